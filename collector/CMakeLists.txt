@@ -6,12 +6,16 @@ function(wg_collector suffix nvcc includes architectures)
   list(TRANSFORM includes PREPEND -I OUTPUT_VARIABLE include_flags)
   wg_nvcc(${patch} address_patch.cu --fatbin --compile-as-tools-patch ${architectures} -I${PROJECT_SOURCE_DIR} ${include_flags})
 
-  set_property(SOURCE addresses_pass.cpp APPEND PROPERTY OBJECT_DEPENDS ${patch})
+  set(sweep ${CMAKE_CURRENT_BINARY_DIR}/cache_sweep${suffix}.fatbin)
+  wg_nvcc(${sweep} cache_sweep.cu --fatbin ${architectures})
+
+  set_property(SOURCE module_patcher.cpp APPEND PROPERTY OBJECT_DEPENDS ${patch})
+  set_property(SOURCE cache_sweeper.cpp APPEND PROPERTY OBJECT_DEPENDS ${sweep})
 
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(${target} MODULE ${sources})
   target_include_directories(${target} SYSTEM PRIVATE ${includes})
-  target_compile_definitions(${target} PRIVATE WARPGLASS_PATCH="${patch}")
+  target_compile_definitions(${target} PRIVATE WARPGLASS_PATCH="${patch}" WARPGLASS_SWEEP="${sweep}")
   target_link_libraries(${target} PRIVATE wg_options Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc $<$<CONFIG:Release>:-Wl,--strip-debug>
     -Wl,-z,nodelete -Wl,-z,defs -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -6,8 +6,10 @@
 namespace wg::collector {
 
 std::uint8_t* ActivityBuffers::lend() {
-    auto* const buffer = static_cast<std::uint8_t*>(std::calloc(bytes, 1));
     const std::scoped_lock lock(mutex_);
+    if (spares_.empty()) spares_.push_back(static_cast<std::uint8_t*>(std::calloc(bytes, 1)));
+    auto* const buffer = spares_.back();
+    spares_.pop_back();
     if (buffer) loans_.try_emplace(buffer);
     return buffer;
 }
@@ -22,10 +24,15 @@ void ActivityBuffers::takeBack(std::uint8_t* buffer, std::size_t used, const Tak
     CUpti_Activity* record = nullptr;
     for (std::size_t i = 0; used > 0 && step_(buffer, used, &record); ++i)
         if (i >= taken.size() || !taken[i]) take(*record);
-    std::free(buffer);
+    std::fill_n(buffer, bytes, 0);
+    lock.lock();
+    if (spares_.size() < mostSpares)
+        spares_.push_back(buffer);
+    else
+        std::free(buffer);
 }
 
-void ActivityBuffers::readLent(const Take& take) {
+void ActivityBuffers::readLent(const Take& take, const std::function<void(const CUpti_Activity&)>& notice) {
     const std::scoped_lock reading(reading_);
     std::vector<std::pair<std::uint8_t*, Loan*>> old;
     std::unique_lock lock(mutex_);
@@ -42,7 +49,9 @@ void ActivityBuffers::readLent(const Take& take) {
                 break;
             if (i == loan->taken.size())
                 loan->taken.push_back(false);
-            else if (finished && !loan->taken[i])
+            else if (!finished)
+                notice(*record);
+            else if (!loan->taken[i])
                 loan->taken[i] = take(*record);
         }
     }

@@ -25,14 +25,18 @@ public:
 
     explicit ActivityBuffers(Step step) : step_(step) {}
 
-    /// Null if there is no memory.
+    /// All zeros; null if there is no memory. Buffers are used again, so that the target's threads meet no page
+    /// faults.
     std::uint8_t* lend();
-    /// Offers the records that have not been taken, for the last time, and frees the buffer.
+    /// Offers the records that have not been taken, for the last time, and ends the loan.
     void takeBack(std::uint8_t* buffer, std::size_t used, const Take& take);
     /// Offers only records that the previous call saw too, so none that a thread is still writing.
-    void readLent(const Take& take);
+    /// `notice` gets those that CUPTI has marked as unfinished.
+    void readLent(const Take& take, const std::function<void(const CUpti_Activity&)>& notice);
 
 private:
+    static constexpr std::size_t mostSpares = 4;
+
     struct Loan {
         bool isNew = true;
         std::vector<bool> taken; ///< For each record that has been seen.
@@ -44,6 +48,7 @@ private:
     std::mutex reading_; ///< Before `mutex_`, which the target's threads wait for and so is held briefly.
     std::mutex mutex_;
     std::map<std::uint8_t*, Loan> loans_;
+    std::vector<std::uint8_t*> spares_;
 };
 
 } // namespace wg::collector

@@ -2,6 +2,8 @@
 
 #include "core/capture/cupti_words.h"
 
+#include <utility>
+
 namespace wg::collector {
 namespace {
 
@@ -169,6 +171,20 @@ std::string_view ActivityTranslator::translate(const CUpti_Activity& record, Fra
     default: break;
     }
     return {};
+}
+
+void ActivityTranslator::addToBacklog(const CUpti_Activity& record, FrameWriter& frames) {
+    if (record.kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) return;
+    const auto& kernel = as<CUpti_ActivityKernel9>(record);
+    if (gate_ && !gate_->admits(kernel.correlationId, 0)) return;
+    ++backlog_.kernels;
+    if (kernel.correlationId < backlog_.correlation)
+        backlog_ = {backlog_.kernels, kernel.streamId, kernel.correlationId, frames.text(textOf(kernel.name))};
+}
+
+void ActivityTranslator::writeBacklog(FrameWriter& frames) {
+    if (backlog_ != writtenBacklog_) frames.add(backlog_);
+    writtenBacklog_ = std::exchange(backlog_, {});
 }
 
 Event ActivityTranslator::callOf(const CUpti_Activity& record, FrameWriter& frames) {

@@ -20,6 +20,11 @@ public:
     /// A record without an end time adds nothing, and the result then names its kind: "unfinished kernels".
     std::string_view translate(const CUpti_Activity& record, capture::FrameWriter& frames);
 
+    /// Counts a record that has no times yet, if it is a kernel's.
+    void addToBacklog(const CUpti_Activity& record, capture::FrameWriter& frames);
+    /// Writes that count, if it has changed, and starts the next.
+    void writeBacklog(capture::FrameWriter& frames);
+
 private:
     template <class Record>
     std::string_view add(const Record& record, std::string_view unfinished, capture::FrameWriter& frames);
@@ -27,6 +32,7 @@ private:
 
     CallName callName_;
     Gate* gate_;
+    capture::Backlog backlog_, writtenBacklog_;
     std::unordered_map<std::uint64_t, capture::TextId> callNames_;
     std::unordered_map<std::uint32_t, std::int32_t> deviceOfContext_;
 };

@@ -1,35 +1,29 @@
 // Lane addresses, through the Sanitizer API. It needs no hardware counters, and so no permission.
 #include "collector/address_summary.h"
-#include "collector/collector.h"
+#include "collector/launch_calls.h"
 #include "collector/libraries.h"
+#include "collector/module_patcher.h"
 
-#include <sanitizer.h>
+#include <cupti_driver_cbid.h>
 
+#include <shared_mutex>
 #include <utility>
-
-asm(".section .rodata\n.balign 16\n.hidden warpglassPatch\nwarpglassPatch:\n.incbin \"" WARPGLASS_PATCH
-    "\"\n.previous");
-extern "C" __attribute__((visibility("hidden"))) const char warpglassPatch[];
 
 namespace wg::collector {
 namespace {
 
 constexpr std::size_t clearedBytes = offsetof(AddressTable, patterns);
 
-/// The functions of a cubin, from the names of its code sections.
-std::vector<std::string> functionsIn(std::string_view cubin) {
-    constexpr std::string_view prefix{"\0.text.", 7};
-    std::vector<std::string> names;
-    for (auto at = cubin.find(prefix); at != std::string_view::npos; at = cubin.find(prefix, at + 1))
-        names.emplace_back(cubin.substr(at + prefix.size(), cubin.find('\0', at + 1) - at - prefix.size()));
-    return names;
-}
+static_assert(+SANITIZER_CBID_DRIVER_API_cuLaunchKernelEx == +CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx,
+              "both libraries number the driver's functions alike");
 
 class AddressRecorder {
 public:
     void onCallback(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void* data) {
-        const std::scoped_lock lock(mutex_);
         if (domain == SANITIZER_CB_DOMAIN_RESOURCE) return onResource(id, data);
+        if (domain == SANITIZER_CB_DOMAIN_DRIVER_API)
+            return onCall(id, *static_cast<const Sanitizer_CallbackData*>(data));
+        const std::scoped_lock lock(mutex_);
         if (domain == SANITIZER_CB_DOMAIN_LAUNCH) {
             const auto& launch = *static_cast<const Sanitizer_LaunchData*>(data);
             return id == SANITIZER_CBID_LAUNCH_BEGIN ? beginLaunch(launch) : collect(launch.hStream);
@@ -48,16 +42,19 @@ public:
     }
 
 private:
-    struct Module {
-        CUcontext context = nullptr;
-        std::uint32_t cubin = 0;
-        std::vector<std::string> functions;
-        bool patched = false;
-        bool staysPatched = false; ///< A graph holds on to the code that it was instantiated with.
+    /// The calling thread's launch call. One that changes a module keeps all others out until it has returned.
+    struct Call {
+        std::string_view wantedSymbol;
+        std::shared_lock<std::shared_mutex> amongOthers;
+        std::unique_lock<std::shared_mutex> alone;
     };
 
+    static Call& currentCall() {
+        thread_local Call call;
+        return call;
+    }
+
     struct Context {
-        bool hasPatch = false;
         std::vector<void*> spareTables;
         void* pinnedCopy = nullptr;
     };
@@ -73,20 +70,39 @@ private:
 
     void onResource(Sanitizer_CallbackId id, const void* data) {
         if (id == SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
-            contexts_.erase(static_cast<const Sanitizer_ResourceContextData*>(data)->context);
-            return;
+            auto* const context = static_cast<const Sanitizer_ResourceContextData*>(data)->context;
+            patcher_.forget(context);
+            const std::scoped_lock lock(mutex_);
+            contexts_.erase(context);
+        } else if (const auto& module = *static_cast<const Sanitizer_ResourceModuleData*>(data);
+                   id == SANITIZER_CBID_RESOURCE_MODULE_LOADED) {
+            patcher_.load(module, currentCall().wantedSymbol);
+        } else {
+            patcher_.unload(module.module);
         }
-        const auto& loaded = *static_cast<const Sanitizer_ResourceModuleData*>(data);
-        modules_.erase(loaded.module);
-        if (id != SANITIZER_CBID_RESOURCE_MODULE_LOADED) return;
-        const std::string_view cubin(loaded.pCubin, loaded.cubinSize);
-        Collector::instance().offerCubin(cubin, [&] {
-            modules_[loaded.module] = {loaded.context, ++cubins_, functionsIn(cubin)};
-            return cubins_;
-        });
-        if (Collector::instance().tracker().wantsKernelIn(cubin, true)) {
-            modules_.at(loaded.module).staysPatched = true;
-            patch(loaded.module);
+    }
+
+    /// Patched code is slow even when it counts nothing, so a module is patched only while that is needed.
+    void onCall(Sanitizer_CallbackId id, const Sanitizer_CallbackData& data) {
+        Call& call = currentCall() = {};
+        CUdevice device = 0;
+        if (data.callbackSite != SANITIZER_API_ENTER || WG_DRIVER_TRY(cuCtxGetDevice, &device) != CUDA_SUCCESS)
+            return;
+        const auto launch = readLaunchCall(id, data.functionParams).value();
+        if (launch.isCaptured()) return;
+        // The Sanitizer API's name is garbage for cuLaunchKernelEx, and older drivers cannot give one.
+        const bool isNamed = id == SANITIZER_CBID_DRIVER_API_cuLaunchKernel && data.symbolName;
+        const std::string_view symbol = isNamed ? data.symbolName : launch.symbol();
+        if (Collector::instance().tracker().wantsNext(device, symbol, launch.grid, launch.block)) {
+            call = {.wantedSymbol = symbol, .alone = std::unique_lock(gate_)};
+            patcher_.patch(data.context, symbol);
+            const std::scoped_lock lock(mutex_);
+            provide(data.context);
+        } else if (patcher_.canUnpatch(data.context, symbol)) {
+            call.alone = std::unique_lock(gate_);
+            patcher_.unpatch(data.context, symbol);
+        } else {
+            call.amongOthers = std::shared_lock(gate_);
         }
     }
 
@@ -97,18 +113,9 @@ private:
                                                       inGraph);
     }
 
-    /// Patched code is slow even when it counts nothing, so a module is patched only while that is needed.
     void beginLaunch(const Sanitizer_LaunchData& launch) {
         const auto* wanted = recognise(launch, false);
-        const auto module = modules_.find(launch.module);
-        if (module == modules_.end()) return;
-        if (wanted) {
-            patch(launch.module);
-            prepare(*wanted, launch.context, launch.hStream);
-        } else if (module->second.patched && !module->second.staysPatched && runs_.empty()) {
-            WG_SANITIZER(sanitizerUnpatchModule, launch.module);
-            module->second.patched = false;
-        }
+        if (wanted) prepare(*wanted, launch.context, launch.hStream);
         const Run* run = claimRun(launch, wanted);
         attach(launch, run ? run->table : nullptr);
     }
@@ -125,30 +132,22 @@ private:
         attach(launch, last);
     }
 
-    void patch(CUmodule handle) {
-        Module& module = modules_.at(handle);
-        if (module.patched) return;
-        if (!std::exchange(contexts_[module.context].hasPatch, true))
-            WG_SANITIZER(sanitizerAddPatches, warpglassPatch, module.context);
-        WG_SANITIZER(sanitizerPatchInstructions, SANITIZER_INSTRUCTION_SHARED_MEMORY_ACCESS, handle,
-                     "warpglassShared");
-        WG_SANITIZER(sanitizerPatchInstructions, SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, handle,
-                     "warpglassGlobal");
-        WG_SANITIZER(sanitizerPatchInstructions, SANITIZER_INSTRUCTION_MATRIX_MEMORY_ACCESS, handle,
-                     "warpglassMatrix");
-        WG_SANITIZER(sanitizerPatchInstructions, SANITIZER_INSTRUCTION_MEMCPY_ASYNC, handle, "warpglassAsyncCopy");
-        WG_SANITIZER(sanitizerPatchModule, handle);
-        module.patched = true;
+    /// With at least one spare table.
+    Context& provide(CUcontext handle) {
+        Context& context = contexts_[handle];
+        if (!context.pinnedCopy) // the Sanitizer API copies into pinned memory only
+            WG_SANITIZER(sanitizerAllocHost, handle, &context.pinnedCopy, sizeof(AddressTable));
+        if (void* table = nullptr; context.spareTables.empty()) {
+            WG_SANITIZER(sanitizerAlloc, handle, &table, sizeof(AddressTable));
+            context.spareTables.push_back(table);
+        }
+        return context;
     }
 
     void prepare(const WantedLaunch& wanted, CUcontext context, Sanitizer_StreamHandle stream) {
-        void* table = nullptr;
-        if (auto& spare = contexts_[context].spareTables; !spare.empty()) {
-            table = spare.back();
-            spare.pop_back();
-        } else {
-            WG_SANITIZER(sanitizerAlloc, context, &table, sizeof(AddressTable));
-        }
+        auto& spares = provide(context).spareTables;
+        void* const table = spares.back();
+        spares.pop_back();
         AddressTable::Header header{wanted.blockStride};
         WG_SANITIZER(sanitizerMemset, table, 0, clearedBytes, stream);
         WG_SANITIZER(sanitizerMemcpyHostToDeviceAsync, table, &header, sizeof header, stream);
@@ -156,14 +155,9 @@ private:
         runs_.emplace(std::this_thread::get_id(), Run{&wanted, context, table, header});
     }
 
-    bool isPatched(CUmodule handle) const {
-        const auto module = modules_.find(handle);
-        return module != modules_.end() && module->second.patched;
-    }
-
     Run* claimRun(const Sanitizer_LaunchData& launch, const WantedLaunch* wanted) {
         for (auto& [thread, run] : runs_)
-            if (run.wanted == wanted && isPatched(launch.module)) {
+            if (run.wanted == wanted && patcher_.isPatched(launch.module)) {
                 run.module = launch.module;
                 return &run;
             }
@@ -172,7 +166,7 @@ private:
 
     /// Every launch of patched code needs its data set, even to nothing, or the patch faults the target.
     void attach(const Sanitizer_LaunchData& launch, void* table) const {
-        if (isPatched(launch.module))
+        if (patcher_.isPatched(launch.module))
             WG_SANITIZER(sanitizerSetLaunchCallbackData, launch.hLaunch, launch.function, launch.hStream, table);
     }
 
@@ -186,9 +180,7 @@ private:
     }
 
     void read(const Run& run, Sanitizer_StreamHandle stream) {
-        void*& pinned = contexts_.at(run.context).pinnedCopy; // the Sanitizer API copies into pinned memory only
-        if (!pinned) WG_SANITIZER(sanitizerAllocHost, run.context, &pinned, sizeof(AddressTable));
-        auto& copy = *static_cast<AddressTable*>(pinned);
+        auto& copy = *static_cast<AddressTable*>(contexts_.at(run.context).pinnedCopy);
         WG_SANITIZER(sanitizerMemcpyDeviceToHost, &copy, run.table, clearedBytes, stream);
         if (const auto stored = std::min(copy.header.stored, AddressTable::slotCount); stored > 0)
             WG_SANITIZER(sanitizerMemcpyDeviceToHost, &copy, run.table,
@@ -200,7 +192,7 @@ private:
             for (const auto& site : sites) {
                 const std::string_view patterns(reinterpret_cast<const char*>(site.patterns.data()),
                                                 site.patterns.size() * sizeof(LanePattern));
-                if (const auto place = placeOf(site.pc, run, frames))
+                if (const auto place = patcher_.placeOf(site.pc, run.module, run.wanted->symbol, frames))
                     frames.add(capture::Access{run.wanted->launch, *place, site.kind, run.wanted->blockStride,
                                                site.totals, site.totalsIfCounting},
                                patterns);
@@ -214,30 +206,12 @@ private:
         Collector::instance().reportOutcome(*run.wanted);
     }
 
-    /// In the kernel itself, or else in a function that it called.
-    std::optional<capture::CodePlace> placeOf(std::uint64_t pc, const Run& run,
-                                              capture::FrameWriter& frames) const {
-        const Module& module = modules_.at(run.module);
-        const auto within = [&](const std::string& function) -> std::optional<capture::CodePlace> {
-            std::uint64_t start = 0, size = 0;
-            if (WG_SANITIZER_TRY(sanitizerGetFunctionPcAndSize, run.module, function.c_str(), &start, &size) !=
-                    SANITIZER_SUCCESS ||
-                pc < start || pc >= start + size)
-                return std::nullopt;
-            return capture::CodePlace{module.cubin, frames.text(function), static_cast<std::uint32_t>(pc - start)};
-        };
-        auto place = within(run.wanted->symbol);
-        for (auto function = module.functions.begin(); !place && function != module.functions.end(); ++function)
-            place = within(*function);
-        return place;
-    }
-
+    ModulePatcher patcher_;
+    std::shared_mutex gate_;
     std::recursive_mutex mutex_;
-    std::map<CUmodule, Module> modules_; ///< Those that hold a wanted kernel.
     std::map<CUcontext, Context> contexts_;
     std::multimap<std::thread::id, Run> runs_;
     std::map<std::thread::id, void*> lastNodes_; ///< The head of the list of tables of the graph being launched.
-    std::uint32_t cubins_ = 0;
 };
 
 void SANITIZERAPI onCallback(void* recorder, Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id,
@@ -251,12 +225,13 @@ AtExit startAddressesPass() {
     if (Collector::instance().tracker().wanted().empty()) return {};
     Sanitizer_SubscriberHandle subscriber = nullptr;
     WG_SANITIZER(sanitizerSubscribe, &subscriber, onCallback, new AddressRecorder);
-    const auto enable = [&](Sanitizer_CallbackDomain domain, std::initializer_list<Sanitizer_CallbackId> ids) {
+    const auto enable = [&](Sanitizer_CallbackDomain domain, const std::vector<Sanitizer_CallbackId>& ids) {
         for (const auto id : ids) WG_SANITIZER(sanitizerEnableCallback, 1, subscriber, domain, id);
     };
     enable(SANITIZER_CB_DOMAIN_RESOURCE,
            {SANITIZER_CBID_RESOURCE_MODULE_LOADED, SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
             SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING});
+    enable(SANITIZER_CB_DOMAIN_DRIVER_API, launchCallIds());
     enable(SANITIZER_CB_DOMAIN_LAUNCH, {SANITIZER_CBID_LAUNCH_BEGIN, SANITIZER_CBID_LAUNCH_END});
     enable(SANITIZER_CB_DOMAIN_GRAPHS, {SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN, SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN,
                                         SANITIZER_CBID_GRAPHS_LAUNCH_END});

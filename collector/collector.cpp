@@ -49,6 +49,8 @@ Collector::Collector(const std::string& folder) : folder_(folder), pid_(getpid()
         } else if (const auto choice = frame.as<capture::Choice>()) {
             choice_ = *choice;
             range = frame.tail<capture::Choice>();
+        } else if (frame.type == capture::Type::ColdCaches) {
+            wantsColdCaches_ = true;
         }
     });
     const Nanoseconds start = now();
@@ -98,6 +100,10 @@ void Collector::claimKey() {
 
 bool Collector::inOwnProcess() const {
     return getpid() == pid_;
+}
+
+bool Collector::hasLastCall() const {
+    return access((folder_ + "/" + capture::lastCallFile).c_str(), F_OK) == 0;
 }
 
 Nanoseconds Collector::now() const {

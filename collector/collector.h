@@ -45,6 +45,9 @@ public:
     const std::string& library() const { return library_; }
     const std::vector<MetricRequest>& metrics() const { return metrics_; }
     LaunchTracker& tracker() { return tracker_; }
+    bool wantsColdCaches() const { return wantsColdCaches_; }
+    /// The recorder is about to kill the process.
+    bool hasLastCall() const;
 
     /// False in a forked child, which has another collector.
     bool inOwnProcess() const;
@@ -92,6 +95,7 @@ private:
     std::optional<Gate> gate_;
     std::string library_;
     std::vector<MetricRequest> metrics_;
+    bool wantsColdCaches_ = false;
     LaunchTracker tracker_;
     int pid_;
     int file_ = -1;

@@ -1,4 +1,5 @@
 // Hardware counters, through CUPTI's Range Profiler, which replays each wanted launch as often as they need.
+#include "collector/cache_sweeper.h"
 #include "collector/launch_hooks.h"
 #include "collector/libraries.h"
 
@@ -69,10 +70,13 @@ private:
     std::vector<std::string> relativesOf(const std::string& name) const {
         const std::string base = baseOf(name);
         std::vector<std::string> relatives;
-        for (const auto type : {CUPTI_METRIC_TYPE_COUNTER, CUPTI_METRIC_TYPE_RATIO, CUPTI_METRIC_TYPE_THROUGHPUT}) {
+        for (const auto& [type, suffix] : {std::pair{CUPTI_METRIC_TYPE_COUNTER, ".sum"},
+                                           {CUPTI_METRIC_TYPE_RATIO, ".ratio"},
+                                           {CUPTI_METRIC_TYPE_THROUGHPUT, ".avg.pct_of_peak_sustained_elapsed"}}) {
             if (std::ranges::count(basesOf(type), base) == 0) continue;
+            const std::string whole = base + suffix; // CUPTI 12 refuses a bare base
             CUpti_Profiler_Host_GetSubMetrics_Params suffixes{CUpti_Profiler_Host_GetSubMetrics_Params_STRUCT_SIZE,
-                                                              nullptr, host_, type, base.c_str()};
+                                                              nullptr, host_, type, whole.c_str()};
             WG_CUPTI(cuptiProfilerHostGetSubMetrics, &suffixes);
             for (std::size_t i = 0; i < suffixes.numOfSubmetrics; ++i)
                 relatives.push_back(base + suffixes.ppSubMetrics[i]);
@@ -116,6 +120,7 @@ public:
         if (context_ != bracket.context) {
             release(context_);
             enable(bracket.context, chip);
+            if (Collector::instance().wantsColdCaches()) sweeper_.emplace(bracket.device);
         }
         CUpti_RangeProfiler_CounterDataImage_Initialize_Params clear{
             CUpti_RangeProfiler_CounterDataImage_Initialize_Params_STRUCT_SIZE, nullptr, profiler_,
@@ -134,6 +139,7 @@ public:
                                                     .minNestingLevel = 1,
                                                     .targetNestingLevel = 1};
         WG_CUPTI(cuptiRangeProfilerSetConfig, &config);
+        if (sweeper_) sweeper_->sweep();
         CUpti_RangeProfiler_Start_Params start{CUpti_RangeProfiler_Start_Params_STRUCT_SIZE, nullptr, profiler_};
         WG_CUPTI(cuptiRangeProfilerStart, &start);
     }
@@ -162,6 +168,7 @@ public:
     void release(CUcontext context) override {
         if (!context || context != context_) return;
         context_ = nullptr;
+        if (const auto sweeper = std::exchange(sweeper_, std::nullopt)) sweeper->release();
         CUpti_RangeProfiler_Disable_Params disable{CUpti_RangeProfiler_Disable_Params_STRUCT_SIZE, nullptr,
                                                    profiler_};
         WG_CUPTI(cuptiRangeProfilerDisable, &disable);
@@ -191,6 +198,7 @@ private:
     CUcontext context_ = nullptr;
     CUpti_RangeProfiler_Object* profiler_ = nullptr;
     std::vector<std::uint8_t> counters_;
+    std::optional<CacheSweeper> sweeper_;
 };
 
 } // namespace

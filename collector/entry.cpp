@@ -23,14 +23,15 @@ void startWithCuda() {
     collector.claimKey();
     guarded([] { *atExit = startPass(collector.pass()); });
     // After the pass's library was loaded, so that this runs before that library's own handlers.
-    saveAtExit([] {
+    saveAtExit([](Ending ending) {
         static std::once_flag once;
         if (!collector.inOwnProcess()) return;
-        std::call_once(once, [] {
+        std::call_once(once, [&] {
             if (*atExit) guarded(*atExit);
-            guarded([] { collector.finish(); });
+            guarded([&] { ending == Ending::Exit ? collector.finish() : collector.writeQueued(true); });
         });
     });
+    if (collector.pass() == Pass::Timeline) saveAtFatalSignals(); // the other passes hold nothing back
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "collector/collector.h"
 
 #include <atomic>
+#include <csignal>
 #include <link.h>
 #include <semaphore.h>
 #include <span>
@@ -12,18 +13,41 @@
 namespace wg::collector {
 namespace {
 
-// The replacement for _exit() forces these to be global.
+// The replacement for _exit() and the signal handler force these to be global.
 pid_t owner = 0;
 sem_t wanted;
-std::atomic<bool> saved = false;
+std::atomic<bool> saved = false, signalled = false;
+void (*saveNow)(Ending) = nullptr;
+
+void awaitSaving() {
+    sem_post(&wanted);
+    const timespec pause{0, 1'000'000};
+    for (int waited = 0; waited < 2000 && !saved; ++waited) nanosleep(&pause, nullptr);
+}
+
+/// Other threads run on while a signal waits for us, and must not end the process in its place.
+void yieldToSignal() {
+    while (signalled && getpid() == owner) pause();
+}
 
 [[noreturn]] void saveAndExit(int status) {
-    if (getpid() == owner) {
-        sem_post(&wanted);
-        const timespec pause{0, 1'000'000};
-        for (int waited = 0; waited < 2000 && !saved; ++waited) nanosleep(&pause, nullptr);
-    }
+    if (getpid() == owner) awaitSaving();
+    yieldToSignal();
     _exit(status);
+}
+
+void saveAndDie(int number) {
+    if (getpid() == owner) {
+        signalled = true;
+        awaitSaving();
+    }
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    std::signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+    raise(number);
+    signalled = false; // a container's first process outlives its own signals
 }
 
 template <class Type>
@@ -61,14 +85,29 @@ void redirectExit(const dl_phdr_info& object) {
 
 } // namespace
 
-void saveAtExit(void (*save)()) {
-    std::atexit(save);
+void saveAtFatalSignals() {
+    for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+        struct sigaction action{};
+        if (sigaction(number, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
+        action.sa_handler = saveAndDie;
+        action.sa_flags = SA_ONSTACK;
+        sigfillset(&action.sa_mask);
+        sigaction(number, &action, nullptr);
+    }
+}
+
+void saveAtExit(void (*save)(Ending)) {
+    saveNow = save;
+    std::atexit([] {
+        saveNow(Ending::Exit);
+        yieldToSignal();
+    });
     owner = getpid();
     sem_init(&wanted, 0, 0);
     startThread([save] {
         while (sem_wait(&wanted) != 0) {
         }
-        save();
+        save(signalled ? Ending::Signal : Ending::Exit);
         saved = true;
     });
     dl_iterate_phdr(

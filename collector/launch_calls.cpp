@@ -9,18 +9,20 @@ namespace wg::collector {
 namespace {
 
 template <class Parameters>
-LaunchCall shapeOf(const Parameters& p) {
-    return {{p.gridDimX, p.gridDimY, p.gridDimZ}, {p.blockDimX, p.blockDimY, p.blockDimZ}, p.hStream};
+LaunchCall shapeOf(const Parameters& p, CUfunction function) {
+    return {
+        {p.gridDimX, p.gridDimY, p.gridDimZ}, {p.blockDimX, p.blockDimY, p.blockDimZ}, p.hStream, false, function};
 }
 
 template <class Parameters>
 LaunchCall plainLaunch(const void* parameters) {
-    return shapeOf(*static_cast<const Parameters*>(parameters));
+    const auto& call = *static_cast<const Parameters*>(parameters);
+    return shapeOf(call, call.f);
 }
 
 LaunchCall extendedLaunch(const void* parameters) {
-    const CUlaunchConfig* config = static_cast<const cuLaunchKernelEx_params*>(parameters)->config;
-    return config ? shapeOf(*config) : LaunchCall{};
+    const auto& call = *static_cast<const cuLaunchKernelEx_params*>(parameters);
+    return call.config ? shapeOf(*call.config, call.f) : LaunchCall{};
 }
 
 LaunchCall graphLaunch(const void* parameters) {
@@ -51,6 +53,13 @@ bool LaunchCall::isCaptured() const {
            status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+std::string_view LaunchCall::symbol() const {
+    const char* name = nullptr;
+    if (function && WG_DRIVER_TRY(cuFuncGetName, &name, function) != CUDA_SUCCESS)
+        WG_DRIVER_TRY(cuKernelGetName, &name, reinterpret_cast<CUkernel>(function));
+    return name ? name : "";
+}
+
 std::optional<LaunchCall> readLaunchCall(CUpti_CallbackId id, const void* parameters) {
     const auto* entry =
         std::ranges::find_if(entryPoints, [&](const auto& e) { return e.id == id || e.perThreadId == id; });
@@ -75,10 +84,15 @@ CUpti_SubscriberHandle subscribe(CUpti_CallbackFunc callback, void* data) {
     return subscriber;
 }
 
+std::vector<CUpti_CallbackId> launchCallIds() {
+    std::vector<CUpti_CallbackId> ids;
+    for (const auto& entry : entryPoints) ids.insert(ids.end(), {entry.id, entry.perThreadId});
+    return ids;
+}
+
 void subscribeToLaunchCalls(CUpti_SubscriberHandle subscriber) {
-    for (const auto& entry : entryPoints)
-        for (const auto id : {entry.id, entry.perThreadId})
-            WG_CUPTI(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    for (const auto id : launchCallIds())
+        WG_CUPTI(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
 }
 
 } // namespace wg::collector

@@ -6,6 +6,7 @@
 #include <cupti_callbacks.h>
 
 #include <optional>
+#include <vector>
 
 namespace wg::collector {
 
@@ -13,10 +14,16 @@ struct LaunchCall {
     Dim3 grid, block;
     CUstream stream = nullptr;
     bool isGraph = false;
+    CUfunction function = nullptr; ///< Or a CUkernel.
+
+    /// As the driver knows it, from driver 545 on.
+    std::string_view symbol() const;
 
     /// On a stream that is being captured into a graph, it runs nothing.
     bool isCaptured() const;
 };
+
+std::vector<CUpti_CallbackId> launchCallIds();
 
 /// Nothing for any other function of the driver.
 std::optional<LaunchCall> readLaunchCall(CUpti_CallbackId id, const void* parameters);

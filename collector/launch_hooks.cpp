@@ -27,10 +27,14 @@ public:
         if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
             return storeModule(*static_cast<const CUpti_ModuleResourceData*>(
                 static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor));
-        if (domain == CUPTI_CB_DOMAIN_RESOURCE && id != CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) return;
+        const bool isNewContext = domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED;
+        if (domain == CUPTI_CB_DOMAIN_RESOURCE && !isNewContext &&
+            id != CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
+            return;
         thread_local bool inside = false; // CUPTI launches kernels of its own from our calls
         if (std::exchange(inside, true)) return;
         guarded([&] {
+            if (isNewContext) return greet(static_cast<const CUpti_ResourceData*>(data)->context);
             if (domain == CUPTI_CB_DOMAIN_RESOURCE)
                 return release(static_cast<const CUpti_ResourceData*>(data)->context);
             const auto& callback = *static_cast<const CUpti_CallbackData*>(data);
@@ -59,6 +63,17 @@ private:
             WG_CUPTI(cuptiGetCubinCrc, &crc);
             return static_cast<std::uint32_t>(crc.cubinCrc); // SASS metrics give only the low half
         });
+    }
+
+    void greet(CUcontext context) {
+        std::uint32_t device = 0;
+        WG_CUPTI(cuptiGetDeviceId, context, &device);
+        if (std::ranges::none_of(Collector::instance().tracker().wanted(),
+                                 [&](const WantedLaunch& wanted) { return wanted.key.device == device; }))
+            return;
+        const std::unique_lock lock(gate_);
+        contexts_.insert(context);
+        attempt([&] { instrument_->greet(context, device); });
     }
 
     void expectGraph(const CUpti_CallbackData& callback) {

@@ -29,6 +29,9 @@ public:
     virtual void begin(const Bracket& bracket) = 0;
     virtual void end(const Bracket& bracket) = 0;
 
+    /// A new context, on a GPU that has wanted launches.
+    virtual void greet(CUcontext /*context*/, std::uint32_t /*device*/) {}
+
     /// A graph is about to be instantiated, and the plan has graph nodes.
     virtual void expectGraph(CUcontext /*context*/, std::uint32_t /*device*/) {}
 

@@ -45,6 +45,15 @@ public:
         return match == found->second.wanted.end() ? nullptr : *match;
     }
 
+    /// Whether launch() would return an entry for this plain launch. Counts nothing.
+    bool wantsNext(std::uint32_t device, std::string_view symbol, Dim3 grid, Dim3 block) {
+        const std::scoped_lock lock(mutex_);
+        const auto order = std::min(callingThread().order, threadCount_);
+        const auto found = alike_.find({{device, order, 0, grid, block}, symbol});
+        return !skipsNext() && found != alike_.end() &&
+               std::ranges::count(found->second.wanted, found->second.seen, &WantedLaunch::ordinal) > 0;
+    }
+
     /// Takes back a plain launch that failed, as the timeline has no kernel for it.
     void retract(std::uint32_t device, std::string_view symbol, Dim3 grid, Dim3 block) {
         const std::scoped_lock lock(mutex_);
@@ -105,9 +114,13 @@ private:
         return threads[this];
     }
 
-    void countCall(Thread& thread) {
+    bool skipsNext() const {
         const auto next = std::ranges::upper_bound(skips_, calls_, {}, &capture::Skip::end);
-        thread.skips = next != skips_.end() && calls_ >= next->first;
+        return next != skips_.end() && calls_ >= next->first;
+    }
+
+    void countCall(Thread& thread) {
+        thread.skips = skipsNext();
         ++calls_;
         if (!thread.skips && thread.order == UINT32_MAX) thread.order = threadCount_++;
     }

@@ -23,20 +23,29 @@ private:
     std::vector<CUpti_PCSamplingPCData> records_;
 };
 
-class Sampler : public Instrument {
+/// Sampling in one context. It is enabled throughout, and runs from start() to stop().
+class ContextSampler {
 public:
-    void begin(const Bracket& bracket) override {
-        // A GPU samples one context at a time, and a period holds for as long as sampling is enabled.
-        const auto period = bracket.launches.front()->samplingPeriod;
-        if (context_ != bracket.context || period_ != period) {
-            release(context_);
-            enable(bracket.context, period);
-        }
+    ContextSampler(CUcontext context, std::uint32_t period) : context_(context) {
+        CUpti_PCSamplingEnableParams enabling{CUpti_PCSamplingEnableParamsSize, nullptr, context};
+        WG_CUPTI(cuptiPCSamplingEnable, &enabling);
+        configure(period);
+    }
+    ~ContextSampler() {
+        CUpti_PCSamplingDisableParams disable{CUpti_PCSamplingDisableParamsSize, nullptr, context_};
+        guarded([&] { WG_CUPTI(cuptiPCSamplingDisable, &disable); });
+    }
+    ContextSampler(const ContextSampler&) = delete;
+    ContextSampler& operator=(const ContextSampler&) = delete;
+
+    CUcontext context() const { return context_; }
+
+    void start() {
         CUpti_PCSamplingStartParams start{CUpti_PCSamplingStartParamsSize, nullptr, context_};
         WG_CUPTI(cuptiPCSamplingStart, &start);
     }
 
-    void end(const Bracket& bracket) override {
+    void stop(const Bracket& bracket) {
         CUpti_PCSamplingStopParams stop{CUpti_PCSamplingStopParamsSize, nullptr, context_};
         WG_CUPTI(cuptiPCSamplingStop, &stop);
         do {
@@ -47,23 +56,8 @@ public:
                  (read_->data.remainingNumPcs > 0 || configured_->data.totalNumPcs > 0));
     }
 
-    void release(CUcontext context) override {
-        if (!context || context != context_) return;
-        CUpti_PCSamplingDisableParams disable{CUpti_PCSamplingDisableParamsSize, nullptr,
-                                              std::exchange(context_, nullptr)};
-        WG_CUPTI(cuptiPCSamplingDisable, &disable);
-    }
-
-    std::string_view whyNotGraphs() const override {
-        return "CUPTI does not sample the nodes of a graph one by one.";
-    }
-
 private:
-    void enable(CUcontext context, std::uint32_t period) {
-        CUpti_PCSamplingEnableParams enabling{CUpti_PCSamplingEnableParamsSize, nullptr, context};
-        WG_CUPTI(cuptiPCSamplingEnable, &enabling);
-        context_ = context;
-        period_ = period;
+    void configure(std::uint32_t period) {
         std::vector<std::uint32_t> reasons = chooseReasons();
         configured_.emplace(reasons.size());
         read_.emplace(reasons.size());
@@ -83,7 +77,7 @@ private:
         settings[4].attributeData.samplingDataBufferData = {&configured_->data};
         settings[5].attributeData.hardwareBufferSizeData = {std::size_t{128} << 20};
         CUpti_PCSamplingConfigurationInfoParams configuration{CUpti_PCSamplingConfigurationInfoParamsSize, nullptr,
-                                                              context, settings.size(), settings.data()};
+                                                              context_, settings.size(), settings.data()};
         WG_CUPTI(cuptiPCSamplingSetConfigurationAttribute, &configuration);
     }
 
@@ -107,7 +101,6 @@ private:
 
         constexpr std::string_view prefix = "smsp__pcsamp_warps_issue_stalled_";
         std::vector<std::uint32_t> chosen;
-        reasonNames_.clear();
         for (std::size_t i = 0; i < count; ++i) {
             const std::string_view name = pointers[i];
             if (!name.starts_with(prefix) || name.ends_with("_not_issued")) continue;
@@ -131,15 +124,46 @@ private:
                                                record.stallReason[j].samples, frames.text(name->second)});
         }
         // The hardware skips a few samples in any busy kernel, which changes no share that we show.
-        if (data.droppedSamples > data.totalSamples / 50)
+        if (data.droppedSamples > data.totalSamples / 10)
             frames.add(capture::Loss{static_cast<std::uint32_t>(data.droppedSamples), frames.text("samples")});
         if (data.hardwareBufferFull != 0) frames.add(capture::Loss{1, frames.text("buffers of samples")});
     }
 
-    CUcontext context_ = nullptr;
-    std::uint32_t period_ = 0;
+    CUcontext context_;
     std::map<std::uint32_t, std::string> reasonNames_;
     std::optional<SampleBuffer> configured_, read_;
+};
+
+/// CUPTI returns no samples from a context that ran a kernel while sampling was not enabled in it. So it is enabled
+/// from the start, which also fixes the period. A GPU samples one context at a time.
+class Sampler : public Instrument {
+public:
+    void greet(CUcontext context, std::uint32_t device) override {
+        const auto& wanted = Collector::instance().tracker().wanted();
+        byDevice_.try_emplace(device, context,
+                              std::ranges::max(wanted, {}, &WantedLaunch::samplingPeriod).samplingPeriod);
+    }
+
+    void begin(const Bracket& bracket) override {
+        if (const auto held = byDevice_.find(bracket.device);
+            held != byDevice_.end() && held->second.context() != bracket.context)
+            byDevice_.erase(held);
+        greet(bracket.context, bracket.device);
+        byDevice_.at(bracket.device).start();
+    }
+
+    void end(const Bracket& bracket) override { byDevice_.at(bracket.device).stop(bracket); }
+
+    void release(CUcontext context) override {
+        std::erase_if(byDevice_, [&](const auto& held) { return held.second.context() == context; });
+    }
+
+    std::string_view whyNotGraphs() const override {
+        return "CUPTI does not sample the nodes of a graph one by one.";
+    }
+
+private:
+    std::map<std::uint32_t, ContextSampler> byDevice_;
 };
 
 } // namespace

@@ -56,8 +56,10 @@ void CUPTIAPI consumeBuffer(CUcontext context, std::uint32_t stream, std::uint8_
         WG_CUPTI_TRY(cuptiActivityGetNumDroppedRecords, context, stream, &dropped);
         Collector::instance().write([&](capture::FrameWriter& frames) {
             buffers().takeBack(buffer, used, [&](const CUpti_Activity& record) {
-                if (const auto lost = translator().translate(record, frames); !lost.empty())
+                if (const auto lost = translator().translate(record, frames); !lost.empty()) {
                     frames.add(capture::Loss{1, frames.text(lost)});
+                    translator().addToBacklog(record, frames);
+                }
                 return true;
             });
             if (dropped > 0)
@@ -68,32 +70,46 @@ void CUPTIAPI consumeBuffer(CUcontext context, std::uint32_t stream, std::uint8_
 }
 
 /// CUPTI's own periodic flush hands over full buffers only, so a crash would lose the rest.
+/// It also times each thread's work in the order of launch, so a kernel that still runs holds back those that have
+/// finished on other streams. A forced flush frees them but drops the running one, and so is kept for the end.
 class Flusher {
 public:
     Flusher() {
         startThread([this] {
-            while (flush(0)) std::this_thread::sleep_for(flushPeriod);
+            while (flush(false)) std::this_thread::sleep_for(flushPeriod);
         });
     }
 
-    void finish() { flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); }
+    void finish() { flush(true); }
 
 private:
-    bool flush(std::uint32_t flags) {
+    bool flush(bool isLast) {
         const std::scoped_lock lock(mutex_);
         if (finished_) return false;
-        finished_ = flags != 0;
+        finished_ = isLast;
+        auto& collector = Collector::instance();
         return guarded([&] {
-            WG_CUPTI_TRY(cuptiActivityFlushAll, flags);
-            Collector::instance().writeQueued();
-            if constexpr (CUDA_VERSION < 13000) return; // only CUPTI 13 is known to mark its unfinished records
-            Collector::instance().write([](capture::FrameWriter& frames) {
+            const bool forced = isLast || collector.hasLastCall();
+            WG_CUPTI_TRY(cuptiActivityFlushAll, forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+            collector.writeQueued();
+            collector.write([&](capture::FrameWriter& frames) {
+                const auto notice = [&](const CUpti_Activity& record) {
+                    translator().addToBacklog(record, frames);
+                };
                 buffers().readLent(
-                    [&](const CUpti_Activity& record) { return translator().translate(record, frames).empty(); });
+                    [&](const CUpti_Activity& record) {
+                        const bool taken = translator().translate(record, frames).empty();
+                        if (!taken) notice(record);
+                        return taken;
+                    },
+                    notice);
+                if (!wasForced_) translator().writeBacklog(frames); // or it would say that none is left
+                wasForced_ = forced;
             });
         });
     }
 
+    bool wasForced_ = false;
     std::mutex mutex_;
     bool finished_ = false;
 };
@@ -158,6 +174,9 @@ AtExit startTimelinePass() {
         for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API})
             WG_CUPTI(cuptiEnableDomain, 1, subscriber, domain);
     WG_CUPTI(cuptiSetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    std::uint8_t zeroed = 1; // or CUPTI clears each buffer on the program's thread
+    std::size_t size = sizeof zeroed;
+    WG_CUPTI(cuptiActivitySetAttribute, CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
     WG_CUPTI(cuptiActivityRegisterCallbacks, provideBuffer, consumeBuffer);
     for (const auto kind :
          {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -165,6 +184,9 @@ AtExit startTimelinePass() {
           CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
           CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_OVERHEAD})
         WG_CUPTI(cuptiActivityEnable, kind);
+    // CUDA 13's runtime makes this call at each launch, to tell profilers the kernel's name.
+    if constexpr (CUDA_VERSION >= 13000)
+        WG_CUPTI_TRY(cuptiActivityEnableDriverApi, CUPTI_DRIVER_TRACE_CBID_cuKernelGetName, 0);
     collector.startQueueing(cuptiTime);
     return [flusher = new Flusher] { flusher->finish(); };
 }

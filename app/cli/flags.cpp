@@ -36,6 +36,8 @@ void addCollectionFlags(CLI::App& command, CollectionFlags& flags) {
         ->check(CLI::PositiveNumber.description(""))
         ->type_name("SECONDS")
         ->capture_default_str();
+    command.add_flag("--cold-caches", flags.analysis.coldCaches,
+                     "Empty the L2 cache before each launch of the counters pass");
     command.add_flag("--end-early", flags.analysis.endsEarly,
                      "End the program after the last launch that a pass wants");
     command.add_flag("--strict", flags.strict, "Fail when there is no CUDA work or an analysis pass is lost");

@@ -15,6 +15,8 @@ inline constexpr const char* planFile = "plan";
 inline constexpr const char* captureExtension = ".capture";
 /// An empty file beside a capture: the process has met all its wanted launches.
 inline constexpr const char* doneExtension = ".done";
+/// An empty file beside the plan: the processes are about to be killed, and save what they can.
+inline constexpr const char* lastCallFile = "last-call";
 /// How a capture's name starts until its process starts CUDA. Such a process holds no record back.
 inline constexpr std::string_view hostOnlyFamily = "host";
 
@@ -48,6 +50,8 @@ enum class Type : std::uint32_t {
     End,
     Choice,
     Skip,
+    ColdCaches,
+    Backlog,
 };
 
 /// The number of an earlier Text record in the same file; 0 is the empty text.
@@ -65,6 +69,12 @@ struct Plan {
 struct Metric {
     static constexpr Type type = Type::Metric;
     std::uint32_t askedByUser;
+};
+
+/// The counters pass empties the L2 cache before each launch.
+struct ColdCaches {
+    static constexpr Type type = Type::ColdCaches;
+    std::uint32_t unused;
 };
 
 /// Which part of the run the timeline keeps. Tail: the name of an NVTX range, or nothing.
@@ -96,7 +106,7 @@ struct Wanted {
     LaunchId launch;
     LaunchKey key;
     std::uint32_t ordinal;        ///< Among the launches with this key, from 0.
-    std::uint32_t samplingPeriod; ///< A sample every 2^this cycles.
+    std::uint32_t samplingPeriod; ///< A sample every 2^this cycles at the most.
     std::uint32_t blockStride;    ///< The addresses pass counts one block in this many.
 };
 
@@ -139,6 +149,15 @@ struct Kernel {
     static constexpr Type type = Type::Kernel;
     Event event;
     LaunchShape shape;
+};
+
+/// The kernels that have been launched and still lack their times. A later Backlog replaces it.
+struct Backlog {
+    static constexpr Type type = Type::Backlog;
+    std::uint32_t kernels = 0;
+    std::uint32_t stream = 0, correlation = UINT32_MAX; ///< Of the first.
+    TextId name = 0;
+    bool operator==(const Backlog&) const = default;
 };
 
 /// One end of an NVTX range, or a mark. Its name may go on with a zero byte and its domain.

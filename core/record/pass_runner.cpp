@@ -23,12 +23,17 @@ std::string_view purposeOf(Pass pass) {
     }
 }
 
+constexpr std::string_view coldCachesNote =
+    "The L2 cache was emptied before the launch (--cold-caches), so the counters may show more DRAM reads than "
+    "the timed run had.";
+
 /// One run of the program.
 struct Step {
     Pass pass;
     std::vector<std::string> metrics;
     bool askedByUser = false;
     bool isRepeat = false;
+    bool coldCaches = false;
 };
 
 std::vector<Step> stepsFor(const AnalysisOptions& options, int runs) {
@@ -48,6 +53,7 @@ std::vector<Step> stepsFor(const AnalysisOptions& options, int runs) {
         });
         if (!asked.metrics.empty()) steps.push_back(asked);
     }
+    for (Step& step : steps) step.coldCaches = options.coldCaches && step.pass == Pass::Counters;
     counting.isRepeat = true;
     if (options.passes.contains(Pass::Instructions)) steps.insert(steps.end(), runs - 1, counting);
     return steps;
@@ -67,6 +73,7 @@ capture::FrameWriter startPlan(Pass pass) {
 capture::FrameWriter planFor(const Step& step, const std::vector<PlannedLaunch>& launches, const Skips& skips) {
     const Pass pass = step.pass;
     auto plan = startPlan(pass);
+    if (step.coldCaches) plan.add(capture::ColdCaches{});
     for (const auto& [process, skip] : skips) plan.add(skip, process);
     for (const auto& name : step.metrics) plan.add(capture::Metric{step.askedByUser ? 1U : 0U}, name);
     for (const auto& launch : launches)
@@ -194,7 +201,10 @@ void PassRunner::analyze(const AnalysisOptions& options, int runs) {
         } catch (const Error& error) {
             all.push_back(failedPass(pass, plan, error.what()));
         }
-        const auto& results = all.back();
+        auto& results = all.back();
+        for (auto& [launch, result] : results.launches)
+            if (step.coldCaches && result.outcome.match != Match::Missing)
+                result.outcome.note += (result.outcome.note.empty() ? "" : " ") + std::string(coldCachesNote);
         if (!results.failure.empty())
             warn(fmt::format("The {} pass failed. {}", nameOf(pass), results.failure), true);
         for (const auto& warning : results.warnings) warn(warning, false);

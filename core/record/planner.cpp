@@ -11,10 +11,10 @@ namespace wg {
 namespace {
 
 /// A sample every 2^period cycles: often enough for a short kernel, and not so often that a long one
-/// fills the GPU's buffer. Few steps, because changing the period costs time.
+/// fills the GPU's buffer. A pass uses the longest period that any of its launches asks for.
 std::uint32_t samplingPeriodFor(Nanoseconds duration) {
     std::uint32_t period = 7;
-    for (Nanoseconds limit = 8'000'000; duration > limit && period < 27; limit *= 16) period += 4;
+    for (Nanoseconds limit = 8'000'000; duration > limit && period < 27; limit *= 2) ++period;
     return period;
 }
 

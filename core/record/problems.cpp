@@ -41,8 +41,10 @@ void addOnce(std::vector<std::string>& notes, std::string text) {
 }
 
 void addLosses(std::vector<std::string>& notes, const capture::Reader& reader) {
+    std::vector<std::string> losses;
     for (const auto& [what, count] : reader.losses())
-        addOnce(notes, fmt::format("Not recorded: {} ({}).", what, formatCount(count)));
+        losses.push_back(fmt::format("{} ({})", what, formatCount(count)));
+    if (!losses.empty()) addOnce(notes, fmt::format("Not recorded: {}.", join(losses, ", ")));
 }
 
 } // namespace wg

@@ -17,6 +17,7 @@ struct AnalysisOptions {
     std::vector<std::string> metrics;                           ///< Hardware metrics besides the standard ones.
     std::vector<fs::path> sourceFolders;
     double addressBudgetSeconds = 10; ///< For each launch; past it the addresses pass samples blocks.
+    bool coldCaches = false;          ///< The counters pass empties L2 before each launch.
     bool endsEarly = false;           ///< Each pass ends the program after its last wanted launch.
 };
 

@@ -24,7 +24,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-constexpr Seconds gracePeriod{3}, waitForStragglers{2};
+constexpr Seconds gracePeriod{3}, lastCall{0.5}, waitForStragglers{2};
 constexpr std::size_t keptLogBytes = 8192;
 
 // Signal handlers force these to be global.
@@ -73,6 +73,8 @@ TargetRun awaitTarget(pid_t child, const fs::path& folder, double timeoutSeconds
             }
         } else if (now - *askedAt > gracePeriod) {
             if (family.signal(SIGKILL); endedAt) break;
+        } else if (now - *askedAt > gracePeriod - lastCall) {
+            std::ofstream(folder / capture::lastCallFile);
         }
         if (askedAt || !endedAt || now - *endedAt < waitForStragglers) continue;
         if (std::ranges::none_of(capture::capturesIn(folder), isLocked)) {

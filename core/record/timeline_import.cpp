@@ -44,6 +44,8 @@ public:
             addEvent(kernel->event, kernel->shape);
         } else if (const auto marker = frame.as<capture::Marker>()) {
             addMarker(*marker);
+        } else if (const auto backlog = frame.as<capture::Backlog>()) {
+            backlog_ = *backlog;
         } else if (const auto naming = frame.as<capture::Naming>()) {
             names_[{naming->device >= 0, naming->lane}] = reader_.text(naming->name);
         } else if (const auto device = frame.as<capture::Device>()) {
@@ -67,7 +69,17 @@ public:
     }
 
     std::uint64_t gpuEvents() const { return gpuEvents_; }
-    const std::string& fault() const { return fault_; }
+    /// Why kernels are missing at the end, or nothing. After a fault CUPTI has no times for sound kernels either.
+    std::string explainEnd() const {
+        if (!fault_.empty() || backlog_.kernels == 0) return fault_;
+        return fmt::format(
+            "{} had not finished on stream {} when the recording ended.{}",
+            shortName(demangle(reader_.text(backlog_.name))), backlog_.stream,
+            backlog_.kernels == 1
+                ? ""
+                : fmt::format(" CUPTI gave no times for {} either, of which only the calls are shown.",
+                              counted(backlog_.kernels - 1, "later kernel")));
+    }
 
 private:
     struct SeriesKey {
@@ -148,6 +160,7 @@ private:
     std::map<std::pair<bool, std::uint32_t>, std::string> names_; ///< Of streams (true) and threads.
     std::unordered_map<SeriesKey, std::uint32_t, HashOfKey> series_;
     std::string fault_;
+    capture::Backlog backlog_;
     std::unordered_map<std::uint32_t, capture::Marker> loneEdges_;
     Nanoseconds lastTime_ = 0;
     std::uint64_t gpuEvents_ = 0;
@@ -176,9 +189,10 @@ TimelineImport importTimeline(const fs::path& folder, const fs::path& session, c
         result.complete = result.complete && reader.complete();
         result.startedCuda = result.startedCuda || reader.startedCuda();
         result.ranOutOfRoom = result.ranOutOfRoom || reader.ranOutOfRoom();
-        result.lostRecords = result.lostRecords || !reader.losses().empty();
+        const auto end = importer.explainEnd();
+        result.lostRecords = result.lostRecords || !reader.losses().empty() || !end.empty();
         writer.trace().processes.back().host = host;
-        if (!importer.fault().empty()) addOnce(result.notes, importer.fault());
+        if (!end.empty()) addOnce(result.notes, end);
         addLosses(result.notes, reader);
         for (const auto& [cause, detail] : reader.problems()) {
             if (importer.gpuEvents() == 0)

@@ -115,16 +115,23 @@ TEST(ActivityBuffers, WhatHasFinishedIsTakenOnceThoughCuptiKeepsTheBuffer) {
     std::uint8_t* const buffer = buffers.lend();
     auto* const slots = reinterpret_cast<Slot*>(buffer);
     std::ranges::copy(std::array{Slot{1, 10}, Slot{1 | unfinishedMark, 11}, Slot{1, 12}}, slots);
-    for (int period = 0; period < 3; ++period) buffers.readLent(take);
+    std::vector<std::uint32_t> noticed;
+    const auto notice = [&](const CUpti_Activity& record) {
+        noticed.push_back(reinterpret_cast<const Slot&>(record).number);
+    };
+    for (int period = 0; period < 3; ++period) buffers.readLent(take, notice);
+    EXPECT_EQ(noticed, std::vector<std::uint32_t>{11});
     EXPECT_EQ(taken, (std::vector<std::uint32_t>{10, 12}));
     EXPECT_EQ(slots[1].kind, 1 | unfinishedMark);
 
     slots[1].kind = 1;
     slots[3] = {1, 13};
-    buffers.readLent(take);
+    buffers.readLent(take, notice);
     EXPECT_EQ(taken, (std::vector<std::uint32_t>{10, 12, 11})) << "a thread may still be writing the newest";
     buffers.takeBack(buffer, 4 * sizeof(Slot), take);
     EXPECT_EQ(taken, (std::vector<std::uint32_t>{10, 12, 11, 13}));
+    const auto* const next = buffers.lend();
+    EXPECT_EQ(std::count(next, next + ActivityBuffers::bytes, 0), ActivityBuffers::bytes);
 }
 
 /// Launches 1 to 9, each at ten times its number, and returns those that are kept.

@@ -15,7 +15,12 @@ TEST(LaunchTracker, ALaunchIsKnownByThreadShapeAndOrdinal) {
     EXPECT_FALSE(tracker.launch(0, "step", one, warp));
     EXPECT_FALSE(tracker.launch(0, "step", warp, warp));
     EXPECT_FALSE(tracker.launch(1, "step", one, warp));
-    std::thread([&] { EXPECT_EQ(tracker.launch(0, "step", one, warp)->launch, 9); }).join();
+    std::thread([&] {
+        EXPECT_TRUE(tracker.wantsNext(0, "step", one, warp));
+        EXPECT_EQ(tracker.launch(0, "step", one, warp)->launch, 9);
+        EXPECT_FALSE(tracker.wantsNext(0, "step", one, warp));
+    }).join();
+    EXPECT_TRUE(tracker.wantsNext(0, "step", one, warp));
     EXPECT_EQ(tracker.launch(0, "step", one, warp)->launch, 7);
     tracker.retract(0, "step", one, warp);
     EXPECT_EQ(tracker.launch(0, "step", one, warp)->launch, 7);

@@ -108,9 +108,10 @@ def ncu_rows(output: str) -> list[list[str]]:
     return list(csv.reader(io.StringIO("".join(line for line in output.splitlines(True) if line.startswith('"')))))
 
 
-def ncu_metrics(names: list[str], *program: str) -> list[dict[str, float]]:
+def ncu_metrics(names: list[str], *program: str, cold: bool = False) -> list[dict[str, float]]:
     """For each launch, in order."""
+    ncu = [*NCU[:-1], "all"] if cold else NCU
     header, _units, *rows = ncu_rows(
-        run(*NCU, "--csv", "--page", "raw", "--print-units", "base", "--metrics", ",".join(names), *program).stdout
+        run(*ncu, "--csv", "--page", "raw", "--print-units", "base", "--metrics", ",".join(names), *program).stdout
     )
     return [{name: float(row[header.index(name)].replace(",", "")) for name in names} for row in rows]

@@ -1,5 +1,5 @@
 // Every way to launch a kernel, and to end a program, that the collector has to get right.
-//   launch_paths [ok | crash | abort | fail | hang | idle | once | many | input | varying FILE]
+//   launch_paths [ok | crash | abort | fail | hang | idle | once | many | input | host | varying FILE]
 #include "example.h"
 
 #include <csignal>
@@ -77,6 +77,8 @@ int main(int argc, char** argv) {
         launches = std::ifstream(argv[2]) ? 2 : 3;
         std::ofstream{argv[2]};
     }
+    if (mode == "host") // as JAX does: the launch queues behind a function that a thread of the driver runs
+        for (int i = 0; i < 3; ++i) check(cudaLaunchHostFunc(nullptr, [](void*) { usleep(100'000); }, nullptr));
     for (int i = 0; i < launches && mode != "ok"; ++i) strided<0><<<1, 32>>>(2, out);
     finish();
     std::printf("%08x\n", out.checksum(4096));

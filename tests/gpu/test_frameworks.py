@@ -23,6 +23,7 @@ class Analysis(unittest.TestCase):
         self.assertTrue(launches)
         for name in ("instructions", "addresses", "samples", "counters"):
             self.assertEqual({launch[f"{name}_pass"] for launch in launches}, {"matched"}, name)
+        self.assertGreater(query(session, "SELECT sum(samples) FROM source_lines")[0][0], 0)
 
     @needs("torch")
     def test_an_eager_training_loop(self):

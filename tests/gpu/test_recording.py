@@ -43,6 +43,23 @@ class Recording(unittest.TestCase):
         )
         self.assertIn(rows, ([(34, 1)], [(34, 1)] * 2))
 
+    def test_each_path_gets_addresses_when_it_is_analysed_alone(self):
+        session = record("alone", "--", build("launch_paths"))
+        for launch in (2, 3, 4):
+            warpglass("analyze", "--strict", session, "--passes", "addresses", "--launch", str(launch))
+        self.assertEqual(
+            query(session, "SELECT sum(shared_wavefronts) - 32 FROM source_lines GROUP BY kernel_id"),
+            [(s,) for s in STRIDES[1:4]],
+        )
+
+    def test_a_late_launch_gets_samples(self):
+        session = record("late", "--passes", "samples", "--kernel", "scatter", "--", build("launch_paths"))
+        self.assertGreater(query(session, "SELECT sum(samples) FROM source_lines")[0][0], 1000)
+
+    def test_a_launch_behind_a_host_function_is_analysed(self):
+        session = record("host", "--analyze", "--timeout", "10", "--", build("launch_paths"), "host")
+        self.assertEqual(query(session, "SELECT sum(shared_wavefronts) - 32 FROM source_lines"), [(2,)])
+
     def test_a_program_that_ends_badly_keeps_its_kernels(self):
         for mode, status, words in (
             ("crash", 139, "Segmentation fault"),

@@ -122,7 +122,14 @@ class Tour(unittest.TestCase):
                     )  # ncu prints 2 decimals
 
     @needs_ncu
-    def test_rates_are_near_ncu(self):
+    def test_rates_are_near_ncu_with_cold_caches(self):
+        self.assert_rates_near_ncu(cold=True)
+
+    @needs_ncu
+    def test_rates_are_near_ncu_with_the_caches_left_alone(self):
+        self.assert_rates_near_ncu(cold=False)
+
+    def assert_rates_near_ncu(self, cold):
         # Each with its counterpart, the factor between them, and the rate at the GPU's peak.
         peak = self.metrics[1, "dram__bytes.sum.peak_sustained_elapsed.per_second"]
         rates = {
@@ -140,12 +147,12 @@ class Tour(unittest.TestCase):
         ):
             counter = f"{name}.avg.pct_of_peak_sustained_elapsed"
             rates[counter] = (counter, 1, 100)
-        # Few enough for ncu to need no replay either, so that both tools see the caches as the program left them.
+        # Few enough for ncu to need no replay either.
         names = [name for name, _, _ in rates.values()]
-        runs = [ncu_metrics(names, "./tour") for _ in range(5)]
-        ours = [self.metrics]
-        for _ in range(2):
-            again = report(record("rates", "--passes", "counters", "--", "./tour"))
+        runs = [ncu_metrics(names, "./tour", cold=cold) for _ in range(5)]
+        ours = []
+        for _ in range(3):
+            again = report(record("rates", "--passes", "counters", *["--cold-caches"] * cold, "--", "./tour"))
             ours.append({(row["launch"], row["name"]): row["value"] for row in again["metrics"]})
         worst = 0
         for index, launch in enumerate(self.launches):
@@ -154,6 +161,8 @@ class Tour(unittest.TestCase):
                 middle, value = statistics.median(seen), statistics.median(each[launch, name] for each in ours)
                 if max(middle, value) < 0.01 * full:
                     continue  # an idle unit: both tools report stray traffic, and ncu rounds it
+                if not cold and (launch, name) == (self.launches[-1], "dram_read_throughput"):
+                    continue  # it reads what two overlapping copies left in L2, which no setting makes the same
                 worst = max(worst, abs(value / middle - 1))
                 with self.subTest(launch=launch, metric=name, ncu=seen):
                     self.assertAlmostEqual(value, middle, delta=max(0.05 * middle, max(seen) - min(seen)))

@@ -113,8 +113,8 @@ class Processes(unittest.TestCase):
 
 @needs_gpu
 class Endings(unittest.TestCase):
-    def assert_survives(self, mode, status, words):
-        result = attempt("--", workloads(), mode)
+    def assert_survives(self, mode, status, words, *flags):
+        result = attempt(*flags, "--", workloads(), mode)
         self.assertEqual((result.returncode, count_empty()), (status, 100), result.stderr)
         self.assertIn(words, result.stderr)
         self.assertFalse(PARTIAL.exists())
@@ -132,13 +132,26 @@ class Endings(unittest.TestCase):
         self.assert_survives("busy", 137, "signal 9")
 
     def test_killed_while_a_later_kernel_hangs(self):
-        self.assert_survives("hung", 137, "signal 9")
+        self.assert_survives("hung", 137, "spin had not finished on stream 7 when the recording ended.\n")
 
     def test_killed_while_a_kernel_in_the_same_queue_hangs(self):
         self.assert_survives("queued", 137, "signal 9")
 
+    def test_ended_while_an_earlier_kernel_on_another_stream_hangs(self):
+        hung = "spin had not finished on stream 7 when the recording ended.\n"
+        self.assert_survives("beside-crash", 139, hung)
+        self.assert_survives("beside-waiting", 143, hung, "--timeout", "2")
+        self.assert_survives("beside-deaf", 137, hung, "--timeout", "2")
+
     def test_killed_while_an_earlier_kernel_on_another_stream_hangs(self):
-        self.assert_survives("beside", 137, "signal 9")
+        """CUPTI holds back the times of the later kernels, so they are counted, and their calls are kept."""
+        result = attempt("--", workloads(), "beside")
+        self.assertIn(
+            "spin had not finished on stream 7 when the recording ended. CUPTI gave no times for 99 later",
+            result.stderr,
+        )
+        calls = {call["name"]: call["count"] for call in report(SESSION)["api_calls"]}
+        self.assertEqual(calls["cudaLaunchKernel"], 102)
 
     def signal_recorder(self, number):
         command = [BIN / "warpglass", "record", "--force", "-o", SESSION, "--", workloads(), "waiting"]

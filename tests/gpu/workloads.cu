@@ -128,14 +128,17 @@ void timeLaunches(int count) {
 void endBadly(const std::string& mode, int count) {
     spin<<<1, 1>>>(0); // loading it later would wait for the GPU
     cudaStream_t beside = nullptr;
-    if (mode == "beside") {
+    if (mode.starts_with("beside")) {
         launchEmpty(1), finish();
         check(cudaStreamCreateWithFlags(&beside, cudaStreamNonBlocking));
-        spin<<<1, 1>>>(6'000'000'000);
+        spin<<<1, 1>>>(20'000'000'000);
     }
     launchEmpty(beside ? count - 1 : count, beside);
     if (mode != "queued") check(cudaStreamSynchronize(beside));
     if (mode == "_exit") _exit(0);
+    if (mode == "beside-crash") *static_cast<volatile int*>(nullptr) = 0;
+    if (mode == "beside-deaf") std::signal(SIGTERM, SIG_IGN);
+    if (mode == "beside-deaf" || mode == "beside-waiting") finish();
     if (mode == "hung" || mode == "queued") spin<<<1, 1>>>(6'000'000'000);
     if (mode == "fault") std::this_thread::sleep_for(1s), failAssert<<<1, 1>>>(0), finish();
     if (mode == "waiting") std::puts("ready"), std::fflush(stdout), std::this_thread::sleep_for(60s);

@@ -15,6 +15,10 @@ Findings findDataQuality(const LaunchFacts& launch) {
                                                                       : "The {} pass's match is uncertain"),
                                                      nameOf(pass)),
                                 .explanation = outcome.note});
+        else if (!outcome.note.empty())
+            findings.push_back(
+                {.title = fmt::format("The {} pass ran under other conditions than the timeline", nameOf(pass)),
+                 .explanation = outcome.note});
     if (profile.blockStride > 1)
         findings.push_back(
             {.title = fmt::format("Addresses were sampled: one block in {}", profile.blockStride),

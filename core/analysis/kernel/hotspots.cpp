@@ -7,6 +7,7 @@ namespace wg {
 namespace {
 
 constexpr std::uint64_t enoughSamples = 100;
+constexpr double surelySampled = 20'000; ///< One warp gives hundreds of samples in this many nanoseconds.
 constexpr double hotShare = 0.15, dominantShare = 0.4;
 
 /// Shared memory has its queue and its scoreboard in common with the special-function unit. In a kernel
@@ -104,13 +105,22 @@ Finding describeHotspot(const LaunchFacts& launch, const LineFigures& line) {
 
 Findings findHotspots(const LaunchFacts& launch) {
     const auto samples = launch.total.samples;
+    if (samples == 0 && launch.duration() >= surelySampled)
+        return {{.title = "No samples came back",
+                 .explanation = "The launch was long enough, yet CUPTI returned no sample of it. The instruction "
+                                "counts are exact all the same.",
+                 .arithmetic = fmt::format("0 samples in {}.", formatTime(launch.duration())),
+                 .advice = "Analyze this launch alone, while no other profiler or context uses the GPU.",
+                 .values = {{"samples", samples}}}};
     if (samples < enoughSamples)
         return {{.title = "Too short to sample well",
                  .explanation = "The kernel ended before enough samples could be taken, so their spread over the "
                                 "lines means little. The instruction counts are exact all the same.",
                  .arithmetic = fmt::format("{} in {}; at least {} are needed.", counted(samples, "sample"),
                                            formatTime(launch.duration()), enoughSamples),
-                 .advice = "To sample it, give it more work: more blocks, or more iterations.",
+                 .advice = "Give it more work: more blocks, or more iterations. If it was analysed beside a launch "
+                           "of many milliseconds, "
+                           "analyze it alone, which samples more often.",
                  .values = {{"samples", samples}}}};
     Finding overview{.title = "Why warps wait",
                      .charts = {chartOfStalls(launch, launch.total)},

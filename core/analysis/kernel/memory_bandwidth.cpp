@@ -36,8 +36,8 @@ Findings findMemoryBandwidth(const LaunchFacts& launch) {
     return {{.title = busiest.marked ? fmt::format("{} runs at {} of its peak", names.at(level),
                                                    formatPercent(busiest.x / 100))
                                      : "No level of memory is near its peak",
-             .explanation = "Each level passes on what it does not hold. The caches are as the program left them, "
-                            "so data that is still in L2 causes no traffic to device memory.",
+             .explanation = "Each level passes on what it does not hold. Unless the launch was analysed with "
+                            "--cold-caches, data that earlier work left in L2 causes no traffic to device memory.",
              .arithmetic = fmt::format(
                  "L1 moved {} with {} hits, and L2 {} with {} hits. Device memory read {} and wrote {}.",
                  moved(chart.points[1].y), hitRate(l1Hits, l1Sectors), moved(chart.points[2].y),

@@ -1,11 +1,38 @@
 // Bank conflicts, line by line.
+#include "core/analysis/layout_advice.h"
 #include "core/analysis/rules.h"
 #include "core/memory/lane_map.h"
 
 namespace wg {
 
+namespace {
+
+/// What to write for the array that a site accesses, if some layout helps it. Each array is searched once.
+class Cures {
+public:
+    explicit Cures(const LaunchFacts& launch) : launch_(launch), arrays_(sharedArraysOf(launch.profile)) {}
+
+    std::string of(const AccessSite* site) {
+        const auto array = std::ranges::find_if(
+            arrays_, [&](const SharedArray& each) { return std::ranges::count(each.sites, site) > 0; });
+        if (array == arrays_.end()) return "";
+        const auto [cure, isNew] = known_.try_emplace(&*array);
+        if (const auto best = isNew ? chooseLayout(launch_, *array) : std::nullopt)
+            cure->second = describeChange(*array, best->layout);
+        return cure->second;
+    }
+
+private:
+    const LaunchFacts& launch_;
+    std::vector<SharedArray> arrays_;
+    std::map<const SharedArray*, std::string> known_;
+};
+
+} // namespace
+
 Findings findSharedAccess(const LaunchFacts& launch) {
     Findings findings;
+    Cures cures(launch);
     for (const auto* line :
          launch.heaviestLines([](const LineFigures& each) { return each.figures.shared.extra(); }, 5)) {
         const Traffic traffic = line->figures.shared;
@@ -32,8 +59,10 @@ Findings findSharedAccess(const LaunchFacts& launch) {
                         .values = {{"transactions_per_access", perAccess},
                                    {"ideal_per_access", ideal},
                                    {"extra_wavefronts", traffic.extra()}}};
-        if (const auto* site = launch.profile.rows[finding.code->row].site(Space::Shared);
-            site && site->modelled && worstPattern(*site))
+        const auto* site = launch.profile.rows[finding.code->row].site(Space::Shared);
+        if (const auto cure = cures.of(site); !cure.empty())
+            finding.advice = cure + " The Shared layout stage has the prediction behind this.";
+        if (site && site->modelled && worstPattern(*site))
             finding.explanation += " " + mapLanes(*worstPattern(*site), site->kind).sentence;
         if (line->figures.sharedFromCupti)
             finding.arithmetic +=

@@ -39,11 +39,12 @@ Findings findCriticalPath(const Activity& activity) {
     for (const Event* piece = work.back(); piece;) {
         bySeries[piece->series] += static_cast<double>(piece->duration());
         // A piece that was queued waited for the GPU. Otherwise it waited for the host, and the host for
-        // whatever had finished when its last blocking call returned.
+        // whatever had finished when its last blocking call returned. A blocking copy is such a call itself.
         const Nanoseconds before = std::min(piece->start, piece->end - 1);
         const Event *call = activity.callOf(*piece), *previous = lastEndedBy(work, nearWork, before);
         const bool wasQueued = previous && (!call || previous->end >= std::min(call->end, piece->start));
-        if (!wasQueued) {
+        const bool waitedInItsCall = previous && call && blocks[call->series] && previous->end > call->start;
+        if (!wasQueued && !waitedInItsCall) {
             const Event* wait = call ? lastEndedBy(waits, nearWait, call->start) : nullptr;
             previous = wait ? lastEndedBy(work, nearWork, std::min(wait->end, before)) : nullptr;
         }
