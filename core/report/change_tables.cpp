@@ -17,7 +17,7 @@ std::string arrow(const std::string& before, const std::string& after) {
 Cell changeCell(double before, double after) {
     if (before == 0) return {};
     const double change = after / before - 1;
-    return {100 * change, fmt::format("{:+.1f}%", 100 * change)};
+    return {100 * change, change >= 2 ? formatNumber(after / before) + "×" : fmt::format("{:+.1f}%", 100 * change)};
 }
 
 Cell spreadCell(const Spread& spread) {

@@ -74,15 +74,13 @@ struct alignas(64) EventChunk { // each thread writes to a cache line of its own
     double sum = 0;
 };
 
-/// An aggregate function gets a row for half of what stepping through a query costs.
+/// A function gets a row for half of what stepping through a query costs. It is true of the chunk's last.
 void takeEvent(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
-
     auto& chunk = *static_cast<EventChunk*>(sqlite3_user_data(context));
     const auto column = [&](int i) -> std::int64_t { return sqlite3_value_int64(values[i]); };
     const auto series = static_cast<std::uint64_t>(column(0));
     const Nanoseconds start = column(1), duration = column(2);
-    if (chunk.unread.empty() || series >= chunk.kinds.size() ||
-        (chunk.kinds[series] == EventKind::Kernel) != chunk.ofLaunches)
+    if (series >= chunk.kinds.size() || (chunk.kinds[series] == EventKind::Kernel) != chunk.ofLaunches)
         return sqlite3_result_error(context, "a row refers to one that is missing", -1);
     Event& event = chunk.unread.front();
     event = {start, 0, column(4), static_cast<std::uint32_t>(series), static_cast<std::uint32_t>(column(3))};
@@ -90,16 +88,17 @@ void takeEvent(sqlite3_context* context, int /*count*/, sqlite3_value** values) 
         return sqlite3_result_error(context, "an event has an impossible time or size", -1);
     chunk.sum += static_cast<double>(duration + (chunk.ofLaunches ? 0 : std::abs(event.value)));
     chunk.unread = chunk.unread.subspan(1);
+    if (chunk.unread.empty()) sqlite3_result_int(context, 1);
 }
 
 void readChunk(const fs::path& path, EventChunk& chunk) {
     auto database = sql::openForReading(path);
-    sqlite3_create_function(database.handle(), "take", 5, SQLITE_UTF8, &chunk, nullptr, takeEvent,
-                            [](sqlite3_context*) {});
-    database.exec(fmt::format(
-        "SELECT take(series, start_ns, duration_ns, correlation, value) FROM {} WHERE id >= {} AND id < {}",
-        chunk.ofLaunches ? "launches" : "events", chunk.firstId, chunk.firstId + std::ssize(chunk.unread)));
-    Rows::expect(chunk.unread.empty(), "events are missing");
+    sqlite3_create_function(database.handle(), "take", 5, SQLITE_UTF8, &chunk, takeEvent, nullptr, nullptr);
+    const std::int64_t lastId = chunk.firstId + std::ssize(chunk.unread) - 1;
+    const auto reached = database.number(fmt::format(
+        "SELECT id FROM {} WHERE id >= {} AND take(series, start_ns, duration_ns, correlation, value) LIMIT 1",
+        chunk.ofLaunches ? "launches" : "events", chunk.firstId));
+    Rows::expect(chunk.unread.empty() && reached == lastId, "events are missing");
 }
 
 /// Large pages spare most of the page faults in filling the events, and of the TLB misses in painting them.

@@ -11,20 +11,37 @@ namespace wg {
 class CallIndex {
 public:
     explicit CallIndex(const Trace& trace) : trace_(trace) {
-        for (EventIndex index = 0; index < trace.events.size(); ++index) {
+        auto page = pages_.end();
+        for (EventIndex index = trace.launchCount; index < trace.events.size(); ++index) {
             const Event& call = trace.events[index];
             if (call.correlation == 0 || !isCall(trace.kindOf(call))) continue;
+            if (page == pages_.end() || page->first != pageOf(call)) page = pages_.try_emplace(pageOf(call)).first;
             // A driver call within a runtime call has its number too.
-            EventIndex& known = pages_[pageOf(call)][call.correlation % pageSize];
+            EventIndex& known = page->second[call.correlation % pageSize];
             if (known == 0 || call.start < trace.events[known - 1].start) known = index + 1;
         }
     }
 
+    /// Where the previous search ended. The next is mostly for a neighbour.
+    struct Bookmark {
+        std::uint64_t page = 0;
+        const EventIndex* calls = nullptr;
+    };
+
     /// Null if the call was not recorded.
-    const Event* callOf(const Event& piece) const {
-        const auto page = pages_.find(pageOf(piece));
-        const EventIndex known = page == pages_.end() ? 0 : page->second[piece.correlation % pageSize];
+    const Event* callOf(const Event& piece, Bookmark& bookmark) const {
+        if (const auto wanted = pageOf(piece); !bookmark.calls || bookmark.page != wanted) {
+            const auto page = pages_.find(wanted);
+            if (page == pages_.end()) return nullptr;
+            bookmark = {wanted, page->second.data()};
+        }
+        const EventIndex known = bookmark.calls[piece.correlation % pageSize];
         return known == 0 ? nullptr : &trace_.events[known - 1];
+    }
+
+    const Event* callOf(const Event& piece) const {
+        Bookmark none;
+        return callOf(piece, none);
     }
 
 private:

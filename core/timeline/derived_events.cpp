@@ -6,6 +6,7 @@
 
 #include <future>
 #include <map>
+#include <optional>
 #include <utility>
 
 namespace wg {
@@ -28,9 +29,13 @@ struct SlicedThread {
     std::map<int, std::vector<Extent>> slices; ///< By device.
     std::size_t latest = 0;
 
+    /// Searches outwards from the previous answer, which is mostly near.
     std::size_t sliceAt(Nanoseconds time) {
-        if (latest == 0 || latest == edges.size() || time < edges[latest - 1] || time >= edges[latest])
-            latest = std::ranges::upper_bound(edges, time) - edges.begin();
+        std::size_t low = latest, high = latest;
+        for (std::size_t step = 1; low > 0 && edges[low - 1] > time; step *= 2) low -= std::min(low, step);
+        for (std::size_t step = 1; high < edges.size() && edges[high] <= time; step *= 2)
+            high = std::min(edges.size(), high + step);
+        latest = std::upper_bound(edges.data() + low, edges.data() + high, time) - edges.data();
         return latest;
     }
 };
@@ -46,6 +51,39 @@ std::vector<SlicedThread> sliceThreads(const Trace& trace) {
     }
     for (auto& thread : threads) sortNearlySorted(std::span(thread.edges), std::identity{});
     return threads;
+}
+
+/// Adds each piece of GPU work to the slice that started it. Returns the graph launches, by call and device.
+std::map<std::pair<EventIndex, int>, Extent> spreadWork(const Trace& trace, const CallIndex& calls,
+                                                        std::vector<SlicedThread>& threads) {
+    struct Role {
+        std::optional<int> device; ///< Of GPU work.
+        bool launchesGraph;
+        SlicedThread* thread;
+    };
+    std::vector<Role> roles;
+    for (const auto& series : trace.series)
+        roles.push_back({isGpuWork(series.kind) ? std::optional(trace.tracks[series.track].device) : std::nullopt,
+                         series.launchesGraph(), &threads[series.track]});
+    std::map<std::pair<EventIndex, int>, Extent> graphs;
+    CallIndex::Bookmark bookmark;
+    std::pair<const SlicedThread*, int> owner;
+    Extent* slices = nullptr;
+    for (const auto& piece : trace.events) {
+        const auto device = roles[piece.series].device;
+        const Event* call = device ? calls.callOf(piece, bookmark) : nullptr;
+        if (!call) continue;
+        const auto extend = [&](Extent& extent) { extent = both(extent, {piece.start, piece.end, 1}); };
+        if (roles[call->series].launchesGraph) extend(graphs[{call - trace.events.data(), *device}]);
+        SlicedThread& thread = *roles[call->series].thread;
+        if (thread.ranges.empty()) continue;
+        if (!slices || owner.first != &thread || owner.second != *device) {
+            owner = {&thread, *device};
+            slices = thread.slices.try_emplace(*device, thread.edges.size() + 1).first->second.data();
+        }
+        extend(slices[thread.sliceAt(call->start)]);
+    }
+    return graphs;
 }
 
 class Appender {
@@ -75,26 +113,13 @@ private:
 } // namespace
 
 void addDerivedEvents(Trace& trace) {
-    std::vector<bool> launchesGraph;
-    for (const auto& series : trace.series) launchesGraph.push_back(series.launchesGraph());
+
     if (std::ranges::none_of(trace.series, &Series::leadsToDerivedEvents)) return;
 
     auto slicing = std::async(std::launch::async, sliceThreads, std::cref(trace));
-    std::map<std::pair<EventIndex, int>, Extent> graphs;
     const CallIndex calls(trace);
     auto threads = slicing.get();
-    for (const auto& piece : trace.events) {
-        const Event* call = isGpuWork(trace.kindOf(piece)) ? calls.callOf(piece) : nullptr;
-        if (!call) continue;
-        const int device = trace.trackOf(piece).device;
-        const auto extend = [&](Extent& extent) { extent = both(extent, {piece.start, piece.end, 1}); };
-        if (launchesGraph[call->series]) extend(graphs[{call - trace.events.data(), device}]);
-        if (auto& thread = threads[trace.seriesOf(*call).track]; !thread.ranges.empty()) {
-            auto& slices = thread.slices[device];
-            slices.resize(thread.edges.size() + 1);
-            extend(slices[thread.sliceAt(call->start)]);
-        }
-    }
+    const auto graphs = spreadWork(trace, calls, threads);
 
     Appender appender(trace);
     for (const auto& [key, extent] : graphs)

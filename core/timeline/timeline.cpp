@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 namespace wg {
 namespace {
@@ -81,14 +82,32 @@ std::map<std::string_view, std::size_t> rankKernels(const Trace& trace) {
 }
 
 /// A range comes before those inside it, and so gets the upper lane.
-void packLanes(const Trace& trace, std::vector<EventIndex> events, TimelineRow& row) {
-    sortNearlySorted(std::span(events),
-                     [&](EventIndex i) { return std::pair(trace.events[i].start, -trace.events[i].end); });
+std::pair<Nanoseconds, Nanoseconds> orderOf(const Event& event) {
+    return {event.start, -event.end};
+}
+
+/// A row's events. Noting where they fall out of order, as they pass by, spares a sort most of its cache misses.
+struct Members {
+    std::vector<EventIndex> events;
+    std::vector<std::uint32_t> runEdges;
+    std::pair<Nanoseconds, Nanoseconds> latest{INT64_MAX, INT64_MAX};
+
+    void add(EventIndex index, const Event& event) {
+        if (orderOf(event) < std::exchange(latest, orderOf(event))) runEdges.push_back(events.size());
+        events.push_back(index);
+    }
+};
+
+void packLanes(const Trace& trace, Members members, TimelineRow& row) {
+    auto& events = members.events;
+    members.runEdges.push_back(events.size());
+    mergeRuns(events.data(), members.runEdges, [&](EventIndex i) { return orderOf(trace.events[i]); });
     if (row.label == memoryLabel && !events.empty() && memoryChange(trace, trace.events[events.front()]) != 0)
         row.label += ", at most " + formatBytes(row.memory.emplace(trace, events).peak());
     auto& lanes = row.lanes;
     lanes.emplace_back(trace.events.data()).reserve(events.size());
-    for (const auto index : events) {
+    for (std::size_t ahead = 16; const auto index : events) {
+        if (ahead < events.size()) __builtin_prefetch(&trace.events[events[ahead++]]);
         const Event& event = trace.events[index];
         auto lane =
             std::ranges::find_if(lanes, [&](const Lane& candidate) { return candidate.end() <= event.start; });
@@ -104,37 +123,51 @@ std::string describeProcess(const Process& process) {
                        process.pid, process.host.empty() ? "" : " on " + process.host);
 }
 
-void include(std::optional<Interval>& interval, const Event& event) {
-    interval = interval ? Interval{std::min(interval->start, event.start), std::max(interval->end, event.end)}
-                        : Interval{event.start, event.end};
+constexpr Interval nothing{INT64_MAX, INT64_MIN};
+
+void include(Interval& interval, Interval other) {
+    interval = {std::min(interval.start, other.start), std::max(interval.end, other.end)};
+}
+
+/// Where the events of one series go.
+struct Destination {
+    std::array<Members*, 2> rows{};
+    bool isGpuWork = false;
+};
+
+/// Gives each row its events, and returns a timeline that has only its intervals.
+Timeline distribute(const Trace& trace, const std::vector<Destination>& destinations) {
+    Interval whole = nothing, gpuWork = nothing;
+    for (EventIndex index = 0; const auto& event : trace.events) {
+        const auto& [rows, isGpuWork] = destinations[event.series];
+        for (auto* row : rows)
+            if (row) row->add(index, event);
+        include(isGpuWork ? gpuWork : whole, {event.start, event.end});
+        ++index;
+    }
+    include(whole, gpuWork);
+    if (trace.events.empty()) return {};
+    return {{}, whole, gpuWork.start == nothing.start ? whole : gpuWork};
 }
 
 } // namespace
 
 Timeline buildTimeline(const Trace& trace) {
     const auto ranks = rankKernels(trace);
-    std::map<RowKey, std::vector<EventIndex>> members;
-    std::map<std::vector<EventIndex>*, std::uint64_t> sizes;
-    std::vector<std::vector<std::vector<EventIndex>*>> rowsOfSeries;
+    std::map<RowKey, Members> members;
+    std::map<Members*, std::uint64_t> sizes;
+    std::vector<Destination> destinations;
     for (const auto& series : trace.series) {
-        auto& rows = rowsOfSeries.emplace_back();
-        for (const auto& key : rowsOf(series, trace.tracks[series.track], ranks))
-            sizes[rows.emplace_back(&members[key])] += series.count;
+        auto& rows = destinations.emplace_back(Destination{.isGpuWork = isGpuWork(series.kind)}).rows;
+        for (std::size_t i = 0; const auto& key : rowsOf(series, trace.tracks[series.track], ranks))
+            sizes[rows.at(i++) = &members[key]] += series.count;
     }
     for (std::uint64_t room = 2 * trace.events.size(); const auto& [row, size] : sizes) {
-        row->reserve(std::min(size, room)); // a damaged file may claim any count
+        row->events.reserve(std::min(size, room)); // a damaged file may claim any count
         room -= std::min(size, room);
     }
-    std::optional<Interval> whole, gpuWork;
-    for (EventIndex index = 0; const auto& event : trace.events) {
-        for (auto* row : rowsOfSeries[event.series]) row->push_back(index);
-        include(whole, event);
-        if (isGpuWork(trace.kindOf(event))) include(gpuWork, event);
-        ++index;
-    }
-
-    Timeline timeline{{}, whole.value_or(Interval{}), gpuWork.value_or(whole.value_or(Interval{}))};
-    std::vector<std::pair<std::size_t, std::vector<EventIndex>>> unpacked;
+    Timeline timeline = distribute(trace, destinations);
+    std::vector<std::pair<std::size_t, Members>> unpacked;
     const int top = trace.processes.size() > 1 ? 1 : 0;
     const RowKey* previous = nullptr;
     for (auto& [key, events] : members) {
@@ -152,6 +185,7 @@ Timeline buildTimeline(const Trace& trace) {
         timeline.rows.push_back({key.label, level + (key.heading.empty() ? 0 : 1)});
         previous = &key;
     }
+    std::ranges::sort(unpacked, std::greater{}, [](const auto& row) { return row.second.events.size(); });
     forEachInParallel(unpacked.size(), [&](std::size_t i) {
         packLanes(trace, std::move(unpacked[i].second), timeline.rows[unpacked[i].first]);
     });

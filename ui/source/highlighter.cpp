@@ -2,6 +2,11 @@
 
 #include "ui/common/theme.h"
 
+#include <QRegularExpression>
+
+#include <map>
+#include <optional>
+
 #ifdef WARPGLASS_HIGHLIGHTING
 #include <KSyntaxHighlighting/AbstractHighlighter>
 #include <KSyntaxHighlighting/Definition>
@@ -27,27 +32,41 @@ public:
     }
 
     Formats formatsOf(int line) {
-        while (!independent_ && std::ssize(states_) <= line)
-            states_.push_back(highlightLine(lines_(static_cast<int>(states_.size()) - 1), states_.back()));
-        formats_.clear();
-        highlightLine(lines_(line), states_[independent_ ? 0 : line]);
-        return formats_;
+        const auto state = independent_ ? KSyntaxHighlighting::State() : stateAt(line);
+        formats_.emplace();
+        highlightLine(lines_(line), state);
+        return *std::exchange(formats_, std::nullopt);
     }
 
 protected:
     void applyFormat(int offset, int length, const KSyntaxHighlighting::Format& format) override {
-        if (!format.hasTextColor(theme()) && !format.isBold(theme())) return;
+        if (!formats_ || (!format.hasTextColor(theme()) && !format.isBold(theme()))) return;
         QTextCharFormat style;
         style.setForeground(format.textColor(theme()));
         if (format.isBold(theme())) style.setFontWeight(QFont::Bold);
-        formats_.push_back({offset, length, style});
+        formats_->push_back({offset, length, style});
     }
 
 private:
+    KSyntaxHighlighting::State stateAt(int line) {
+        auto known = std::prev(states_.upper_bound(line));
+        // Far from any known state, start afresh where a definition at the top level ends or begins.
+        constexpr int runUp = 2000;
+        static const QRegularExpression topLevel(R"(^(\}|def |class |@))");
+        if (int from = line - runUp / 2; line - known->first > runUp) {
+            while (from > line - runUp && !topLevel.match(lines_(from)).hasMatch()) --from;
+            known = states_.try_emplace(from).first;
+        }
+        while (known->first < line)
+            known = states_.emplace_hint(std::next(known), known->first + 1,
+                                         highlightLine(lines_(known->first), known->second));
+        return known->second;
+    }
+
     LineSource lines_;
     bool independent_;
-    std::vector<KSyntaxHighlighting::State> states_{{}}; ///< At the start of each line.
-    Formats formats_;
+    std::map<int, KSyntaxHighlighting::State> states_{{0, {}}}; ///< At the start of a line.
+    std::optional<Formats> formats_;                            ///< While the line that was asked for is coloured.
 };
 #else
 class Highlighter::Engine {

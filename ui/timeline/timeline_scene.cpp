@@ -1,6 +1,5 @@
 #include "ui/timeline/timeline_scene.h"
 
-#include "core/base/parallel.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
@@ -8,6 +7,8 @@
 #include <QPainterPath>
 
 #include <cmath>
+#include <future>
+#include <mutex>
 
 namespace wg::ui {
 namespace {
@@ -110,25 +111,33 @@ QRectF TimelineScene::boxOf(EventIndex event, std::size_t strip) const {
 }
 
 void TimelineScene::paint(QPainter& painter, const QPalette& palette) const {
+    const std::size_t first = scroll / stripHeight();
+    std::size_t end = first;
+    while (end < strips_.size() && topOf(end) < size.height()) ++end;
+    // In a long recording, the time goes into waiting for memory. So a second thread works up from the last lane.
+    std::vector<std::pair<std::once_flag, LanePixels>> lanes(end - first);
+    const auto pixelsAt = [&, narrowest =
+                                  4 * metrics_.averageCharWidth() + 6](std::size_t strip) -> const LanePixels& {
+        auto& lane = lanes[strip - first];
+        std::call_once(lane.first, [&] { lane.second = pixelsOf(*strips_[strip].lane, narrowest); });
+        return lane.second;
+    };
+    const auto ahead = std::async(std::launch::async, [&] {
+        for (std::size_t strip = end; strip-- > first;)
+            if (strips_[strip].lane) pixelsAt(strip);
+    });
+
     painter.setFont(font_);
     painter.fillRect(QRect({}, size), palette.base());
     painter.fillRect(0, 0, labelWidth(), size.height(), palette.alternateBase());
     paintRuler(painter, palette);
     const QRect body(0, rulerHeight(), size.width(), size.height());
-    const std::size_t first = scroll / stripHeight();
-    std::size_t end = first;
-    while (end < strips_.size() && topOf(end) < size.height()) ++end;
-    // In a long recording, the time goes into waiting for memory, which cores can do side by side.
-    std::vector<LanePixels> lanes(end - first);
-    forEachInParallel(lanes.size(), [&, narrowest = 4 * metrics_.averageCharWidth() + 6](std::size_t i) {
-        if (const Lane* lane = strips_[first + i].lane) lanes[i] = pixelsOf(*lane, narrowest);
-    });
+    painter.setClipRect(body);
+    for (std::size_t strip = first; strip < end; ++strip) paintLabel(painter, palette, strip);
+    painter.setClipRect(body.adjusted(labelWidth(), 0, 0, 0));
     for (std::size_t strip = first; strip < end; ++strip) {
-        painter.setClipRect(body);
-        paintLabel(painter, palette, strip);
-        painter.setClipRect(body.adjusted(labelWidth(), 0, 0, 0));
         if (memoryOn(strip)) paintMemory(painter, strip);
-        if (strips_[strip].lane) paintLane(painter, strip, lanes[strip - first]);
+        if (strips_[strip].lane) paintLane(painter, strip, pixelsAt(strip));
     }
     paintSelection(painter, palette);
     painter.setClipRect(labelWidth(), 0, size.width(), size.height());
