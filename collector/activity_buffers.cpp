@@ -57,7 +57,7 @@ void ActivityBuffers::readLent(const Take& take, const std::function<void(const 
     }
 }
 
-/// CUPTI 13 marks an unfinished record in the top bit of its kind, and refuses to step onto it. Where it starts
+/// CUPTI marks an unfinished record in the top bit of its kind, and refuses to step onto it. Where it starts
 /// depends on the version, so each place that looks marked is tried. Without this we would only stop sooner.
 bool ActivityBuffers::stepOntoUnfinished(std::uint8_t* copy, CUpti_Activity*& record) const {
     constexpr std::size_t largestRecord = 1024, alignment = 8;

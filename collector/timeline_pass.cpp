@@ -69,6 +69,14 @@ void CUPTIAPI consumeBuffer(CUcontext context, std::uint32_t stream, std::uint8_
     });
 }
 
+/// CUPTI 12.9 and 13 were seen to mark their unfinished records, and to give finished ones their final times.
+bool isKnownToMarkRecords() {
+    constexpr std::uint32_t versionOf12Point9 = 28;
+    std::uint32_t version = 0;
+    WG_CUPTI(cuptiGetVersion, &version);
+    return version >= versionOf12Point9;
+}
+
 /// CUPTI's own periodic flush hands over full buffers only, so a crash would lose the rest.
 /// It also times each thread's work in the order of launch, so a kernel that still runs holds back those that have
 /// finished on other streams. A forced flush frees them but drops the running one, and so is kept for the end.
@@ -96,19 +104,21 @@ private:
                 const auto notice = [&](const CUpti_Activity& record) {
                     translator().addToBacklog(record, frames);
                 };
-                buffers().readLent(
-                    [&](const CUpti_Activity& record) {
-                        const bool taken = translator().translate(record, frames).empty();
-                        if (!taken) notice(record);
-                        return taken;
-                    },
-                    notice);
+                if (readsLentBuffers_)
+                    buffers().readLent(
+                        [&](const CUpti_Activity& record) {
+                            const bool taken = translator().translate(record, frames).empty();
+                            if (!taken) notice(record);
+                            return taken;
+                        },
+                        notice);
                 if (!wasForced_) translator().writeBacklog(frames); // or it would say that none is left
                 wasForced_ = forced;
             });
         });
     }
 
+    const bool readsLentBuffers_ = isKnownToMarkRecords();
     bool wasForced_ = false;
     std::mutex mutex_;
     bool finished_ = false;

@@ -120,10 +120,7 @@ Check checkCollector() {
                 isFor12 ? "This machine needs the collector for CUDA 12. Install a package of Warpglass, or build "
                           "it with -DWARPGLASS_CUDA12=TOOLKIT."
                         : "Install Warpglass again, with its lib folder beside bin."};
-    if (!isFor12) return {"Collector", Check::Good, path};
-    return {"Collector", Check::Limited, path,
-            "This is the collector for CUDA 12, which has not been tried on a GPU. It is built for CUPTI 12.9; an "
-            "older one lacks some passes."};
+    return {"Collector", Check::Good, path + (isFor12 ? " (for CUPTI 12.9; an older one lacks some passes)" : "")};
 }
 
 std::vector<Check> checkMachine() {

@@ -77,7 +77,7 @@ TEST_F(CudaVersions, DoctorSaysWhichPassesAMachineGets) {
         "limited GPU Stand-in 0 (compute capability 6.1). A GPU before Volta (7.0) gets the timeline alone"));
     useDriver("12020 70");
     EXPECT_TRUE(contains(doctor(), "ok GPU Stand-in 0 (compute capability 7.0)"));
-    EXPECT_TRUE(contains(doctor(), "has not been tried on a GPU"));
+    EXPECT_TRUE(contains(doctor(), "collector-12.so (for CUPTI 12.9"));
     setenv("WARPGLASS_CUDA", "13", 1);
     EXPECT_TRUE(contains(doctor(), "broken Driver"));
     EXPECT_TRUE(contains(doctor(), "broken GPU"));

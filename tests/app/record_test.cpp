@@ -4,6 +4,8 @@
 #include "core/record/doctor.h"
 #include "tests/support/support.h"
 
+#include <csignal>
+
 namespace wg::test {
 namespace {
 
@@ -55,6 +57,43 @@ TEST_F(Record, AnalysisCanComeLaterForOneLaunch) {
     EXPECT_EQ(query("s", "SELECT DISTINCT kernel_id FROM source_lines WHERE samples > 0"), Rows{"3"});
     expectFailure(warpglass({"analyze", "s", "--launch", "13"}), 125, "has no launch 13");
     expectFailure(warpglass({"analyze", "s", "--kernel", "("}), 125, "regular expression");
+}
+
+TEST_F(Record, CountersFromColdCachesSaySoUntilTheyAreReadAgain) {
+    constexpr auto note = "The L2 cache was emptied before the launch";
+    EXPECT_EQ(
+        warpglass({"record", "-o", "s", "--passes", "counters", "--cold-caches", "--strict", "--", writeReplay()})
+            .status,
+        0);
+    EXPECT_TRUE(contains(warpglass({"report", "s"}).text, note));
+    warpglass({"analyze", "s", "--passes", "counters"});
+    EXPECT_FALSE(contains(warpglass({"report", "s"}).text, note));
+}
+
+TEST_F(Record, AProgramThatIgnoresItsTimeoutGetsALastCall) {
+    writeScript(
+        "deaf",
+        R"(trap '' TERM; until [ -e "$WARPGLASS_CAPTURE/last-call" ]; do sleep 0.02; done; touch called; sleep 60)");
+    EXPECT_EQ(warpglass({"record", "--timeout", "0.5", "--", "./deaf"}).status, 137);
+    EXPECT_TRUE(fs::exists("called"));
+}
+
+TEST_F(Record, TheCollectorLeavesSignalsTheirEffect) {
+    const auto statusOf = [](const std::string& before, const std::string& after) {
+        return warpglass({"record", "--", "python3", "-c",
+                          fmt::format("import ctypes, os, signal, time\n{}\n"
+                                      "ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH']).InitializeInjection()\n{}"
+                                      "\ntime.sleep(0.3)",
+                                      before, after)})
+            .status;
+    };
+    constexpr auto terminate = "os.kill(os.getpid(), signal.SIGTERM)";
+    EXPECT_EQ(statusOf("", terminate), 128 + SIGTERM);
+    EXPECT_EQ(statusOf("", "os.abort()"), 128 + SIGABRT);
+    EXPECT_EQ(statusOf("", "ctypes.string_at(8)"), 128 + SIGSEGV);
+    EXPECT_EQ(statusOf("signal.signal(signal.SIGTERM, lambda *_: exit(7))", terminate), 7);
+    EXPECT_EQ(statusOf("signal.signal(signal.SIGTERM, signal.SIG_IGN)", terminate), 0);
+    EXPECT_EQ(statusOf("", "os.fork() or os.abort()\nexit(os.wait()[1] & 127)"), SIGABRT);
 }
 
 TEST_F(Record, RefusedPermissionKeepsThePassesThatWork) {

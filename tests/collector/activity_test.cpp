@@ -28,11 +28,25 @@ protected:
         return add(kernel);
     }
 
+    /// One period's count of the kernels that are unfinished, each by its call's number and its name.
+    void addBacklog(std::initializer_list<std::pair<std::uint32_t, const char*>> kernels) {
+        for (const auto& [call, name] : kernels) {
+            CUpti_ActivityKernel9 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+            kernel.streamId = 10 + call;
+            kernel.correlationId = call;
+            kernel.name = name;
+            translator_.addToBacklog(reinterpret_cast<const CUpti_Activity&>(kernel), frames_);
+        }
+        translator_.writeBacklog(frames_);
+    }
+
+    std::vector<std::string> notes;
+
     Session finish() {
         frames_.add(capture::End{});
         fs::create_directory("captures");
         writeFile("captures/program-0.capture", frames_.bytes());
-        importTimeline("captures", "session", "");
+        notes = importTimeline("captures", "session", "").notes;
         writeAnalysis("session", {});
         return loadSession("session");
     }
@@ -91,7 +105,24 @@ TEST_F(Activities, EachGpuHasItsOwnRowsAndAPeerCopyItsKind) {
     EXPECT_EQ(query("session", "SELECT kind, bytes, device_id FROM memory_copies").at(0), "PtoP|64|1");
 }
 
-/// Records of 8 bytes, a kind and a number, which are stepped through as CUPTI 13 was seen to.
+TEST_F(Activities, TheFirstKernelThatNeverFinishedIsNamed) {
+    addBacklog({{1, "_Z4slowv"}});
+    addBacklog({{4, "_Z4stepv"}, {3, "_Z4hangv"}, {5, "_Z4stepv"}});
+    finish();
+    EXPECT_EQ(notes,
+              std::vector<std::string>{"hang had not finished on stream 13 when the recording ended. CUPTI gave no "
+                                       "times for 2 later kernels either, of which only the calls are shown."});
+}
+
+TEST_F(Activities, AKernelThatFinishesLateLeavesNoNote) {
+    addBacklog({{1, "_Z4stepv"}});
+    addKernel(0, 2000, 3'000'000'000);
+    addBacklog({});
+    EXPECT_EQ(finish().trace.launchCount, 1);
+    EXPECT_TRUE(notes.empty());
+}
+
+/// Records of 8 bytes, a kind and a number, which are stepped through as CUPTI was seen to.
 struct Slot {
     std::uint32_t kind, number;
 };

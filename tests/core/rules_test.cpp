@@ -190,6 +190,35 @@ TEST(ProgramRules, TheCriticalPathMovesFromTheHostToTheKernel) {
     EXPECT_TRUE(contains(programFindings("idle-gaps-cured", "critical-path").at(0).title, "work"));
 }
 
+// Constructed events: a launch, then a copy back whose call waits for the kernel.
+TEST(ProgramRules, ABlockingCopyHandsTheCriticalPathToWhatItWaitedFor) {
+    Session session;
+    Trace& trace = session.trace;
+    trace = {.processes = {{}}, .tracks = {{0, 0, 7}, {0, -1, 1}}, .launchCount = 1};
+    const auto add = [&](EventKind kind, const char* name, Nanoseconds start, Nanoseconds end, std::uint32_t call) {
+        trace.events.push_back({start, end, 0, static_cast<std::uint32_t>(trace.series.size()), call});
+        trace.series.emplace_back(Series{isCall(kind) ? 1U : 0U, kind, 0, name}).include(trace.events.back());
+    };
+    add(EventKind::Kernel, "step", 10'000, 9'010'000, 1);
+    add(EventKind::RuntimeCall, "cudaLaunchKernel", 0, 5000, 1);
+    add(EventKind::RuntimeCall, "cudaMemcpy", 6000, 10'020'000, 2);
+    add(EventKind::Copy, "DtoH", 9'015'000, 10'010'000, 2);
+    const Finding path = withRule(analyzeSession(session).program, "critical-path").at(0);
+    EXPECT_EQ(path.title, "step is 90% of the critical path");
+    EXPECT_EQ(valueOf(path, "host_ns"), 5000);
+}
+
+TEST(KernelRules, AConflictComesWithTheDeclarationThatCuresIt) {
+    EXPECT_TRUE(contains(findingsOf("tour", "transposeTiled", "shared-access").at(0).advice, "[32][32 + 1]"));
+}
+
+TEST(KernelRules, ALongLaunchWithoutSamplesIsNotCalledShort) {
+    Session session = recording("tour");
+    const LaunchId launch = launchOf(session, "matrixProduct");
+    for (auto& row : session.profiles.at(launch).rows) row.stalls.clear();
+    EXPECT_EQ(withRule(analyzeLaunch(session, launch), "hotspots").at(0).title, "No samples came back");
+}
+
 TEST(ProgramRules, KernelsAreRankedAndTheInefficientOnesListed) {
     EXPECT_TRUE(contains(programFindings("tour", "kernel-ranking").at(0).title, "stridedWalk"));
     const auto listed = [](const char* name) {

@@ -34,6 +34,20 @@ TEST(Lane, BusyTimeAndPixelsEqualCountingEachNanosecond) {
         EXPECT_DOUBLE_EQ(span.busy, count(std::llround(span.left * 100), std::llround(span.right * 100)) / 100.0);
 }
 
+TEST(Timeline, EventsInAnyOrderLandInTheirLaneByTime) {
+    std::mt19937 random(9);
+    for (const int swaps : {0, 1, 7, 1000}) {
+        Trace trace{.processes = {{}}, .tracks = {{0, -1, 1}}, .series = {{.kind = EventKind::RuntimeCall}}};
+        for (Nanoseconds start = 0; start < 5000; start += 10) trace.events.push_back({start, start + 5});
+        for (int i = 0; i < swaps; ++i) std::swap(trace.events[random() % 500], trace.events[random() % 500]);
+        const Timeline timeline = buildTimeline(trace);
+        EXPECT_EQ(timeline.whole.duration(), 4995);
+        const auto events = timeline.rows.back().lanes.at(0).events();
+        ASSERT_EQ(events.size(), 500);
+        for (std::size_t i = 0; i < events.size(); ++i) ASSERT_EQ(trace.events[events[i]].start, 10 * i);
+    }
+}
+
 TEST(Timeline, TheTourHasARowForEachKindOfEvent) {
     std::map<std::string, std::size_t> events;
     for (const auto& row : buildTimeline(recording("tour").trace).rows)

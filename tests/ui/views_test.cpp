@@ -46,6 +46,21 @@ TEST_F(Views, AMeasuredRangeNarrowsTheKernelTable) {
     EXPECT_EQ(rowsOf(find<QAbstractItemView>("Kernel table")).size(), 9);
 }
 
+TEST(Highlighter, AFarLineIsColouredInItsContextWithoutReadingAllBeforeIt) {
+#ifndef WARPGLASS_HIGHLIGHTING
+    GTEST_SKIP() << "needs KSyntaxHighlighting";
+#endif
+    const QStringList function{"def f():", R"(    """)", "    return 1", R"(    """)", "    return 1"};
+    int earliest = INT_MAX;
+    const auto lines = [&](int line) { return earliest = std::min(earliest, line), function[line % 5]; };
+    const auto far = [&](int line) { return ui::Highlighter("a.py", lines, false).formatsOf(line); };
+    const auto inText = far(100'002), inCode = far(100'004);
+    EXPECT_GT(earliest, 97'000);
+    EXPECT_NE(inText, inCode);
+    EXPECT_EQ(inText, far(2));
+    EXPECT_EQ(inCode, far(4));
+}
+
 TEST(Highlighter, AFileIsColouredInItsOwnLanguage) {
 #ifndef WARPGLASS_HIGHLIGHTING
     GTEST_SKIP() << "needs KSyntaxHighlighting";
