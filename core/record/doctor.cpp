@@ -120,6 +120,10 @@ Check checkCollector() {
                 isFor12 ? "This machine needs the collector for CUDA 12. Install a package of Warpglass, or build "
                           "it with -DWARPGLASS_CUDA12=TOOLKIT."
                         : "Install Warpglass again, with its lib folder beside bin."};
+    if (isFor12 && driverVersion() >= 13000)
+        return {"Collector", Check::Limited, path,
+                "On driver 580, CUPTI 12.9 was seen to return no hardware counters; the other passes work. For "
+                "counters, use the CUDA 13 Toolkit, or on a V100 a driver from 525 to 575."};
     return {"Collector", Check::Good, path + (isFor12 ? " (for CUPTI 12.9; an older one lacks some passes)" : "")};
 }
 

@@ -5,10 +5,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
+#include <ranges>
 
 namespace wg {
 namespace {
+
+constexpr auto noCounters =
+    "CUPTI ran the launch but returned no counters. Run warpglass doctor to check this machine.";
 
 class CaptureImporter {
 public:
@@ -88,6 +93,8 @@ private:
         const auto count = counts_.find(planned.wanted.launch);
         if (results_.pass == Pass::Instructions && result.figures.empty()) // every kernel runs at least its EXIT
             result.outcome = {Match::Missing, ""};
+        else if (results_.pass == Pass::Counters && result.counters.empty())
+            result.outcome = {Match::Missing, noCounters};
         else if (count != counts_.end() && count->second != planned.alikeCount)
             result.outcome = {Match::Uncertain, fmt::format("This run had {} of this kernel and shape, and the "
                                                             "timeline {}, so the figures may be another launch's.",
@@ -130,6 +137,12 @@ PassResults readPassResults(Pass pass, const fs::path& folder, const std::vector
         CaptureImporter(file, plan, library, results).run(endedOnPurpose);
     library.startDisassembly();
 
+    const auto any = [&](auto condition) {
+        return std::ranges::any_of(results.launches | std::views::values, condition);
+    };
+    if (results.failure.empty() && any([](const LaunchResult& each) { return each.outcome.note == noCounters; }) &&
+        !any([](const LaunchResult& each) { return !each.counters.empty(); }))
+        results.failure = noCounters;
     std::size_t unmet = 0;
     for (auto& [launch, result] : results.launches)
         if (result.outcome.match == Match::Missing && result.outcome.note.empty()) {

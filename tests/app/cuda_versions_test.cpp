@@ -81,6 +81,9 @@ TEST_F(CudaVersions, DoctorSaysWhichPassesAMachineGets) {
     setenv("WARPGLASS_CUDA", "13", 1);
     EXPECT_TRUE(contains(doctor(), "broken Driver"));
     EXPECT_TRUE(contains(doctor(), "broken GPU"));
+    useDriver("13000 70");
+    setenv("WARPGLASS_CUDA", "12", 1);
+    EXPECT_TRUE(contains(doctor(), "return no hardware counters"));
 }
 
 TEST_F(CudaVersions, EachToolkitHasTheFunctionsThatItsCollectorLooksUp) {

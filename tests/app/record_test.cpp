@@ -70,6 +70,19 @@ TEST_F(Record, CountersFromColdCachesSaySoUntilTheyAreReadAgain) {
     EXPECT_FALSE(contains(warpglass({"report", "s"}).text, note));
 }
 
+TEST_F(Record, ACountersPassThatMeetsItsLaunchesAndCountsNothingHasFailed) {
+    capture::FrameWriter nothing;
+    nothing.add(capture::Process{0, 1, -1}, std::string_view("/bin/sh\0", 8));
+    for (LaunchId launch = 1; launch <= 12; ++launch) nothing.add(capture::Outcome{launch});
+    nothing.add(capture::End{});
+    writeFile("nothing", nothing.bytes());
+    const auto program =
+        writeReplay("tour", R"(case $pass in counters*) cp nothing "$WARPGLASS_CAPTURE"/*.capture; esac)");
+    const auto result = warpglass({"record", "--passes", "counters", "--strict", "--", program});
+    EXPECT_EQ(result.status, 125);
+    EXPECT_TRUE(contains(result.text, "The counters pass failed. CUPTI ran the launch but returned no counters"));
+}
+
 TEST_F(Record, AProgramThatIgnoresItsTimeoutGetsALastCall) {
     writeScript(
         "deaf",

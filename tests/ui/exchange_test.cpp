@@ -64,6 +64,15 @@ TEST_F(Exchange, PicturesShowTheTimelineAndTheBankMap) {
                  "--analyze"));
 }
 
+TEST_F(Exchange, AMachineWithoutFontsIsToldSoAndGetsNoPicture) {
+    writeFile("none.conf", "<fontconfig/>");
+    setenv("FONTCONFIG_FILE", fs::absolute("none.conf").c_str(), 1);
+    const auto result = warpglass({"export", recordingPath("tour"), "-o", "line.png"});
+    unsetenv("FONTCONFIG_FILE");
+    EXPECT_TRUE(contains(result.text, "has no font"));
+    EXPECT_FALSE(fs::exists("line.png"));
+}
+
 TEST_F(Exchange, ATableIsExportedAsItIsFiltered) {
     open(recordingPath("tour"));
     press("Ctrl+2");

@@ -8,12 +8,16 @@
 
 #include <QApplication>
 #include <QBuffer>
+#include <QRawFont>
 #include <QSvgGenerator>
 
 namespace wg::ui {
 namespace {
 
 void save(QSize size, const std::function<void(QPainter&)>& paint, const fs::path& path, std::string_view format) {
+    // Qt stands in for missing fonts with one that draws boxes, claims every character, and has no tables.
+    if (QRawFont::fromFont(QApplication::font()).fontTable("head").isEmpty())
+        fail("This machine has no font to write in the picture with. Install one, such as fonts-dejavu-core.");
     QBuffer bytes;
     const auto paintOn = [&](QPaintDevice& device) {
         QPainter painter(&device);
