@@ -139,6 +139,7 @@ void TimelineScene::paint(QPainter& painter, const QPalette& palette) const {
         if (memoryOn(strip)) paintMemory(painter, strip);
         if (strips_[strip].lane) paintLane(painter, strip, pixelsAt(strip));
     }
+    ahead.wait();
     paintSelection(painter, palette);
     painter.setClipRect(labelWidth(), 0, size.width(), size.height());
     paintMeasure(painter, palette);
