@@ -156,6 +156,8 @@ std::string_view ActivityTranslator::translate(const CUpti_Activity& record, Fra
     }
     case CUPTI_ACTIVITY_KIND_OVERHEAD: {
         const auto& overhead = as<CUpti_ActivityOverhead3>(record);
+        // Our own thread flushes, and waits out the program's blocking copies. That costs the program nothing.
+        if (overhead.overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH) break;
         return add(
             timed(overhead, EventKind::Overhead, frames.text(capture::describeOverhead(overhead.overheadKind))), "",
             frames);

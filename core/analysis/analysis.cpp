@@ -110,7 +110,7 @@ std::array<std::string, 3> judge(const Session& session, const Analysis& analysi
     if (!analysis.ranked.empty()) {
         const auto& first = analysis.ranked.front();
         verdict[2] = fmt::format("Start here: {}{}{}{}.", first.title,
-                                 first.kernel.empty() ? "" : " in " + shortName(first.kernel),
+                                 first.kernel.empty() ? "" : ", in " + shortName(first.kernel),
                                  first.code ? " at " + first.code->text : "",
                                  first.savedTime > 0 ? ", to save about " + formatTime(first.savedTime) : "");
     }

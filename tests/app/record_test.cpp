@@ -83,6 +83,16 @@ TEST_F(Record, ACountersPassThatMeetsItsLaunchesAndCountsNothingHasFailed) {
     EXPECT_TRUE(contains(result.text, "The counters pass failed. CUPTI ran the launch but returned no counters"));
 }
 
+TEST_F(Record, ACaptureThatIsCutOffBeforeAnyWorkDoesNotClaimThatThereWasNone) {
+    capture::FrameWriter started;
+    started.add(capture::Process{0, 1, -1}, std::string_view("/bin/sh\0", 8));
+    writeFile("started", started.bytes());
+    writeScript("stuck", R"(cp started "$WARPGLASS_CAPTURE/program-0.capture"; kill -9 $$)");
+    const auto result = warpglass({"record", "./stuck"});
+    EXPECT_TRUE(contains(result.text, "The program may have launched some"));
+    EXPECT_FALSE(contains(result.text, "ran no kernel"));
+}
+
 TEST_F(Record, AProgramThatIgnoresItsTimeoutGetsALastCall) {
     writeScript(
         "deaf",

@@ -105,6 +105,15 @@ TEST_F(Activities, EachGpuHasItsOwnRowsAndAPeerCopyItsKind) {
     EXPECT_EQ(query("session", "SELECT kind, bytes, device_id FROM memory_copies").at(0), "PtoP|64|1");
 }
 
+TEST_F(Activities, OverheadIsWhatHoldsUpTheProgramAndNotOurOwnFlushing) {
+    for (const auto kind : {CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH, CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER})
+        add(CUpti_ActivityOverhead3{
+            .kind = CUPTI_ACTIVITY_KIND_OVERHEAD, .overheadKind = kind, .start = 2000, .end = 3000});
+    const auto series = finish().trace.series;
+    ASSERT_EQ(series.size(), 1);
+    EXPECT_EQ(series.front().name, "Compiling PTX");
+}
+
 TEST_F(Activities, TheFirstKernelThatNeverFinishedIsNamed) {
     addBacklog({{1, "_Z4slowv"}});
     addBacklog({{4, "_Z4stepv"}, {3, "_Z4hangv"}, {5, "_Z4stepv"}});

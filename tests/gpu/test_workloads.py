@@ -137,6 +137,9 @@ class Endings(unittest.TestCase):
     def test_killed_while_a_kernel_in_the_same_queue_hangs(self):
         self.assert_survives("queued", 137, "signal 9")
 
+    def test_ended_while_a_copy_waits_for_a_kernel_that_hangs(self):
+        self.assert_survives("copying", 143, "spin had not finished", "--timeout", "2")
+
     def test_ended_while_an_earlier_kernel_on_another_stream_hangs(self):
         hung = "spin had not finished on stream 7 when the recording ended.\n"
         self.assert_survives("beside-crash", 139, hung)

@@ -127,6 +127,8 @@ void timeLaunches(int count) {
 /// All of these finish `count` launches first, or queue them before a kernel that runs for seconds.
 void endBadly(const std::string& mode, int count) {
     spin<<<1, 1>>>(0); // loading it later would wait for the GPU
+    int pageable = 0, *onDevice = nullptr;
+    if (mode == "copying") check(cudaMalloc(&onDevice, sizeof pageable));
     cudaStream_t beside = nullptr;
     if (mode.starts_with("beside")) {
         launchEmpty(1), finish();
@@ -140,6 +142,10 @@ void endBadly(const std::string& mode, int count) {
     if (mode == "beside-deaf") std::signal(SIGTERM, SIG_IGN);
     if (mode == "beside-deaf" || mode == "beside-waiting") finish();
     if (mode == "hung" || mode == "queued") spin<<<1, 1>>>(6'000'000'000);
+    if (mode == "copying") {
+        spin<<<1, 1>>>(20'000'000'000);
+        check(cudaMemcpy(&pageable, onDevice, sizeof pageable, cudaMemcpyDeviceToHost));
+    }
     if (mode == "fault") std::this_thread::sleep_for(1s), failAssert<<<1, 1>>>(0), finish();
     if (mode == "waiting") std::puts("ready"), std::fflush(stdout), std::this_thread::sleep_for(60s);
     for (const auto start = Clock::now(); Clock::now() - start < 1s;)
