@@ -17,6 +17,7 @@ std::string arrow(const std::string& before, const std::string& after) {
 Cell changeCell(double before, double after) {
     if (before == 0) return {};
     const double change = after / before - 1;
+    if (std::abs(change) < 0.0005) return {100 * change, "0.0%"};
     return {100 * change, change >= 2 ? formatNumber(after / before) + "×" : fmt::format("{:+.1f}%", 100 * change)};
 }
 

@@ -110,6 +110,7 @@ TEST_F(Print, DiffShowsTheCure) {
     const auto text = warpglass({"diff", before_, after_}).text;
     EXPECT_TRUE(contains(text, "Cured: Bank conflicts: 32"));
     EXPECT_TRUE(contains(text, "32 → 1"));
+    EXPECT_TRUE(contains(warpglass({"diff", before_, before_}).text, " 0.0%"));
     EXPECT_EQ(json({"diff", before_, after_}).at("kernels").at(0).at("verdict"), "faster");
 }
 

@@ -131,6 +131,7 @@ TEST_F(Views, TheBankMapPredictsWhatTheUserTries) {
     clickKernel("transposeTiled");
     press("Ctrl+6");
     EXPECT_TRUE(contains(textOf(find("Lane sentence")), "128 bytes apart, so all 32 land in bank"));
+    EXPECT_EQ(find<QComboBox>("Pattern").currentText(), "Worst: 32 wavefronts, like 100% of accesses");
     find<QComboBox>("Layout").setCurrentText("Padding");
     // 16,384 blocks store and load 32 rows each. With rows of 34 words a load takes gcd(34, 32) wavefronts.
     find<QSpinBox>("Add").setValue(2);

@@ -33,7 +33,7 @@ std::string describeTotals(const LaunchProfile& profile, const AccessSite& site)
 } // namespace
 
 BankView::BankView(Document& document)
-    : LaunchView(document), accessList_(makeComboBox("Access", 56)), patternList_(makeComboBox("Pattern", 40)),
+    : LaunchView(document), accessList_(makeComboBox("Access", 56)), patternList_(makeComboBox("Pattern", 52)),
       editor_(new LayoutEditor([this] { showPattern(); })), editorArea_(makeScrolling(editor_)) {
     sentence_->setObjectName("Lane sentence");
     auto* page = new QWidget;
@@ -119,13 +119,19 @@ void BankView::showAccess() {
     patterns_ = {worstPattern(site)};
     for (const auto& pattern : site.patterns)
         if (&pattern != patterns_.front() && patterns_.size() < longestList) patterns_.push_back(&pattern);
+    // One pattern's own share would make a cost look rare that all of them have.
+    std::map<std::uint64_t, std::uint64_t> accessesByCost;
+    for (const auto& pattern : site.patterns)
+        accessesByCost[costOf(pattern, site.kind).transactions] += pattern.count;
     patternList_->clear();
-    for (const auto* pattern : patterns_)
+    for (const auto* pattern : patterns_) {
+        const auto cost = costOf(*pattern, site.kind).transactions;
         patternList_->addItem(qs(fmt::format(
-            "{}: {}, in {} of accesses",
+            "{}: {}, like {}{} of accesses",
             patternList_->count() == 0 ? "Worst" : "Pattern " + std::to_string(patternList_->count() + 1),
-            counted(costOf(*pattern, site.kind).transactions, unitOf(site)),
-            formatPercent(ratio(pattern->count, site.totals.accesses)))));
+            counted(cost, unitOf(site)), site.covered() < site.totals.accesses ? "≥ " : "",
+            formatPercent(ratio(accessesByCost[cost], site.totals.accesses)))));
+    }
     patternList_->setCurrentIndex(0);
     totals_->setText(qs(describeTotals(document_.launch()->facts.profile, site)));
     const bool editable = site.kind.space == Space::Shared && site.modelled;
