@@ -75,11 +75,12 @@ bool convertCaptures(const PartialFolder& folder, const std::string& host, std::
         notes.push_back(
             fmt::format("No CUDA work was recorded. All of the program's {} fell outside the part that was chosen.",
                         counted(timeline.leftOutLaunches, "launch", "launches")));
-    else if (timeline.gpuEvents == 0 && !timeline.lostRecords && timeline.startedCuda && !timeline.complete)
-        notes.emplace_back("No CUDA work was recorded before that. The program may have launched some: CUPTI hands "
-                           "over nothing while a cudaMemcpy waits, as it does behind a kernel that hangs.");
-    else if (timeline.gpuEvents == 0 && !timeline.lostRecords)
-        notes.push_back("No CUDA work was recorded. " + explainNoCudaWork(timeline.startedCuda));
+    else if (timeline.gpuEvents == 0 && !timeline.lostRecords && !timeline.ranOutOfRoom)
+        notes.push_back(
+            timeline.startedCuda && !timeline.complete
+                ? "No CUDA work was recorded before that. The program may have launched some: CUPTI hands "
+                  "over nothing while a cudaMemcpy waits, as it does behind a kernel that hangs."
+                : "No CUDA work was recorded. " + explainNoCudaWork(timeline.startedCuda));
     for (const auto& process : timeline.processes) addDigest(recording, process.executable);
     writeAnalysis(session, {recording});
     return timeline.gpuEvents > 0;

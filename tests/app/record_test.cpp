@@ -91,6 +91,11 @@ TEST_F(Record, ACaptureThatIsCutOffBeforeAnyWorkDoesNotClaimThatThereWasNone) {
     const auto result = warpglass({"record", "./stuck"});
     EXPECT_TRUE(contains(result.text, "The program may have launched some"));
     EXPECT_FALSE(contains(result.text, "ran no kernel"));
+
+    writeScript("full", R"(install -m 400 started "$WARPGLASS_CAPTURE/program-0.capture")");
+    const auto full = warpglass({"record", "./full"}).text;
+    EXPECT_TRUE(contains(full, "The disk filled up"));
+    EXPECT_FALSE(contains(full, "No CUDA work"));
 }
 
 TEST_F(Record, AProgramThatIgnoresItsTimeoutGetsALastCall) {
