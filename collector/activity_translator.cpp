@@ -184,7 +184,8 @@ void ActivityTranslator::addToBacklog(const CUpti_Activity& record, FrameWriter&
         backlog_ = {backlog_.kernels, kernel.streamId, kernel.correlationId, frames.text(textOf(kernel.name))};
 }
 
-void ActivityTranslator::writeBacklog(FrameWriter& frames) {
+void ActivityTranslator::writeBacklog(bool isStalled, FrameWriter& frames) {
+    if (std::exchange(isStalled_, isStalled) != isStalled) frames.add(capture::Stall{isStalled ? 1U : 0U});
     if (backlog_ != writtenBacklog_) frames.add(backlog_);
     writtenBacklog_ = std::exchange(backlog_, {});
 }

@@ -23,7 +23,7 @@ public:
     /// Counts a record that has no times yet, if it is a kernel's.
     void addToBacklog(const CUpti_Activity& record, capture::FrameWriter& frames);
     /// Writes that count, if it has changed, and starts the next.
-    void writeBacklog(capture::FrameWriter& frames);
+    void writeBacklog(bool isStalled, capture::FrameWriter& frames);
 
 private:
     template <class Record>
@@ -33,6 +33,7 @@ private:
     CallName callName_;
     Gate* gate_;
     capture::Backlog backlog_, writtenBacklog_;
+    bool isStalled_ = false;
     std::unordered_map<std::uint64_t, capture::TextId> callNames_;
     std::unordered_map<std::uint32_t, std::int32_t> deviceOfContext_;
 };

@@ -51,6 +51,8 @@ Collector::Collector(const std::string& folder) : folder_(folder), pid_(getpid()
             range = frame.tail<capture::Choice>();
         } else if (frame.type == capture::Type::ColdCaches) {
             wantsColdCaches_ = true;
+        } else if (frame.type == capture::Type::ExpectHang) {
+            expectsHang_ = true;
         }
     });
     const Nanoseconds start = now();

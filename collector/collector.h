@@ -46,6 +46,7 @@ public:
     const std::vector<MetricRequest>& metrics() const { return metrics_; }
     LaunchTracker& tracker() { return tracker_; }
     bool wantsColdCaches() const { return wantsColdCaches_; }
+    bool expectsHang() const { return expectsHang_; }
     /// The recorder is about to kill the process.
     bool hasLastCall() const;
 
@@ -95,7 +96,7 @@ private:
     std::optional<Gate> gate_;
     std::string library_;
     std::vector<MetricRequest> metrics_;
-    bool wantsColdCaches_ = false;
+    bool wantsColdCaches_ = false, expectsHang_ = false;
     LaunchTracker tracker_;
     int pid_;
     int file_ = -1;

@@ -3,18 +3,14 @@
 #include "collector/activity_translator.h"
 #include "collector/call_stack.h"
 #include "collector/collector.h"
+#include "collector/flusher.h"
 #include "collector/launch_calls.h"
 #include "collector/libraries.h"
 
 #include <cupti.h>
 
-#include <thread>
-
 namespace wg::collector {
 namespace {
-
-/// A record reaches the file within three periods of its end.
-constexpr std::chrono::milliseconds flushPeriod{200};
 
 const char* callName(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     const char* name = nullptr;
@@ -77,52 +73,42 @@ bool isKnownToMarkRecords() {
     return version >= versionOf12Point9;
 }
 
-/// CUPTI's own periodic flush hands over full buffers only, so a crash would lose the rest.
-/// It also times each thread's work in the order of launch, so a kernel that still runs holds back those that have
-/// finished on other streams. A forced flush frees them but drops the running one, and so is kept for the end.
-class Flusher {
-public:
-    Flusher() {
-        startThread([this] {
-            while (flush(false)) std::this_thread::sleep_for(flushPeriod);
-        });
-    }
+/// Writes what the program's threads have queued, and the finished records in buffers that CUPTI keeps.
+void saveRecords(bool readsLentBuffers, bool isStalled, bool withBacklog) {
+    auto& collector = Collector::instance();
+    collector.writeQueued();
+    collector.write([&](capture::FrameWriter& frames) {
+        const auto notice = [&](const CUpti_Activity& record) { translator().addToBacklog(record, frames); };
+        if (readsLentBuffers)
+            buffers().readLent(
+                [&](const CUpti_Activity& record) {
+                    const bool taken = translator().translate(record, frames).empty();
+                    if (!taken) notice(record);
+                    return taken;
+                },
+                notice);
+        if (withBacklog) translator().writeBacklog(isStalled, frames);
+    });
+}
 
-    void finish() { flush(true); }
+AtExit startFlushing() {
+    const auto flush = [](bool forced) {
+        guarded([&] { WG_CUPTI_TRY(cuptiActivityFlushAll, forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0); });
+    };
+    const auto save = [readsLentBuffers = isKnownToMarkRecords()](bool isStalled, bool withBacklog) {
+        return guarded([&] { saveRecords(readsLentBuffers, isStalled, withBacklog); });
+    };
+    auto* const flusher = new Flusher({flush, save, [] { return Collector::instance().hasLastCall(); }});
+    startThread([flusher] { flusher->serveFlushes(); });
+    startThread([flusher] { flusher->saveOften(); });
+    return [flusher] { flusher->finish(); };
+}
 
-private:
-    bool flush(bool isLast) {
-        const std::scoped_lock lock(mutex_);
-        if (finished_) return false;
-        finished_ = isLast;
-        auto& collector = Collector::instance();
-        return guarded([&] {
-            const bool forced = isLast || collector.hasLastCall();
-            WG_CUPTI_TRY(cuptiActivityFlushAll, forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
-            collector.writeQueued();
-            collector.write([&](capture::FrameWriter& frames) {
-                const auto notice = [&](const CUpti_Activity& record) {
-                    translator().addToBacklog(record, frames);
-                };
-                if (readsLentBuffers_)
-                    buffers().readLent(
-                        [&](const CUpti_Activity& record) {
-                            const bool taken = translator().translate(record, frames).empty();
-                            if (!taken) notice(record);
-                            return taken;
-                        },
-                        notice);
-                if (!wasForced_) translator().writeBacklog(frames); // or it would say that none is left
-                wasForced_ = forced;
-            });
-        });
-    }
-
-    const bool readsLentBuffers_ = isKnownToMarkRecords();
-    bool wasForced_ = false;
-    std::mutex mutex_;
-    bool finished_ = false;
-};
+void turnOn(CUpti_ActivityAttribute attribute) {
+    std::uint8_t on = 1;
+    std::size_t size = sizeof on;
+    WG_CUPTI(cuptiActivitySetAttribute, attribute, &size, &on);
+}
 
 /// Many systems refuse these counters, which costs only the unified-memory rows. CUPTI takes them only
 /// between the driver's start and the first context.
@@ -184,9 +170,9 @@ AtExit startTimelinePass() {
         for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API})
             WG_CUPTI(cuptiEnableDomain, 1, subscriber, domain);
     WG_CUPTI(cuptiSetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-    std::uint8_t zeroed = 1; // or CUPTI clears each buffer on the program's thread
-    std::size_t size = sizeof zeroed;
-    WG_CUPTI(cuptiActivitySetAttribute, CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
+    turnOn(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER); // or CUPTI clears each buffer on the program's thread
+    // Then no flush waits, but each kernel's times cross the bus, and so wait for the program's copies.
+    if (collector.expectsHang()) turnOn(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED);
     WG_CUPTI(cuptiActivityRegisterCallbacks, provideBuffer, consumeBuffer);
     for (const auto kind :
          {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -198,7 +184,7 @@ AtExit startTimelinePass() {
     if constexpr (CUDA_VERSION >= 13000)
         WG_CUPTI_TRY(cuptiActivityEnableDriverApi, CUPTI_DRIVER_TRACE_CBID_cuKernelGetName, 0);
     collector.startQueueing(cuptiTime);
-    return [flusher = new Flusher] { flusher->finish(); };
+    return startFlushing();
 }
 
 } // namespace wg::collector

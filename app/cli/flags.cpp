@@ -63,6 +63,10 @@ void addSelectionFlags(CLI::App& command, Selection& selection) {
         ->check(CLI::PositiveNumber.description(""));
     command.add_flag("--stacks", selection.withStacks, "Also the host's call stack at each launch")
         ->group("What to record");
+    command
+        .add_flag("--expect-hang", selection.expectsHang,
+                  "Keep every time if the program is ended while a copy waits; short kernels may read longer")
+        ->group("What to record");
 }
 
 CLI::App* addRecord(CLI::App& app, RecordFlags& flags) {

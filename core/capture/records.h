@@ -52,6 +52,8 @@ enum class Type : std::uint32_t {
     Skip,
     ColdCaches,
     Backlog,
+    ExpectHang,
+    Stall,
 };
 
 /// The number of an earlier Text record in the same file; 0 is the empty text.
@@ -74,6 +76,12 @@ struct Metric {
 /// The counters pass empties the L2 cache before each launch.
 struct ColdCaches {
     static constexpr Type type = Type::ColdCaches;
+    std::uint32_t unused;
+};
+
+/// The GPU writes the timeline's times to the host's memory, where they can be read while a call waits.
+struct ExpectHang {
+    static constexpr Type type = Type::ExpectHang;
     std::uint32_t unused;
 };
 
@@ -158,6 +166,12 @@ struct Backlog {
     std::uint32_t stream = 0, correlation = UINT32_MAX; ///< Of the first.
     TextId name = 0;
     bool operator==(const Backlog&) const = default;
+};
+
+/// CUPTI's flush has begun or ceased to wait. While it waits, the Backlog holds finished kernels too.
+struct Stall {
+    static constexpr Type type = Type::Stall;
+    std::uint32_t lasts;
 };
 
 /// One end of an NVTX range, or a mark. Its name may go on with a zero byte and its domain.

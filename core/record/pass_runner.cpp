@@ -115,6 +115,7 @@ capture::FrameWriter planTimeline(const Selection& selection) {
                              selection.skippedLaunches, selection.launches > 0 ? selection.launches : UINT64_MAX,
                              selection.waitsForStart ? 1U : 0U, selection.withStacks ? 1U : 0U},
              selection.range);
+    if (selection.expectsHang) plan.add(capture::ExpectHang{});
     return plan;
 }
 

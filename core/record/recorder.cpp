@@ -43,6 +43,10 @@ void addDigest(Recording& recording, const std::string& file) {
 Recording startRecording(const Command& command, const std::string& host, const PartialFolder& folder) {
     Recording recording{command, formatDate(std::time(nullptr) * 1'000'000'000), std::string(version())};
     addDigest(recording, command.program);
+    if (command.selection.expectsHang)
+        recording.notes.emplace_back(
+            "With --expect-hang, a kernel that runs during a copy to or from the host takes "
+            "a few microseconds longer than it would.");
     if (const char* other = std::getenv("CUDA_INJECTION64_PATH"))
         recording.notes.push_back(fmt::format(
             "Another tool asked to be loaded into the program ({}). CUDA takes only one, so it was left out.",
@@ -78,8 +82,8 @@ bool convertCaptures(const PartialFolder& folder, const std::string& host, std::
     else if (timeline.gpuEvents == 0 && !timeline.lostRecords && !timeline.ranOutOfRoom)
         notes.push_back(
             timeline.startedCuda && !timeline.complete
-                ? "No CUDA work was recorded before that. The program may have launched some: CUPTI hands "
-                  "over nothing while a cudaMemcpy waits, as it does behind a kernel that hangs."
+                ? "No CUDA work was recorded before that. The program may have launched some: --expect-hang keeps "
+                  "what finishes while a cudaMemcpy waits, as it does behind a kernel that hangs."
                 : "No CUDA work was recorded. " + explainNoCudaWork(timeline.startedCuda));
     for (const auto& process : timeline.processes) addDigest(recording, process.executable);
     writeAnalysis(session, {recording});

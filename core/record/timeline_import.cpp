@@ -46,6 +46,8 @@ public:
             addMarker(*marker);
         } else if (const auto backlog = frame.as<capture::Backlog>()) {
             backlog_ = *backlog;
+        } else if (const auto stall = frame.as<capture::Stall>()) {
+            isStalled_ = stall->lasts != 0;
         } else if (const auto naming = frame.as<capture::Naming>()) {
             names_[{naming->device >= 0, naming->lane}] = reader_.text(naming->name);
         } else if (const auto device = frame.as<capture::Device>()) {
@@ -72,6 +74,11 @@ public:
     /// Why kernels are missing at the end, or nothing. After a fault CUPTI has no times for sound kernels either.
     std::string explainEnd() const {
         if (!fault_.empty() || backlog_.kernels == 0) return fault_;
+        if (isStalled_)
+            return fmt::format("The program was ended in a call that holds back CUPTI's times, as cudaMemcpy does "
+                               "while it waits for the GPU. Only the calls of its last {} are shown. Record with "
+                               "--expect-hang to keep those that finished, and to name one that did not.",
+                               counted(backlog_.kernels, "kernel"));
         return fmt::format(
             "{} had not finished on stream {} when the recording ended.{}",
             shortName(demangle(reader_.text(backlog_.name))), backlog_.stream,
@@ -161,6 +168,7 @@ private:
     std::unordered_map<SeriesKey, std::uint32_t, HashOfKey> series_;
     std::string fault_;
     capture::Backlog backlog_;
+    bool isStalled_ = false;
     std::unordered_map<std::uint32_t, capture::Marker> loneEdges_;
     Nanoseconds lastTime_ = 0;
     std::uint64_t gpuEvents_ = 0;

@@ -27,6 +27,7 @@ void forEachSetting(AnyRecording& recording, Visit visit) {
     visit("skipped_launches", command.selection.skippedLaunches);
     visit("launches", command.selection.launches);
     visit("with_stacks", command.selection.withStacks);
+    visit("expects_hang", command.selection.expectsHang);
     visit("exit_status", recording.exitStatus);
     visit("complete", recording.complete);
     visit("origin_ns", recording.origin);

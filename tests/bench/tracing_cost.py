@@ -48,6 +48,12 @@ def show(name: str, rounds: list[tuple[list[float], list[float]]], column: int) 
     print(f"{name}: {' / '.join(sides)} = {statistics.median(ours) / statistics.median(theirs):.2f}", flush=True)
 
 
+def median_kernel(flags: tuple[str, ...], *program: str) -> list[float]:
+    run(*RECORD[:-1], *flags, "--", *program)
+    times = query(WORK / "bench.warpglass", "SELECT end_ns - start_ns FROM kernels")
+    return [statistics.median(each for (each,) in times)]
+
+
 def main(rounds: int) -> None:
     program = (build("workloads", "-lcuda", "-g"), "timed")
     print(run("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader").stdout, end="")
@@ -55,6 +61,10 @@ def main(rounds: int) -> None:
     empty = [(measure(*RECORD, *program, "200000"), measure(*NSYS, *program, "200000")) for _ in range(rounds)]
     show("ns a launch / nsys", empty, 1)
     show("seconds for the command / nsys", empty, 0)
+    for mode in ("plain", "during-copies"):
+        sides = (("--expect-hang",), ())
+        pairs = [[median_kernel(flags, program[0], mode, "1000") for flags in sides] for _ in range(rounds)]
+        show(f"ns an empty kernel, {mode}, --expect-hang / without", [(a, b) for a, b in pairs], 0)
     loop = ("python3", "frameworks.py", "tiny_operations")
     show(
         "ns an operation / torch.profiler",

@@ -29,7 +29,7 @@ protected:
     }
 
     /// One period's count of the kernels that are unfinished, each by its call's number and its name.
-    void addBacklog(std::initializer_list<std::pair<std::uint32_t, const char*>> kernels) {
+    void addBacklog(std::initializer_list<std::pair<std::uint32_t, const char*>> kernels, bool isStalled = false) {
         for (const auto& [call, name] : kernels) {
             CUpti_ActivityKernel9 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
             kernel.streamId = 10 + call;
@@ -37,7 +37,7 @@ protected:
             kernel.name = name;
             translator_.addToBacklog(reinterpret_cast<const CUpti_Activity&>(kernel), frames_);
         }
-        translator_.writeBacklog(frames_);
+        translator_.writeBacklog(isStalled, frames_);
     }
 
     std::vector<std::string> notes;
@@ -121,6 +121,21 @@ TEST_F(Activities, TheFirstKernelThatNeverFinishedIsNamed) {
     EXPECT_EQ(notes,
               std::vector<std::string>{"hang had not finished on stream 13 when the recording ended. CUPTI gave no "
                                        "times for 2 later kernels either, of which only the calls are shown."});
+}
+
+TEST_F(Activities, NoKernelIsBlamedWhileTheFlushWaits) {
+    addBacklog({{1, "_Z4stepv"}, {2, "_Z4hangv"}}, true);
+    finish();
+    ASSERT_EQ(notes.size(), 1);
+    EXPECT_TRUE(contains(notes[0], "Only the calls of its last 2 kernels are shown. Record with --expect-hang"));
+    EXPECT_FALSE(contains(notes[0], "step"));
+}
+
+TEST_F(Activities, AFlushThatReturnsNamesTheKernelAgain) {
+    addBacklog({{1, "_Z4stepv"}, {2, "_Z4hangv"}}, true);
+    addBacklog({{2, "_Z4hangv"}});
+    finish();
+    EXPECT_EQ(notes, std::vector<std::string>{"hang had not finished on stream 12 when the recording ended."});
 }
 
 TEST_F(Activities, AKernelThatFinishesLateLeavesNoNote) {

@@ -11,6 +11,7 @@ from harness import BIN, WORK, build, needs_gpu, query, record, report, run, war
 
 SESSION = WORK / "workload.warpglass"
 PARTIAL = WORK / "workload.warpglass.partial"
+WAITING_CALLS = ("download", "upload", "free", "full-queue")
 
 
 def workloads():
@@ -77,6 +78,9 @@ class Processes(unittest.TestCase):
     def test_graphs_and_the_drivers_launch_are_counted(self):
         self.assertEqual(count_empty(record("names", "--stacks", "--", workloads(), "names")), 2 * 3 + 2)
 
+    def test_a_device_reset_loses_nothing(self):
+        self.assertEqual(count_empty(record("reset", "--", workloads(), "reset", "10")), 20)
+
     def test_forked_workers(self):
         session = record("fork", "--", workloads(), "fork", "10")
         self.assertEqual(
@@ -137,9 +141,25 @@ class Endings(unittest.TestCase):
     def test_killed_while_a_kernel_in_the_same_queue_hangs(self):
         self.assert_survives("queued", 137, "signal 9")
 
-    @unittest.expectedFailure  # CUPTI's flush waits for the copy: see docs/recording.md
-    def test_ended_while_a_copy_waits_for_a_kernel_that_hangs(self):
-        self.assert_survives("copying", 143, "spin had not finished", "--timeout", "2")
+    def test_ended_in_a_call_that_waits_for_a_kernel_that_hangs(self):
+        for call in WAITING_CALLS:
+            with self.subTest(call):
+                self.assert_survives(f"stuck-{call}", 137, "spin had not finished", "--expect-hang")
+        timeout = ("--env", "OUTSIDE=1", "--timeout", "2")
+        self.assert_survives("stuck-download", 143, "spin had not finished", "--expect-hang", *timeout)
+
+    def test_a_hang_that_was_not_expected_keeps_the_hosts_side(self):
+        """CUPTI holds back the GPU's times during the call, so the launches are counted and their calls kept."""
+        for call in WAITING_CALLS[:-1]:
+            with self.subTest(call):
+                result = attempt("--", workloads(), f"stuck-{call}")
+                held = 103 - query(SESSION, "SELECT count(*) FROM kernels")[0][0]
+                self.assertIn(f"its last {held} kernels are shown. Record with --expect-hang", result.stderr)
+                summary = report(SESSION)
+                (launches,) = (each for each in summary["api_calls"] if each["name"] == "cudaLaunchKernel")
+                self.assertEqual(launches["count"], 103)
+                self.assertLess(launches["total_ns"], summary["session"]["passes"][0]["seconds"] * 1e9)
+                self.assertEqual([each["name"] for each in summary["ranges"]], ["stuck"])
 
     def test_ended_while_an_earlier_kernel_on_another_stream_hangs(self):
         hung = "spin had not finished on stream 7 when the recording ended.\n"
@@ -179,5 +199,7 @@ class Endings(unittest.TestCase):
         result = attempt("--", "sh", "-c", f"trap '' XFSZ; ulimit -f 2048; exec {workloads()} plain 50000")
         self.assertEqual(result.returncode, 0)
         self.assertIn("The disk filled up", result.stderr)
-        # Of 2048 blocks of 512 bytes, a launch and its call take 152.
-        self.assertAlmostEqual(count_empty(), 2048 * 512 / 152, delta=700)
+        # Of 2048 blocks of 512 bytes, a kernel takes 96 and a call 56.
+        calls = sum(call["count"] for call in report(SESSION)["api_calls"])
+        self.assertAlmostEqual(96 * count_empty() + 56 * calls, 2048 * 512, delta=100_000)
+        self.assertGreater(count_empty(), calls / 3)

@@ -124,11 +124,52 @@ void timeLaunches(int count) {
     std::printf("result %f %ld\n", time, pages * getpagesize() / 1024);
 }
 
+/// Launches while 4 GiB cross the bus.
+void launchDuringCopies(int count) {
+    constexpr std::size_t bytes = 1 << 30;
+    void *onHost = nullptr, *onDevice = nullptr;
+    cudaStream_t beside = nullptr;
+    check(cudaMallocHost(&onHost, bytes));
+    check(cudaMalloc(&onDevice, bytes));
+    check(cudaStreamCreateWithFlags(&beside, cudaStreamNonBlocking));
+    launchEmpty(1), finish();
+    for (int i = 0; i < 4; ++i) check(cudaMemcpyAsync(onDevice, onHost, bytes, cudaMemcpyDefault, beside));
+    launchEmpty(count), finish();
+}
+
+/// Finishes `count` launches, and is killed a second into a call that waits for a kernel of ten seconds.
+/// With OUTSIDE set, ending it is left to another process.
+void getStuck(const std::string& call, int count) {
+    std::vector<char> pageable(8 << 20);
+    void* onDevice = nullptr;
+    check(cudaMalloc(&onDevice, pageable.size()));
+    const auto copy = [&](void* to, void* from) {
+        check(cudaMemcpy(to, from, pageable.size(), cudaMemcpyDefault));
+    };
+    const std::map<std::string, std::function<void()>> calls{{"download", [&] { copy(pageable.data(), onDevice); }},
+                                                             {"upload", [&] { copy(onDevice, pageable.data()); }},
+                                                             {"free", [&] { check(cudaFree(onDevice)); }},
+                                                             {"full-queue", [] {
+                                                                  for (int i = 0; i < 100'000; ++i)
+                                                                      spin<<<1, 1>>>(0);
+                                                              }}};
+    const Range range("stuck");
+    spin<<<1, 1>>>(0);
+    launchEmpty(1), finish();
+    spin<<<1, 1>>>(10'000'000); // so that the rest finish during the call
+    launchEmpty(count - 1);
+    spin<<<1, 1>>>(20'000'000'000);
+    const std::jthread killer([] {
+        if (!std::getenv("OUTSIDE")) std::this_thread::sleep_for(1s), std::raise(SIGKILL);
+    });
+    calls.at(call)();
+    _exit(1);
+}
+
 /// All of these finish `count` launches first, or queue them before a kernel that runs for seconds.
 void endBadly(const std::string& mode, int count) {
+    if (mode.starts_with("stuck-")) return getStuck(mode.substr(mode.find('-') + 1), count);
     spin<<<1, 1>>>(0); // loading it later would wait for the GPU
-    int pageable = 0, *onDevice = nullptr;
-    if (mode == "copying") check(cudaMalloc(&onDevice, sizeof pageable));
     cudaStream_t beside = nullptr;
     if (mode.starts_with("beside")) {
         launchEmpty(1), finish();
@@ -142,10 +183,6 @@ void endBadly(const std::string& mode, int count) {
     if (mode == "beside-deaf") std::signal(SIGTERM, SIG_IGN);
     if (mode == "beside-deaf" || mode == "beside-waiting") finish();
     if (mode == "hung" || mode == "queued") spin<<<1, 1>>>(6'000'000'000);
-    if (mode == "copying") {
-        spin<<<1, 1>>>(20'000'000'000);
-        check(cudaMemcpy(&pageable, onDevice, sizeof pageable, cudaMemcpyDeviceToHost));
-    }
     if (mode == "fault") std::this_thread::sleep_for(1s), failAssert<<<1, 1>>>(0), finish();
     if (mode == "waiting") std::puts("ready"), std::fflush(stdout), std::this_thread::sleep_for(60s);
     for (const auto start = Clock::now(); Clock::now() - start < 1s;)
@@ -159,6 +196,8 @@ int main(int argc, char** argv) {
         {"threads", launchOnThreads},
         {"names", launchWithNames},
         {"timed", timeLaunches},
+        {"during-copies", launchDuringCopies},
+        {"reset", [](int count) { launchEmpty(count), check(cudaDeviceReset()), launchEmpty(count), finish(); }},
         {"plain", [](int count) { launchEmpty(count), finish(), nvtxMarkA("barrier"); }},
         {"fork", [](int count) {
              const Range range("parent");

@@ -32,6 +32,18 @@ TEST_F(Recorder, TheDialogCountsTheRunsAndNamesAMistake) {
     EXPECT_FALSE(window->workspace().isBusy());
 }
 
+TEST_F(Recorder, AnExpectedHangIsKeptAndItsCostIsSaid) {
+    press("Ctrl+N");
+    find<QLineEdit>("Program").setText(ui::qs(writeReplay().string()));
+    QWidget& dialog = *QApplication::activeModalWidget();
+    dialog.findChild<QCheckBox*>("Analyze")->setChecked(false);
+    dialog.findChild<QCheckBox*>("Expect a hang")->setChecked(true);
+    clickButton(dialog, "Start");
+    settle();
+    EXPECT_TRUE(session().recording.command.selection.expectsHang);
+    EXPECT_TRUE(contains(join(session().recording.notes, "\n"), "a few microseconds longer"));
+}
+
 TEST_F(Recorder, AKernelIsAnalysedOnRequest) {
     launch(writeReplay("tour", "echo run >> runs"), false);
     settle();

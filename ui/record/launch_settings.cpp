@@ -41,6 +41,7 @@ QStringList LaunchSettings::recorderArguments(const QString& output) const {
     if (selection.waitsForStart) words << "--wait-for-start";
     if (!selection.range.empty()) words << "--range=" + qs(selection.range);
     if (selection.withStacks) words << "--stacks";
+    if (selection.expectsHang) words << "--expect-hang";
     if (analyze && endsEarly) words << "--end-early";
     if (analyze) words << "--analyze";
     if (analyze && !kernel.isEmpty()) words << "--kernel=" + kernel;

@@ -32,11 +32,15 @@ QDoubleSpinBox* makeSecondsField(double seconds, const QString& zero) {
 SelectionForm::SelectionForm(const Selection& initial)
     : waits_(new QCheckBox("Only from cudaProfilerStart to cudaProfilerSto&p")),
       stacks_(new QCheckBox("Also the host's call stac&k at each launch")),
+      hang_(new QCheckBox("Expect a &hang (short kernels may read a few µs longer)")),
       range_(new QLineEdit(qs(initial.range))), delay_(makeSecondsField(initial.delaySeconds, "None")),
       duration_(makeSecondsField(initial.durationSeconds, "To the end")),
       skip_(makeCountField(initial.skippedLaunches, "None")), count_(makeCountField(initial.launches, "All")) {
     waits_->setChecked(initial.waitsForStart);
     stacks_->setChecked(initial.withStacks);
+    hang_->setChecked(initial.expectsHang);
+    hang_->setObjectName("Expect a hang");
+    hang_->setToolTip("Keeps the times of all finished work, even if the program is stopped while a copy waits.");
     range_->setObjectName("Range");
     range_->setPlaceholderText("Only while a range of this NAME or NAME@DOMAIN is open");
     auto* form = new QFormLayout(this);
@@ -50,6 +54,7 @@ SelectionForm::SelectionForm(const Selection& initial)
     form->addRow("&Launches to skip", skip_);
     form->addRow("Launches to &record", count_);
     form->addRow("", stacks_);
+    form->addRow("", hang_);
     for (auto* field : findChildren<QAbstractSpinBox*>()) field->setMinimumWidth(8 * fontMetrics().height());
 }
 
@@ -60,7 +65,8 @@ Selection SelectionForm::selection() const {
             duration_->value(),
             static_cast<std::uint64_t>(skip_->value()),
             static_cast<std::uint64_t>(count_->value()),
-            stacks_->isChecked()};
+            stacks_->isChecked(),
+            hang_->isChecked()};
 }
 
 } // namespace wg::ui
