@@ -96,7 +96,7 @@ std::array<std::string, 3> judge(const Session& session, const Analysis& analysi
         formatPercent(ratio(busy, span)), formatTime(span),
         activities.size() > 1 ? " (summed over GPUs and processes)" : "", formatTime(computing),
         formatTime(copying));
-    verdict[1] = "No kernel was launched.";
+    verdict[1] = "No kernel was recorded.";
     if (!analysis.kernels.empty()) {
         const auto& top = analysis.kernels.front();
         verdict[1] =

@@ -159,7 +159,7 @@ void PassRunner::analyze(const AnalysisOptions& options, int runs) {
         return warn("Nothing was analysed: no launch is of the chosen kernels and devices.", true);
     if (launches.empty())
         return warn(options.kernel.empty()
-                        ? "There is nothing to analyse: the program launched no kernel."
+                        ? "There is nothing to analyse: no kernel was recorded."
                         : fmt::format("Nothing was analysed: no kernel matches \"{}\".", options.kernel),
                     true);
     auto plan = planLaunches(session_.trace, launches);

@@ -75,10 +75,11 @@ public:
     std::string explainEnd() const {
         if (!fault_.empty() || backlog_.kernels == 0) return fault_;
         if (isStalled_)
-            return fmt::format("The program was ended in a call that holds back CUPTI's times, as cudaMemcpy does "
-                               "while it waits for the GPU. Only the calls of its last {} are shown. Record with "
-                               "--expect-hang to keep those that finished, and to name one that did not.",
-                               counted(backlog_.kernels, "kernel"));
+            return fmt::format(
+                "Only the calls of the last {} are shown: the program was ended in a call that holds back "
+                "the GPU's times, as cudaMemcpy does while it waits. To keep them, record with --expect-hang "
+                "(in the window: What to Record, Expect a hang).",
+                counted(backlog_.kernels, "kernel"));
         return fmt::format(
             "{} had not finished on stream {} when the recording ended.{}",
             shortName(demangle(reader_.text(backlog_.name))), backlog_.stream,

@@ -48,7 +48,7 @@ def show(name: str, rounds: list[tuple[list[float], list[float]]], column: int) 
     print(f"{name}: {' / '.join(sides)} = {statistics.median(ours) / statistics.median(theirs):.2f}", flush=True)
 
 
-def median_kernel(flags: tuple[str, ...], *program: str) -> list[float]:
+def median_kernel(program: tuple[str, ...], *flags: str) -> list[float]:
     run(*RECORD[:-1], *flags, "--", *program)
     times = query(WORK / "bench.warpglass", "SELECT end_ns - start_ns FROM kernels")
     return [statistics.median(each for (each,) in times)]
@@ -62,9 +62,9 @@ def main(rounds: int) -> None:
     show("ns a launch / nsys", empty, 1)
     show("seconds for the command / nsys", empty, 0)
     for mode in ("plain", "during-copies"):
-        sides = (("--expect-hang",), ())
-        pairs = [[median_kernel(flags, program[0], mode, "1000") for flags in sides] for _ in range(rounds)]
-        show(f"ns an empty kernel, {mode}, --expect-hang / without", [(a, b) for a, b in pairs], 0)
+        words = (program[0], mode, "1000")
+        pairs = [(median_kernel(words, "--expect-hang"), median_kernel(words)) for _ in range(rounds)]
+        show(f"ns an empty kernel, {mode}, --expect-hang / without", pairs, 0)
     loop = ("python3", "frameworks.py", "tiny_operations")
     show(
         "ns an operation / torch.profiler",

@@ -127,7 +127,8 @@ TEST_F(Activities, NoKernelIsBlamedWhileTheFlushWaits) {
     addBacklog({{1, "_Z4stepv"}, {2, "_Z4hangv"}}, true);
     finish();
     ASSERT_EQ(notes.size(), 1);
-    EXPECT_TRUE(contains(notes[0], "Only the calls of its last 2 kernels are shown. Record with --expect-hang"));
+    EXPECT_TRUE(contains(notes[0], "Only the calls of the last 2 kernels are shown"));
+    EXPECT_TRUE(contains(notes[0], "--expect-hang"));
     EXPECT_FALSE(contains(notes[0], "step"));
 }
 

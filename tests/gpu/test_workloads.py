@@ -154,7 +154,7 @@ class Endings(unittest.TestCase):
             with self.subTest(call):
                 result = attempt("--", workloads(), f"stuck-{call}")
                 held = 103 - query(SESSION, "SELECT count(*) FROM kernels")[0][0]
-                self.assertIn(f"its last {held} kernels are shown. Record with --expect-hang", result.stderr)
+                self.assertIn(f"Only the calls of the last {held} kernels are shown", result.stderr)
                 summary = report(SESSION)
                 (launches,) = (each for each in summary["api_calls"] if each["name"] == "cudaLaunchKernel")
                 self.assertEqual(launches["count"], 103)

@@ -44,6 +44,13 @@ TEST_F(Recorder, AnExpectedHangIsKeptAndItsCostIsSaid) {
     EXPECT_TRUE(contains(join(session().recording.notes, "\n"), "a few microseconds longer"));
 }
 
+TEST_F(Recorder, ARunWithNoGpuWorkGetsNoCleanBill) {
+    launch("/bin/true", false);
+    settle();
+    EXPECT_TRUE(contains(textOf(find("Source and SASS")), "No kernel was recorded"));
+    EXPECT_TRUE(rowsOf(find<QAbstractItemView>("Findings")).empty());
+}
+
 TEST_F(Recorder, AKernelIsAnalysedOnRequest) {
     launch(writeReplay("tour", "echo run >> runs"), false);
     settle();

@@ -114,7 +114,8 @@ void AnalysisView::listProgram(const Session& session, const Analysis& analysis)
                 "Analyze All Kernels",
                 [this] { Q_EMIT document_.analysisWanted(0, {analysisPasses.begin(), analysisPasses.end()}); }),
             0, Qt::AlignLeft);
-    if (!analysis.coversTimeline) return;
+    const bool hadNothingToJudge = analysis.verdict.back().empty() && analysis.program.empty();
+    if (!analysis.coversTimeline || hadNothingToJudge) return;
     addProblems(analysis.ranked);
     addHeading("Stages");
     for (const auto& rule : programRules()) addStage(rule.id, rule.stage, analysis.program, nullptr);

@@ -7,6 +7,7 @@
 #include <QGuiApplication>
 #include <QLineEdit>
 #include <QMessageBox>
+#include <QPainter>
 #include <QScrollArea>
 #include <QToolButton>
 
@@ -28,6 +29,19 @@ QLabel* makeLabel(const QString& text) {
     label->setWordWrap(true);
     label->setMinimumWidth(1); // a long name without a space must not widen the window
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    return label;
+}
+
+QLabel* makeElidedLabel() {
+    class Elided : public QLabel {
+        void paintEvent(QPaintEvent* /*event*/) override {
+            QPainter(this).drawText(contentsRect(), Qt::AlignVCenter,
+                                    fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width()));
+        }
+    };
+    auto* label = new Elided;
+    label->setTextFormat(Qt::PlainText);
+    label->setMinimumWidth(1);
     return label;
 }
 

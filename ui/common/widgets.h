@@ -24,6 +24,8 @@ QString plainTip(const QString& text);
 /// Wrapped, selectable, plain text.
 QLabel* makeLabel(const QString& text = {});
 QLabel* makeMutedLabel(const QString& text = {});
+/// One line of plain text, which ends in an ellipsis where it does not fit.
+QLabel* makeElidedLabel();
 QLabel* makeHeading(const QString& text, double scale = 1);
 QPushButton* makeButton(const QString& text, Action action);
 

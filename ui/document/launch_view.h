@@ -16,7 +16,7 @@ protected:
         if (!document_.open())
             showReason("No session is open", "Profile a program or open a session, from the File menu.");
         else if (document_.open()->session.trace.launchCount == 0)
-            showReason("No kernel was launched", qs(join(document_.open()->session.recording.notes, "\n")));
+            showReason("No kernel was recorded", qs(join(document_.open()->session.recording.notes, "\n")));
         else
             showReason("Reading the launch…", {});
         return true;

@@ -165,8 +165,7 @@ void MainWindow::showView(ViewId view) {
 }
 
 void MainWindow::addStatusBar() {
-    activity_ = makeLabel();
-    activity_->setWordWrap(false);
+    activity_ = makeElidedLabel();
     activity_->setObjectName("Activity");
     warnings_ = makeLinks({{"Details", [this] { showView(ViewId::Output); }}});
     warnings_->setWordWrap(false);
