@@ -98,6 +98,17 @@ TEST_F(Record, ACaptureThatIsCutOffBeforeAnyWorkDoesNotClaimThatThereWasNone) {
     EXPECT_FALSE(contains(full, "No CUDA work"));
 }
 
+/// The program launches 100 empty kernels and 3 that spin, of which the last hangs.
+TEST_F(Record, AProgramThatIsKilledInACopyKeepsItsCallsAndIfThatWasExpectedItsKernels) {
+    const auto held = warpglass({"record", "-o", "held", "--", writeReplay("stuck")}).text;
+    const auto timed = std::stoi(query("held", "SELECT count(*) FROM kernels").at(0));
+    EXPECT_TRUE(contains(held, fmt::format("Only the calls of the last {} kernels are shown", 103 - timed)));
+
+    const auto kept = warpglass({"record", "-o", "kept", "--", writeReplay("stuck-expected")}).text;
+    EXPECT_EQ(query("kept", "SELECT count(*) FROM kernels"), Rows{"102"});
+    EXPECT_TRUE(contains(kept, "spin had not finished on stream 7"));
+}
+
 TEST_F(Record, AProgramThatIgnoresItsTimeoutGetsALastCall) {
     writeScript(
         "deaf",

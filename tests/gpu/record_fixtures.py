@@ -40,6 +40,13 @@ def record(path: Path, *words: str) -> None:
         print(f"{path.name} FAILED:\n{result.stderr}", file=sys.stderr)
 
 
+def record_stuck(program: str, captures: Path) -> None:
+    """A program that is killed while its copy waits for a kernel."""
+    script = KEEP_CAPTURES.replace("|| exit", "stuck-download")
+    for name, flags in (("stuck", []), ("stuck-expected", ["--expect-hang"])):
+        warpglass("record", *flags, "--", "sh", "-c", script, program, captures / name, env=NEUTRAL)
+
+
 def main(folder: Path) -> None:
     out = work_folder() / "fixtures"
     data = out / "tests/data"
@@ -76,6 +83,7 @@ def main(folder: Path) -> None:
     for name in ("tour", "launch_paths"):
         scratch = work_folder() / f"captured-{name}.warpglass"
         record(scratch, "--analyze", "--", "sh", "-c", KEEP_CAPTURES, f"./{name}", str(data / "captures" / name))
+    record_stuck(workloads.result(), data / "captures")
     with tarfile.open(folder / "fixtures.tar.gz", "w:gz") as archive:
         for top in out.iterdir():
             archive.add(top, top.name)
