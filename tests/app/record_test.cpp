@@ -5,6 +5,7 @@
 #include "tests/support/support.h"
 
 #include <csignal>
+#include <regex>
 
 namespace wg::test {
 namespace {
@@ -70,23 +71,30 @@ TEST_F(Record, CountersFromColdCachesSaySoUntilTheyAreReadAgain) {
     EXPECT_FALSE(contains(warpglass({"report", "s"}).text, note));
 }
 
+capture::FrameWriter startCapture() {
+    capture::FrameWriter frames;
+    frames.add(capture::Process{0, 1, -1}, std::string_view("/bin/sh\0", 8));
+    return frames;
+}
+
+/// Shell text that hands in these frames, as a whole capture, in the passes that match the pattern.
+std::string handIn(const std::string& passes, capture::FrameWriter frames) {
+    frames.add(capture::End{});
+    writeFile("other", frames.bytes());
+    return fmt::format(R"(case $pass in {}) cp other "$WARPGLASS_CAPTURE"/*.capture; esac)", passes);
+}
+
 TEST_F(Record, ACountersPassThatMeetsItsLaunchesAndCountsNothingHasFailed) {
-    capture::FrameWriter nothing;
-    nothing.add(capture::Process{0, 1, -1}, std::string_view("/bin/sh\0", 8));
+    auto nothing = startCapture();
     for (LaunchId launch = 1; launch <= 12; ++launch) nothing.add(capture::Outcome{launch});
-    nothing.add(capture::End{});
-    writeFile("nothing", nothing.bytes());
-    const auto program =
-        writeReplay("tour", R"(case $pass in counters*) cp nothing "$WARPGLASS_CAPTURE"/*.capture; esac)");
+    const auto program = writeReplay("tour", handIn("counters*", std::move(nothing)));
     const auto result = warpglass({"record", "--passes", "counters", "--strict", "--", program});
     EXPECT_EQ(result.status, 125);
     EXPECT_TRUE(contains(result.text, "The counters pass failed. CUPTI ran the launch but returned no counters"));
 }
 
 TEST_F(Record, ACaptureThatIsCutOffBeforeAnyWorkDoesNotClaimThatThereWasNone) {
-    capture::FrameWriter started;
-    started.add(capture::Process{0, 1, -1}, std::string_view("/bin/sh\0", 8));
-    writeFile("started", started.bytes());
+    writeFile("started", startCapture().bytes());
     writeScript("stuck", R"(cp started "$WARPGLASS_CAPTURE/program-0.capture"; kill -9 $$)");
     const auto result = warpglass({"record", "./stuck"});
     EXPECT_TRUE(contains(result.text, "The program may have launched some"));
@@ -103,6 +111,8 @@ TEST_F(Record, AProgramThatIsKilledInACopyKeepsItsCallsAndIfThatWasExpectedItsKe
     const auto held = warpglass({"record", "-o", "held", "--", writeReplay("stuck")}).text;
     const auto timed = std::stoi(query("held", "SELECT count(*) FROM kernels").at(0));
     EXPECT_TRUE(contains(held, fmt::format("Only the calls of the last {} kernels are shown", 103 - timed)));
+    const auto summary = warpglass({"report", "held", "--format", "csv"}).text;
+    EXPECT_TRUE(std::regex_search(summary, std::regex(",103,[0-9]+,cudaLaunchKernel"))) << summary;
 
     const auto kept = warpglass({"record", "-o", "kept", "--", writeReplay("stuck-expected")}).text;
     EXPECT_EQ(query("kept", "SELECT count(*) FROM kernels"), Rows{"102"});
@@ -136,13 +146,9 @@ TEST_F(Record, TheCollectorLeavesSignalsTheirEffect) {
 }
 
 TEST_F(Record, RefusedPermissionKeepsThePassesThatWork) {
-    capture::FrameWriter refusal;
-    refusal.add(capture::Process{0, 1, -1}, std::string_view("/bin/sh\0", 8));
+    auto refusal = startCapture();
     refusal.add(capture::Problem{capture::Problem::Permission}, "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES");
-    refusal.add(capture::End{});
-    writeFile("refusal", refusal.bytes());
-    const auto program =
-        writeReplay("tour", R"(case $pass in samples|counters*) cp refusal "$WARPGLASS_CAPTURE"/*.capture; esac)");
+    const auto program = writeReplay("tour", handIn("samples|counters*", std::move(refusal)));
     const auto result = warpglass({"record", "-o", "s", "--analyze", "--", program});
     EXPECT_EQ(result.status, 0);
     EXPECT_TRUE(contains(result.text, "NVreg_RestrictProfilingToAdminUsers=0"));

@@ -40,7 +40,7 @@ SelectionForm::SelectionForm(const Selection& initial)
     stacks_->setChecked(initial.withStacks);
     hang_->setChecked(initial.expectsHang);
     hang_->setObjectName("Expect a hang");
-    hang_->setToolTip("Keeps the times of all finished work, even if the program is stopped while a copy waits.");
+    hang_->setToolTip("Keeps the GPU's times if the program is stopped while a copy waits.");
     range_->setObjectName("Range");
     range_->setPlaceholderText("Only while a range of this NAME or NAME@DOMAIN is open");
     auto* form = new QFormLayout(this);
