@@ -1,5 +1,6 @@
 #include "collector/activity_buffers.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -7,7 +8,7 @@ namespace wg::collector {
 
 std::uint8_t* ActivityBuffers::lend() {
     const std::scoped_lock lock(mutex_);
-    if (spares_.empty()) spares_.push_back(static_cast<std::uint8_t*>(std::calloc(bytes, 1)));
+    if (spares_.empty()) spares_.push_back(static_cast<std::uint8_t*>(std::calloc(size_.bytes, 1)));
     auto* const buffer = spares_.back();
     spares_.pop_back();
     if (buffer) loans_.try_emplace(buffer);
@@ -19,14 +20,17 @@ void ActivityBuffers::takeBack(std::uint8_t* buffer, std::size_t used, const Tak
     std::unique_lock lock(mutex_);
     const auto loan = loans_.extract(buffer);
     lock.unlock();
-    if (!loan) return;
-    const auto& taken = loan.mapped().taken;
-    CUpti_Activity* record = nullptr;
-    for (std::size_t i = 0; used > 0 && step_(buffer, used, &record); ++i)
-        if (i >= taken.size() || !taken[i]) take(*record);
-    std::fill_n(buffer, bytes, 0);
+    if (loan) {
+        const auto& taken = loan.mapped().taken;
+        CUpti_Activity* record = nullptr;
+        for (std::size_t i = 0; used > 0 && step_(buffer, used, &record); ++i)
+            if (i >= taken.size() || !taken[i]) take(*record);
+    } else if (emptied_.erase(buffer) == 0) {
+        return;
+    }
+    std::fill_n(buffer, size_.bytes, 0);
     lock.lock();
-    if (spares_.size() < mostSpares)
+    if (spares_.size() * size_.bytes < mostSpareBytes)
         spares_.push_back(buffer);
     else
         std::free(buffer);
@@ -39,11 +43,12 @@ void ActivityBuffers::readLent(const Take& take, const std::function<void(const 
     for (auto& [buffer, loan] : loans_)
         if (!std::exchange(loan.isNew, false)) old.emplace_back(buffer, &loan);
     lock.unlock();
+    std::vector<std::uint8_t> copy;
     for (const auto& [buffer, loan] : old) {
-        std::vector copy(buffer, buffer + bytes);
+        copy.assign(buffer, buffer + size_.bytes);
         CUpti_Activity* record = nullptr;
         for (std::size_t i = 0;; ++i) {
-            const bool finished = step_(copy.data(), bytes, &record);
+            const bool finished = step_(copy.data(), size_.bytes, &record);
             if (!(finished || stepOntoUnfinished(copy.data(), record)) ||
                 record->kind == CUPTI_ACTIVITY_KIND_INVALID)
                 break;
@@ -54,6 +59,10 @@ void ActivityBuffers::readLent(const Take& take, const std::function<void(const 
             else if (!loan->taken[i])
                 loan->taken[i] = take(*record);
         }
+        if (size_.records == 0 || std::cmp_less(std::ranges::count(loan->taken, true), size_.records)) continue;
+        emptied_.insert(buffer);
+        const std::scoped_lock changing(mutex_);
+        loans_.erase(buffer);
     }
 }
 
@@ -63,11 +72,11 @@ bool ActivityBuffers::stepOntoUnfinished(std::uint8_t* copy, CUpti_Activity*& re
     constexpr std::size_t largestRecord = 1024, alignment = 8;
     constexpr std::uint8_t mark = 0x80;
     const std::size_t from = record ? reinterpret_cast<std::uint8_t*>(record) - copy : 0;
-    for (std::size_t at = from; at < std::min(from + largestRecord, bytes); at += alignment) {
+    for (std::size_t at = from; at < std::min(from + largestRecord, size_.bytes); at += alignment) {
         std::uint8_t& top = copy[at + 3];
         if (top != mark) continue;
         top = 0;
-        if (step_(copy, bytes, &record)) return true;
+        if (step_(copy, size_.bytes, &record)) return true;
         top = mark;
     }
     return false;

@@ -4,8 +4,9 @@
 #include <cupti_activity.h>
 
 #include <functional>
-#include <map>
 #include <mutex>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace wg::collector {
@@ -15,7 +16,12 @@ namespace wg::collector {
 /// Each record is taken once. Safe to call from any thread.
 class ActivityBuffers {
 public:
-    static constexpr std::size_t bytes = std::size_t{2} << 20;
+    struct Size {
+        std::size_t bytes;
+        std::size_t records; ///< Zero for as many as fit.
+    };
+    static constexpr Size large{std::size_t{2} << 20, 0};
+    static constexpr Size single{512, 1}; ///< Twice CUPTI's largest record.
 
     /// Moves to the next record, from null to the first. Returns false, and stays, before an unfinished one or the
     /// end.
@@ -23,7 +29,9 @@ public:
     /// Returns false for a record that is unfinished, and is to be offered again.
     using Take = std::function<bool(const CUpti_Activity&)>;
 
-    explicit ActivityBuffers(Step step) : step_(step) {}
+    ActivityBuffers(Step step, Size size) : step_(step), size_(size) {}
+
+    Size size() const { return size_; }
 
     /// All zeros; null if there is no memory. Buffers are used again, so that the target's threads meet no page
     /// faults.
@@ -35,7 +43,7 @@ public:
     void readLent(const Take& take, const std::function<void(const CUpti_Activity&)>& notice);
 
 private:
-    static constexpr std::size_t mostSpares = 4;
+    static constexpr std::size_t mostSpareBytes = 4 * large.bytes;
 
     struct Loan {
         bool isNew = true;
@@ -45,9 +53,11 @@ private:
     bool stepOntoUnfinished(std::uint8_t* copy, CUpti_Activity*& record) const;
 
     Step step_;
+    Size size_;
     std::mutex reading_; ///< Before `mutex_`, which the target's threads wait for and so is held briefly.
     std::mutex mutex_;
-    std::map<std::uint8_t*, Loan> loans_;
+    std::unordered_map<std::uint8_t*, Loan> loans_;
+    std::unordered_set<std::uint8_t*> emptied_; ///< Still lent, but with nothing more to give. Under `reading_`.
     std::vector<std::uint8_t*> spares_;
 };
 

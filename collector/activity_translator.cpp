@@ -131,8 +131,15 @@ std::string_view ActivityTranslator::translate(const CUpti_Activity& record, Fra
     switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
         return add(launchOf(as<CUpti_ActivityKernel9>(record), frames), "unfinished kernels", frames);
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-    case CUPTI_ACTIVITY_KIND_DRIVER: return add(callOf(record, frames), "unfinished API calls", frames);
+    case CUPTI_ACTIVITY_KIND_RUNTIME: return add(callOf(record, frames), "unfinished API calls", frames);
+    case CUPTI_ACTIVITY_KIND_DRIVER: {
+        Event call = callOf(record, frames);
+        if (const auto interrupted = ownCalls_.find(call.correlation)) {
+            if (interrupted->function != as<CUpti_ActivityAPI>(record).cbid) break;
+            call.start = std::min(call.start, interrupted->at);
+        }
+        return add(call, "unfinished API calls", frames);
+    }
     case CUPTI_ACTIVITY_KIND_MEMCPY:
         return add(copyOf(as<CUpti_ActivityMemcpy6>(record), frames), "unfinished copies", frames);
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
@@ -144,6 +151,7 @@ std::string_view ActivityTranslator::translate(const CUpti_Activity& record, Fra
     }
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: {
         const auto& wait = as<CUpti_ActivitySynchronization2>(record);
+        if (ownCalls_.find(wait.correlationId)) break;
         Event event = timed(wait, EventKind::Synchronization, frames.text(capture::describeWait(wait.type)));
         event.correlation = wait.correlationId;
         if (const auto device = deviceOfContext_.find(wait.contextId); device != deviceOfContext_.end())
@@ -175,17 +183,20 @@ std::string_view ActivityTranslator::translate(const CUpti_Activity& record, Fra
     return {};
 }
 
-void ActivityTranslator::addToBacklog(const CUpti_Activity& record, FrameWriter& frames) {
+void ActivityTranslator::addToBacklog(const CUpti_Activity& record, bool mayBeHeld, FrameWriter& frames) {
     if (record.kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) return;
     const auto& kernel = as<CUpti_ActivityKernel9>(record);
     if (gate_ && !gate_->admits(kernel.correlationId, 0)) return;
+    if (mayBeHeld && backlog_.kernels > 0 && kernel.streamId != backlog_.stream) holdsOtherStreams_ = true;
     ++backlog_.kernels;
     if (kernel.correlationId < backlog_.correlation)
         backlog_ = {backlog_.kernels, kernel.streamId, kernel.correlationId, frames.text(textOf(kernel.name))};
 }
 
 void ActivityTranslator::writeBacklog(bool isStalled, FrameWriter& frames) {
-    if (std::exchange(isStalled_, isStalled) != isStalled) frames.add(capture::Stall{isStalled ? 1U : 0U});
+    auto stall = std::exchange(holdsOtherStreams_, false) ? capture::Stall::OtherStream : capture::Stall::None;
+    if (isStalled) stall = capture::Stall::WaitingCall;
+    if (std::exchange(writtenStall_, stall) != stall) frames.add(capture::Stall{stall});
     if (backlog_ != writtenBacklog_) frames.add(backlog_);
     writtenBacklog_ = std::exchange(backlog_, {});
 }

@@ -69,13 +69,14 @@ public:
     void queue(const HostRecord& record, std::string name);
     void writeQueued(bool atExit = false);
 
-    /// Calls `fill(FrameWriter&)` and appends its frames to the capture in one write.
+    /// Calls `fill(FrameWriter&)` and appends its frames to the capture in one write. Fewer than `leastBytes` wait
+    /// for the next call.
     template <class Fill>
-    void write(Fill fill) {
+    void write(Fill fill, std::size_t leastBytes = 0) {
         if (!inOwnProcess()) return;
         const std::scoped_lock lock(mutex_);
         fill(frames_);
-        flush();
+        if (frames_.bytes().size() >= leastBytes) flush();
     }
 
     void report(const Failure& failure);

@@ -9,9 +9,8 @@
 namespace wg::collector {
 
 /// CUPTI's own periodic flush hands over full buffers only, so a crash would lose the rest.
-/// It also times each thread's work in the order of launch, so a kernel that still runs holds back those that have
-/// finished on other streams. A forced flush frees them but drops the running one, and so is kept for the end.
-/// Any flush waits while the program is in a call such as a blocking copy, so saving has a thread apart from it.
+/// A forced flush frees all finished records but drops those of running kernels, and so is kept for the end.
+/// Any flush waits while the program is in a call such as cudaFree, so saving has a thread apart from it.
 class Flusher {
 public:
     struct Steps {

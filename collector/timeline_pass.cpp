@@ -1,6 +1,7 @@
 // CUPTI's activity records: everything that the timeline shows, but for NVTX.
 #include "collector/activity_buffers.h"
 #include "collector/activity_translator.h"
+#include "collector/blocking_copies.h"
 #include "collector/call_stack.h"
 #include "collector/collector.h"
 #include "collector/flusher.h"
@@ -24,11 +25,31 @@ Nanoseconds cuptiTime() {
     return static_cast<Nanoseconds>(time);
 }
 
+/// CUPTI 12.9 and 13 were seen to mark their unfinished records, and to give finished ones their final times.
+bool isKnownToMarkRecords() {
+    constexpr std::uint32_t versionOf12Point9 = 28;
+    std::uint32_t version = 0;
+    WG_CUPTI(cuptiGetVersion, &version);
+    return version >= versionOf12Point9;
+}
+
+/// CUPTI times a buffer's records up to the first that is unfinished, and goes on to the next buffer only if
+/// threads share them. So a hung kernel holds back nothing if they do, and each record has a buffer to itself.
+bool keepsRecordsApart() {
+    return Collector::instance().expectsHang() && isKnownToMarkRecords();
+}
+
+bool stepToRecord(std::uint8_t* buffer, std::size_t used, CUpti_Activity** record) {
+    return WG_CUPTI_TRY(cuptiActivityGetNextRecord, buffer, used, record) == CUPTI_SUCCESS;
+}
+
+/// During our flush, which a save follows, small buffers need not each cost a write.
+std::atomic<bool> isFlushing = false;
+
 // CUPTI's buffer callbacks take no pointer of ours, and still come while the process exits.
 ActivityBuffers& buffers() {
-    static auto& all = *new ActivityBuffers([](std::uint8_t* buffer, std::size_t used, CUpti_Activity** record) {
-        return WG_CUPTI_TRY(cuptiActivityGetNextRecord, buffer, used, record) == CUPTI_SUCCESS;
-    });
+    static auto& all =
+        *new ActivityBuffers(stepToRecord, keepsRecordsApart() ? ActivityBuffers::single : ActivityBuffers::large);
     return all;
 }
 
@@ -41,8 +62,8 @@ ActivityTranslator& translator() {
 void CUPTIAPI provideBuffer(std::uint8_t** buffer, std::size_t* size, std::size_t* maxRecords) {
     *buffer = nullptr;
     guarded([&] { *buffer = buffers().lend(); });
-    *size = *buffer ? ActivityBuffers::bytes : 0;
-    *maxRecords = 0;
+    *size = *buffer ? buffers().size().bytes : 0;
+    *maxRecords = *buffer ? buffers().size().records : 0;
 }
 
 void CUPTIAPI consumeBuffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t /*size*/,
@@ -50,35 +71,32 @@ void CUPTIAPI consumeBuffer(CUcontext context, std::uint32_t stream, std::uint8_
     guarded([&] {
         std::size_t dropped = 0;
         WG_CUPTI_TRY(cuptiActivityGetNumDroppedRecords, context, stream, &dropped);
-        Collector::instance().write([&](capture::FrameWriter& frames) {
+        const auto fill = [&](capture::FrameWriter& frames) {
             buffers().takeBack(buffer, used, [&](const CUpti_Activity& record) {
                 if (const auto lost = translator().translate(record, frames); !lost.empty()) {
                     frames.add(capture::Loss{1, frames.text(lost)});
-                    translator().addToBacklog(record, frames);
+                    translator().addToBacklog(record, false, frames);
                 }
                 return true;
             });
             if (dropped > 0)
                 frames.add(
                     capture::Loss{static_cast<std::uint32_t>(dropped), frames.text("records that CUPTI dropped")});
-        });
+        };
+        constexpr std::size_t batch = 1 << 16;
+        Collector::instance().write(fill, isFlushing ? batch : 0);
     });
-}
-
-/// CUPTI 12.9 and 13 were seen to mark their unfinished records, and to give finished ones their final times.
-bool isKnownToMarkRecords() {
-    constexpr std::uint32_t versionOf12Point9 = 28;
-    std::uint32_t version = 0;
-    WG_CUPTI(cuptiGetVersion, &version);
-    return version >= versionOf12Point9;
 }
 
 /// Writes what the program's threads have queued, and the finished records in buffers that CUPTI keeps.
 void saveRecords(bool readsLentBuffers, bool isStalled, bool withBacklog) {
     auto& collector = Collector::instance();
+    const bool mayBeHeld = !collector.expectsHang();
     collector.writeQueued();
     collector.write([&](capture::FrameWriter& frames) {
-        const auto notice = [&](const CUpti_Activity& record) { translator().addToBacklog(record, frames); };
+        const auto notice = [&](const CUpti_Activity& record) {
+            translator().addToBacklog(record, mayBeHeld, frames);
+        };
         if (readsLentBuffers)
             buffers().readLent(
                 [&](const CUpti_Activity& record) {
@@ -87,13 +105,15 @@ void saveRecords(bool readsLentBuffers, bool isStalled, bool withBacklog) {
                     return taken;
                 },
                 notice);
-        if (withBacklog) translator().writeBacklog(isStalled, frames);
+        if (withBacklog) translator().writeBacklog(isStalled && mayBeHeld, frames);
     });
 }
 
 AtExit startFlushing() {
     const auto flush = [](bool forced) {
+        isFlushing = true;
         guarded([&] { WG_CUPTI_TRY(cuptiActivityFlushAll, forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0); });
+        isFlushing = false;
     };
     const auto save = [readsLentBuffers = isKnownToMarkRecords()](bool isStalled, bool withBacklog) {
         return guarded([&] { saveRecords(readsLentBuffers, isStalled, withBacklog); });
@@ -104,10 +124,22 @@ AtExit startFlushing() {
     return [flusher] { flusher->finish(); };
 }
 
-void turnOn(CUpti_ActivityAttribute attribute) {
-    std::uint8_t on = 1;
-    std::size_t size = sizeof on;
-    WG_CUPTI(cuptiActivitySetAttribute, attribute, &size, &on);
+void setSwitch(CUpti_ActivityAttribute attribute, bool isOn) {
+    std::uint8_t value = isOn ? 1 : 0;
+    std::size_t size = sizeof value;
+    WG_CUPTI(cuptiActivitySetAttribute, attribute, &size, &value);
+}
+
+void configureBuffers() {
+    // Or CUPTI clears each buffer on the program's thread.
+    setSwitch(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, true);
+    // Then no flush waits, but each kernel's times cross the bus, and so wait for the program's copies.
+    if (Collector::instance().expectsHang()) setSwitch(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, true);
+    if (keepsRecordsApart()) setSwitch(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, false);
+    WG_CUPTI(cuptiActivityRegisterCallbacks, provideBuffer, consumeBuffer);
+    // Or each full buffer wakes CUPTI's own thread.
+    constexpr std::uint32_t millisecondsAnHour = 3'600'000;
+    if (keepsRecordsApart()) WG_CUPTI(cuptiActivityFlushPeriod, millisecondsAnHour);
 }
 
 /// Many systems refuse these counters, which costs only the unified-memory rows. CUPTI takes them only
@@ -134,14 +166,21 @@ void enterCall(bool isDriver, CUpti_CallbackId id, const CUpti_CallbackData& cal
         collector.queue(
             capture::Event{now, now, 0, EventKind::CallStack, 0, -1, collector.thread(), call.correlationId},
             callStack());
+    if (isDriver && !collector.expectsHang() && isCopyCall(id)) {
+        translator().ownCalls().note({call.correlationId, id, now});
+        waitAheadOfCopy(id, call.functionParams);
+    }
 }
 
 void leaveDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call) {
     auto& collector = Collector::instance();
-    if (const auto launch = readLaunchCall(id, call.functionParams);
-        launch && collector.gate().canShut() &&
-        *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS && !launch->isCaptured())
-        collector.gate().countLaunch(call.correlationId, collector.now());
+    const auto launch = readLaunchCall(id, call.functionParams);
+    if (!launch || !collector.gate().canShut() ||
+        *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS)
+        return;
+    const Nanoseconds now = collector.now();
+    translator().ownCalls().note({call.correlationId, id, now});
+    if (!launch->isCaptured()) collector.gate().countLaunch(call.correlationId, now);
 }
 
 void CUPTIAPI onCallback(void* /*data*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* details) {
@@ -166,20 +205,20 @@ AtExit startTimelinePass() {
     auto* const subscriber = subscribe(onCallback, nullptr);
     WG_CUPTI(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
     if (collector.choice().withStacks != 0) subscribeToLaunchCalls(subscriber);
+    if (!collector.expectsHang()) subscribeToCopies(subscriber);
     if (collector.gate().canShut())
         for (const auto domain : {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API})
             WG_CUPTI(cuptiEnableDomain, 1, subscriber, domain);
     WG_CUPTI(cuptiSetThreadIdType, CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-    turnOn(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER); // or CUPTI clears each buffer on the program's thread
-    // Then no flush waits, but each kernel's times cross the bus, and so wait for the program's copies.
-    if (collector.expectsHang()) turnOn(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED);
-    WG_CUPTI(cuptiActivityRegisterCallbacks, provideBuffer, consumeBuffer);
+    configureBuffers();
     for (const auto kind :
          {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
           CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
           CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-          CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_OVERHEAD})
+          CUPTI_ACTIVITY_KIND_MEMORY2})
         WG_CUPTI(cuptiActivityEnable, kind);
+    // Each request for a buffer is recorded as overhead, so with one record to a buffer the requests never end.
+    if (!keepsRecordsApart()) WG_CUPTI(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_OVERHEAD);
     // CUDA 13's runtime makes this call at each launch, to tell profilers the kernel's name.
     if constexpr (CUDA_VERSION >= 13000)
         WG_CUPTI_TRY(cuptiActivityEnableDriverApi, CUPTI_DRIVER_TRACE_CBID_cuKernelGetName, 0);

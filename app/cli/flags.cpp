@@ -65,7 +65,7 @@ void addSelectionFlags(CLI::App& command, Selection& selection) {
         ->group("What to record");
     command
         .add_flag("--expect-hang", selection.expectsHang,
-                  "Keep GPU times if the program is ended while a copy waits; short kernels may read longer")
+                  "Keep the times of all finished work whatever hangs; calls and short kernels take longer")
         ->group("What to record");
 }
 

@@ -79,7 +79,8 @@ struct ColdCaches {
     std::uint32_t unused;
 };
 
-/// The GPU writes the timeline's times to the host's memory, where they can be read while a call waits.
+/// The timeline is recorded so that nothing holds back the times of finished work, at a cost in speed and
+/// exactness.
 struct ExpectHang {
     static constexpr Type type = Type::ExpectHang;
     std::uint32_t unused;
@@ -168,10 +169,11 @@ struct Backlog {
     bool operator==(const Backlog&) const = default;
 };
 
-/// CUPTI's flush has begun or ceased to wait. While it waits, the Backlog holds finished kernels too.
+/// Why the Backlog may hold finished kernels too, from now on.
 struct Stall {
     static constexpr Type type = Type::Stall;
-    std::uint32_t lasts;
+    enum Cause : std::uint32_t { None, WaitingCall, OtherStream };
+    Cause cause;
 };
 
 /// One end of an NVTX range, or a mark. Its name may go on with a zero byte and its domain.

@@ -45,8 +45,8 @@ Recording startRecording(const Command& command, const std::string& host, const 
     addDigest(recording, command.program);
     if (command.selection.expectsHang)
         recording.notes.emplace_back(
-            "With --expect-hang, a kernel that runs during a copy to or from the host takes "
-            "a few microseconds longer than it would.");
+            "With --expect-hang, each call takes a few microseconds longer than it would, and so does a kernel "
+            "that runs during a copy to or from the host. Loading and compiling are not marked.");
     if (const char* other = std::getenv("CUDA_INJECTION64_PATH"))
         recording.notes.push_back(fmt::format(
             "Another tool asked to be loaded into the program ({}). CUDA takes only one, so it was left out.",
@@ -82,8 +82,11 @@ bool convertCaptures(const PartialFolder& folder, const std::string& host, std::
     else if (timeline.gpuEvents == 0 && !timeline.lostRecords && !timeline.ranOutOfRoom)
         notes.push_back(
             timeline.startedCuda && !timeline.complete
-                ? "No CUDA work was recorded before that. The program may have launched some: --expect-hang keeps "
-                  "what finishes while a cudaMemcpy waits, as it does behind a kernel that hangs."
+                ? fmt::format(
+                      "No CUDA work was recorded before that. The program may have launched some{}.",
+                      recording.command.selection.expectsHang
+                          ? ""
+                          : ": --expect-hang keeps what finishes while a call waits for a kernel that hangs")
                 : "No CUDA work was recorded. " + explainNoCudaWork(timeline.startedCuda));
     for (const auto& process : timeline.processes) addDigest(recording, process.executable);
     writeAnalysis(session, {recording});

@@ -47,7 +47,7 @@ public:
         } else if (const auto backlog = frame.as<capture::Backlog>()) {
             backlog_ = *backlog;
         } else if (const auto stall = frame.as<capture::Stall>()) {
-            isStalled_ = stall->lasts != 0;
+            stall_ = stall->cause;
         } else if (const auto naming = frame.as<capture::Naming>()) {
             names_[{naming->device >= 0, naming->lane}] = reader_.text(naming->name);
         } else if (const auto device = frame.as<capture::Device>()) {
@@ -74,19 +74,19 @@ public:
     /// Why kernels are missing at the end, or nothing. After a fault CUPTI has no times for sound kernels either.
     std::string explainEnd() const {
         if (!fault_.empty() || backlog_.kernels == 0) return fault_;
-        if (isStalled_)
-            return fmt::format(
-                "Only the calls of the last {} are shown: the program was ended in a call that holds back "
-                "the GPU's times, as cudaMemcpy does while it waits. To keep them, record with --expect-hang "
-                "(in the window: What to Record, Expect a hang).",
-                counted(backlog_.kernels, "kernel"));
-        return fmt::format(
-            "{} had not finished on stream {} when the recording ended.{}",
-            shortName(demangle(reader_.text(backlog_.name))), backlog_.stream,
-            backlog_.kernels == 1
-                ? ""
-                : fmt::format(" CUPTI gave no times for {} either, of which only the calls are shown.",
-                              counted(backlog_.kernels - 1, "later kernel")));
+        constexpr auto remedy = "record with --expect-hang (in the window: What to Record, Expect a hang).";
+        if (stall_ == capture::Stall::WaitingCall)
+            return fmt::format("Only the calls of the last {} are shown: the program was ended in a call that "
+                               "holds back the GPU's times, as cudaFree does while it waits. To keep them, {}",
+                               counted(backlog_.kernels, "kernel"), remedy);
+        auto text = fmt::format("{} had not finished on stream {} when the recording ended.",
+                                shortName(demangle(reader_.text(backlog_.name))), backlog_.stream);
+        if (backlog_.kernels > 1)
+            text += fmt::format(" CUPTI gave no times for {} either, of which only the calls are shown.",
+                                counted(backlog_.kernels - 1, "later kernel"));
+        if (stall_ == capture::Stall::OtherStream)
+            text += fmt::format(" To keep those that finish on other streams, {}", remedy);
+        return text;
     }
 
 private:
@@ -169,7 +169,7 @@ private:
     std::unordered_map<SeriesKey, std::uint32_t, HashOfKey> series_;
     std::string fault_;
     capture::Backlog backlog_;
-    bool isStalled_ = false;
+    capture::Stall::Cause stall_ = capture::Stall::None;
     std::unordered_map<std::uint32_t, capture::Marker> loneEdges_;
     Nanoseconds lastTime_ = 0;
     std::uint64_t gpuEvents_ = 0;

@@ -107,7 +107,7 @@ TEST_F(Record, ACaptureThatIsCutOffBeforeAnyWorkDoesNotClaimThatThereWasNone) {
 }
 
 /// The program launches 100 empty kernels and 3 that spin, of which the last hangs.
-TEST_F(Record, AProgramThatIsKilledInACopyKeepsItsCallsAndIfThatWasExpectedItsKernels) {
+TEST_F(Record, AProgramThatIsKilledInCudaFreeKeepsItsCallsAndIfThatWasExpectedItsKernels) {
     const auto held = warpglass({"record", "-o", "held", "--", writeReplay("stuck")}).text;
     const auto timed = std::stoi(query("held", "SELECT count(*) FROM kernels").at(0));
     EXPECT_TRUE(contains(held, fmt::format("Only the calls of the last {} kernels are shown", 103 - timed)));
@@ -117,6 +117,24 @@ TEST_F(Record, AProgramThatIsKilledInACopyKeepsItsCallsAndIfThatWasExpectedItsKe
     const auto kept = warpglass({"record", "-o", "kept", "--", writeReplay("stuck-expected")}).text;
     EXPECT_EQ(query("kept", "SELECT count(*) FROM kernels"), Rows{"102"});
     EXPECT_TRUE(contains(kept, "spin had not finished on stream 7"));
+}
+
+TEST_F(Record, AProgramThatIsKilledInACopyKeepsItsKernels) {
+    const auto text = warpglass({"record", "-o", "kept", "--", writeReplay("stuck-in-copy")}).text;
+    EXPECT_EQ(query("kept", "SELECT count(*) FROM kernels"), Rows{"102"});
+    EXPECT_TRUE(contains(text, "spin had not finished on stream 7"));
+}
+
+/// Each program launches 100 empty kernels, most of them on a second stream while a kernel hangs on the first.
+TEST_F(Record, WorkBesideAHungKernelIsCountedAndIfThatWasExpectedKept) {
+    const auto held = warpglass({"record", "-o", "held", "--", writeReplay("beside")}).text;
+    EXPECT_TRUE(contains(held, "no times for 99 later kernels"));
+    EXPECT_TRUE(contains(held, "--expect-hang"));
+
+    const auto kept = warpglass({"record", "-o", "kept", "--", writeReplay("beside-expected")}).text;
+    EXPECT_EQ(query("kept", "SELECT count(*) FROM kernels WHERE name = 'empty()'"), Rows{"100"});
+    EXPECT_TRUE(contains(kept, "spin had not finished on stream 7"));
+    EXPECT_FALSE(contains(kept, "later kernel"));
 }
 
 TEST_F(Record, AProgramThatIgnoresItsTimeoutGetsALastCall) {

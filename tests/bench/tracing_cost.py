@@ -61,6 +61,16 @@ def main(rounds: int) -> None:
     empty = [(measure(*RECORD, *program, "200000"), measure(*NSYS, *program, "200000")) for _ in range(rounds)]
     show("ns a launch / nsys", empty, 1)
     show("seconds for the command / nsys", empty, 0)
+    downloads = (program[0], "timed-downloads", "20000")
+    show(
+        "ns a launch and a download / nsys",
+        [(measure(*RECORD, *downloads), measure(*NSYS, *downloads)) for _ in range(rounds)],
+        1,
+    )
+    expecting = (*RECORD[:-1], "--expect-hang", "--")
+    pairs = [(measure(*expecting, *program, "200000"), measure(*RECORD, *program, "200000")) for _ in range(rounds)]
+    show("ns a launch, --expect-hang / without", pairs, 1)
+    show("KiB in the target, --expect-hang / without", pairs, 2)
     for mode in ("plain", "during-copies"):
         words = (program[0], mode, "1000")
         pairs = [(median_kernel(words, "--expect-hang"), median_kernel(words)) for _ in range(rounds)]

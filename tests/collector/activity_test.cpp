@@ -1,6 +1,7 @@
 // CUPTI's records, constructed as its header describes them, through the collector's own code.
 #include "collector/activity_buffers.h"
 #include "collector/activity_translator.h"
+#include "collector/wait_allowance.h"
 #include "core/analysis/analysis.h"
 #include "core/record/timeline_import.h"
 #include "tests/support/support.h"
@@ -29,16 +30,19 @@ protected:
     }
 
     /// One period's count of the kernels that are unfinished, each by its call's number and its name.
-    void addBacklog(std::initializer_list<std::pair<std::uint32_t, const char*>> kernels, bool isStalled = false) {
+    void addBacklog(std::initializer_list<std::pair<std::uint32_t, const char*>> kernels, bool isStalled = false,
+                    bool mayBeHeld = false) {
         for (const auto& [call, name] : kernels) {
             CUpti_ActivityKernel9 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
             kernel.streamId = 10 + call;
             kernel.correlationId = call;
             kernel.name = name;
-            translator_.addToBacklog(reinterpret_cast<const CUpti_Activity&>(kernel), frames_);
+            translator_.addToBacklog(reinterpret_cast<const CUpti_Activity&>(kernel), mayBeHeld, frames_);
         }
         translator_.writeBacklog(isStalled, frames_);
     }
+
+    collector::OwnCalls& ownCalls() { return translator_.ownCalls(); }
 
     std::vector<std::string> notes;
 
@@ -114,6 +118,28 @@ TEST_F(Activities, OverheadIsWhatHoldsUpTheProgramAndNotOurOwnFlushing) {
     EXPECT_EQ(series.front().name, "Compiling PTX");
 }
 
+TEST_F(Activities, TheCollectorsWaitCountsAsPartOfTheProgramsCopy) {
+    const auto call = [&](std::uint32_t function, std::uint32_t number, std::uint64_t start, std::uint64_t end) {
+        add(CUpti_ActivityAPI{.kind = CUPTI_ACTIVITY_KIND_DRIVER,
+                              .cbid = function,
+                              .start = start,
+                              .end = end,
+                              .threadId = 1,
+                              .correlationId = number});
+    };
+    constexpr std::uint32_t copy = 1, synchronize = 2, sameSlot = 5 + (1 << 17);
+    ownCalls().note({5, copy, 2000});
+    call(synchronize, 5, 2100, 7000);
+    add(CUpti_ActivitySynchronization2{
+        .kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, .start = 2200, .end = 6900, .correlationId = 5});
+    call(copy, 5, 7100, 8000);
+    call(synchronize, sameSlot, 9000, 9500);
+    std::multiset<Nanoseconds> durations;
+    for (const Session session = finish(); const auto& event : session.trace.events)
+        durations.insert(event.end - event.start);
+    EXPECT_EQ(durations, (std::multiset<Nanoseconds>{8000 - 2000, 500}));
+}
+
 TEST_F(Activities, TheFirstKernelThatNeverFinishedIsNamed) {
     addBacklog({{1, "_Z4slowv"}});
     addBacklog({{4, "_Z4stepv"}, {3, "_Z4hangv"}, {5, "_Z4stepv"}});
@@ -121,6 +147,22 @@ TEST_F(Activities, TheFirstKernelThatNeverFinishedIsNamed) {
     EXPECT_EQ(notes,
               std::vector<std::string>{"hang had not finished on stream 13 when the recording ended. CUPTI gave no "
                                        "times for 2 later kernels either, of which only the calls are shown."});
+}
+
+TEST_F(Activities, KernelsThatMayHaveFinishedOnOtherStreamsComeWithTheRemedy) {
+    addBacklog({{1, "_Z4hangv"}, {2, "_Z4stepv"}}, false, true);
+    finish();
+    ASSERT_EQ(notes.size(), 1);
+    EXPECT_TRUE(contains(notes[0], "hang had not finished on stream 11"));
+    EXPECT_TRUE(contains(notes[0], "on other streams, record with --expect-hang"));
+}
+
+TEST_F(Activities, KernelsThatQueueBehindAHungOneHaveNoRemedy) {
+    addBacklog({{1, "_Z4hangv"}, {2, "_Z4stepv"}}, false, true);
+    addBacklog({{1, "_Z4hangv"}, {1, "_Z4stepv"}}, false, true);
+    finish();
+    ASSERT_EQ(notes.size(), 1);
+    EXPECT_FALSE(contains(notes[0], "--expect-hang"));
 }
 
 TEST_F(Activities, NoKernelIsBlamedWhileTheFlushWaits) {
@@ -162,7 +204,7 @@ bool stepThroughSlots(std::uint8_t* buffer, std::size_t used, CUpti_Activity** r
 }
 
 TEST(ActivityBuffers, WhatHasFinishedIsTakenOnceThoughCuptiKeepsTheBuffer) {
-    ActivityBuffers buffers(stepThroughSlots);
+    ActivityBuffers buffers(stepThroughSlots, ActivityBuffers::large);
     std::vector<std::uint32_t> taken;
     const auto take = [&](const CUpti_Activity& record) {
         taken.push_back(reinterpret_cast<const Slot&>(record).number);
@@ -187,7 +229,44 @@ TEST(ActivityBuffers, WhatHasFinishedIsTakenOnceThoughCuptiKeepsTheBuffer) {
     buffers.takeBack(buffer, 4 * sizeof(Slot), take);
     EXPECT_EQ(taken, (std::vector<std::uint32_t>{10, 12, 11, 13}));
     const auto* const next = buffers.lend();
-    EXPECT_EQ(std::count(next, next + ActivityBuffers::bytes, 0), ActivityBuffers::bytes);
+    EXPECT_EQ(std::count(next, next + buffers.size().bytes, 0), buffers.size().bytes);
+}
+
+TEST(ActivityBuffers, ABufferOfOneRecordIsNotReadAgainOnceThatIsTaken) {
+    static int steps = 0;
+    ActivityBuffers buffers(
+        [](std::uint8_t* buffer, std::size_t used, CUpti_Activity** record) {
+            ++steps;
+            return stepThroughSlots(buffer, used, record);
+        },
+        ActivityBuffers::single);
+    int taken = 0;
+    const auto take = [&](const CUpti_Activity&) { return ++taken > 0; };
+    std::uint8_t* const buffer = buffers.lend();
+    *reinterpret_cast<Slot*>(buffer) = {1, 10};
+    for (int period = 0; period < 3; ++period) buffers.readLent(take, {});
+    EXPECT_EQ(taken, 1);
+
+    steps = 0;
+    buffers.readLent(take, {});
+    buffers.takeBack(buffer, sizeof(Slot), take);
+    EXPECT_EQ(steps, 0);
+    EXPECT_EQ(taken, 1);
+    EXPECT_EQ(buffers.lend(), buffer);
+    EXPECT_EQ(std::count(buffer, buffer + buffers.size().bytes, 0), buffers.size().bytes);
+}
+
+TEST(WaitAllowance, GivesAHundredAtOnceAndThenOneAMillisecond) {
+    collector::WaitAllowance allowance;
+    const auto spendAll = [&](Nanoseconds now) {
+        int waits = 0;
+        for (; allowance.isLeft(now); ++waits) allowance.spend(now);
+        return waits;
+    };
+    EXPECT_EQ(spendAll(5'000'000'000), 100);
+    EXPECT_EQ(spendAll(5'000'999'999), 0);
+    EXPECT_EQ(spendAll(5'003'000'000), 3);
+    EXPECT_EQ(spendAll(60'000'000'000), 100);
 }
 
 /// Launches 1 to 9, each at ten times its number, and returns those that are kept.

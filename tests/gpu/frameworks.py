@@ -119,6 +119,22 @@ def fill(times):
     torch.cuda.synchronize()
 
 
+def hang():
+    """Is killed while item() waits for a kernel of ten seconds, behind 500 that finish."""
+    import signal
+    import threading
+
+    import torch
+
+    value = torch.empty(1, device="cuda")
+    torch.cuda._sleep(0)
+    for _ in range(500):
+        value.fill_(1)
+    torch.cuda._sleep(20_000_000_000)
+    threading.Timer(1, os.kill, (os.getpid(), signal.SIGKILL)).start()
+    value.item()
+
+
 def workers(method):
     import multiprocessing
 

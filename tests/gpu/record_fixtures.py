@@ -41,9 +41,15 @@ def record(path: Path, *words: str) -> None:
 
 
 def record_stuck(program: str, captures: Path) -> None:
-    """A program that is killed while its copy waits for a kernel."""
-    script = KEEP_CAPTURES.replace("|| exit", "stuck-download")
-    for name, flags in (("stuck", []), ("stuck-expected", ["--expect-hang"])):
+    """Programs that are killed while a kernel hangs."""
+    for name, mode, *flags in (
+        ("stuck-in-copy", "stuck-download"),
+        ("stuck", "stuck-free"),
+        ("stuck-expected", "stuck-free", "--expect-hang"),
+        ("beside", "beside"),
+        ("beside-expected", "work-beside-hang", "--expect-hang"),
+    ):
+        script = KEEP_CAPTURES.replace("|| exit", mode)
         warpglass("record", *flags, "--", "sh", "-c", script, program, captures / name, env=NEUTRAL)
 
 

@@ -41,6 +41,12 @@ class Analysis(unittest.TestCase):
         self.assertEqual(count(session), expected)
         self.assertTrue(query(session, "SELECT * FROM source_lines WHERE file LIKE '%.py' AND global_accesses > 0"))
 
+    @needs("torch")
+    def test_a_script_that_hangs_keeps_what_had_finished(self):
+        result = warpglass("record", "-o", WORK / "hung.warpglass", "--", *PYTHON, "hang", check=False)
+        self.assertIn("spin_kernel had not finished", result.stderr)
+        self.assertEqual(count(WORK / "hung.warpglass", "Fill"), 500)
+
     @needs("triton")
     def test_a_triton_kernel_maps_to_its_python_line(self):
         session = record("triton", "--analyze", "--", *PYTHON, "triton_gather")

@@ -11,7 +11,14 @@ from harness import BIN, WORK, build, needs_gpu, query, record, report, run, war
 
 SESSION = WORK / "workload.warpglass"
 PARTIAL = WORK / "workload.warpglass.partial"
-WAITING_CALLS = ("download", "upload", "free", "full-queue")
+WAITING_COPIES = (
+    "download",
+    *(f"download-{kind}" for kind in ("word", "pinned", "async", "async-default", "pitched", "driver")),
+    "upload",
+    "upload-word",
+    "upload-pinned",
+)
+OTHER_WAITING_CALLS = ("free", "full-queue")
 
 
 def workloads():
@@ -67,16 +74,22 @@ class Choosing(unittest.TestCase):
 @needs_gpu
 class Processes(unittest.TestCase):
     def test_sixteen_threads_lose_nothing(self):
-        session = record("threads", "--", workloads(), "threads", "5000")
-        self.assertEqual(query(session, "SELECT count(*) FROM kernels GROUP BY stream_id"), [(5000,)] * 16)
-        summary = report(session, "--section", "summary")
-        self.assertIn(
-            ("cudaLaunchKernel", 80_000), [(call["name"], call["count"]) for call in summary["api_calls"]]
-        )
-        self.assertEqual([(each["name"], each["count"]) for each in summary["ranges"]], [("worker", 16)])
+        for flags in ([], ["--expect-hang"]):
+            with self.subTest(flags):
+                attempt(*flags, "--", workloads(), "threads", "5000")
+                self.assertEqual(query(SESSION, "SELECT count(*) FROM kernels GROUP BY stream_id"), [(5000,)] * 16)
+                summary = report(SESSION, "--section", "summary")
+                calls = {call["name"]: call["count"] for call in summary["api_calls"]}
+                self.assertEqual(calls["cudaLaunchKernel"], 80_000)
+                self.assertEqual([(each["name"], each["count"]) for each in summary["ranges"]], [("worker", 16)])
 
     def test_graphs_and_the_drivers_launch_are_counted(self):
         self.assertEqual(count_empty(record("names", "--stacks", "--", workloads(), "names")), 2 * 3 + 2)
+
+    def test_counting_the_drivers_launches_adds_no_call(self):
+        session = record("counted", "--launch-count", "100", "--", workloads(), "names")
+        calls = {call["name"]: call["count"] for call in report(session)["api_calls"]}
+        self.assertEqual((calls["cuLaunchKernel"], calls.get("cuStreamIsCapturing")), (1, None))
 
     def test_a_device_reset_loses_nothing(self):
         self.assertEqual(count_empty(record("reset", "--", workloads(), "reset", "10")), 20)
@@ -116,6 +129,23 @@ class Processes(unittest.TestCase):
 
 
 @needs_gpu
+class WaitingAheadOfCopies(unittest.TestCase):
+    def test_only_copies_wait_that_wait_alone_and_their_calls_show_it(self):
+        alone = run(workloads(), "behind-kernels").stdout
+        self.assertEqual(attempt("--", workloads(), "behind-kernels").stdout, alone)
+        self.assertLessEqual({f"{copy} waited" for copy in WAITING_COPIES}, set(alone.splitlines()))
+        calls = {call["name"]: call for call in report(SESSION)["api_calls"]}
+        self.assertFalse([name for name in calls if name.startswith(("cuStream", "cuPointer", "cuThread"))])
+        kernel = query(SESSION, "SELECT min(end_ns - start_ns) FROM kernels")[0][0]
+        for name in ("cudaMemcpy2D", "cuMemcpyDtoH"):
+            self.assertGreater(calls[name]["total_ns"], 0.9 * kernel, name)
+
+    def test_a_graph_capture_goes_on(self):
+        result = attempt("--", workloads(), "during-capture")
+        self.assertEqual((result.returncode, count_empty()), (0, 100), result.stderr)
+
+
+@needs_gpu
 class Endings(unittest.TestCase):
     def assert_survives(self, mode, status, words, *flags):
         result = attempt(*flags, "--", workloads(), mode)
@@ -141,25 +171,39 @@ class Endings(unittest.TestCase):
     def test_killed_while_a_kernel_in_the_same_queue_hangs(self):
         self.assert_survives("queued", 137, "signal 9")
 
-    def test_ended_in_a_call_that_waits_for_a_kernel_that_hangs(self):
-        for call in WAITING_CALLS:
+    def test_ended_in_a_copy_that_waits_for_a_kernel_that_hangs(self):
+        for call in WAITING_COPIES:
+            with self.subTest(call):
+                self.assert_survives(f"stuck-{call}", 137, "spin had not finished")
+        self.assert_survives("stuck-download", 143, "spin had not finished", "--env", "OUTSIDE=1", "--timeout", "3")
+
+    def test_ended_in_any_call_that_waits_for_a_hang_that_was_expected(self):
+        for call in ("download", *OTHER_WAITING_CALLS):
             with self.subTest(call):
                 self.assert_survives(f"stuck-{call}", 137, "spin had not finished", "--expect-hang")
-        timeout = ("--env", "OUTSIDE=1", "--timeout", "2")
-        self.assert_survives("stuck-download", 143, "spin had not finished", "--expect-hang", *timeout)
+        timeout = ("--env", "OUTSIDE=1", "--timeout", "3")
+        self.assert_survives("stuck-free", 143, "spin had not finished", "--expect-hang", *timeout)
+
+    def test_killed_while_all_kinds_of_work_finish_beside_a_hang_that_was_expected(self):
+        for count in (100, 50_000, 300_000):
+            with self.subTest(count):
+                result = attempt("--expect-hang", "--", workloads(), "work-beside-hang", str(count))
+                self.assertIn("spin had not finished on stream 7 when the recording ended.\n", result.stderr)
+                self.assertEqual(count_empty(), count)
+                kinds = {each["name"]: each["count"] for each in report(SESSION)["copies"]}
+                self.assertEqual(kinds, {"DtoD": 2, "Memset": 1 + 2})  # one clears the new array
 
     def test_a_hang_that_was_not_expected_keeps_the_hosts_side(self):
         """CUPTI holds back the GPU's times during the call, so the launches are counted and their calls kept."""
-        for call in WAITING_CALLS[:-1]:
-            with self.subTest(call):
-                result = attempt("--", workloads(), f"stuck-{call}")
-                held = 103 - query(SESSION, "SELECT count(*) FROM kernels")[0][0]
-                self.assertIn(f"Only the calls of the last {held} kernels are shown", result.stderr)
-                summary = report(SESSION)
-                (launches,) = (each for each in summary["api_calls"] if each["name"] == "cudaLaunchKernel")
-                self.assertEqual(launches["count"], 103)
-                self.assertLess(launches["total_ns"], summary["session"]["passes"][0]["seconds"] * 1e9)
-                self.assertEqual([each["name"] for each in summary["ranges"]], ["stuck"])
+        result = attempt("--", workloads(), "stuck-free")
+        held = 103 - query(SESSION, "SELECT count(*) FROM kernels")[0][0]
+        self.assertIn(f"Only the calls of the last {held} kernels are shown", result.stderr)
+        summary = report(SESSION)
+        (launches,) = (each for each in summary["api_calls"] if each["name"] == "cudaLaunchKernel")
+        self.assertEqual(launches["count"], 103)
+        self.assertLess(launches["total_ns"], summary["session"]["passes"][0]["seconds"] * 1e9)
+        self.assertEqual([each["name"] for each in summary["ranges"]], ["stuck"])
+        self.assertIn("record with --expect-hang", attempt("--", workloads(), "stuck-full-queue").stderr)
 
     def test_ended_while_an_earlier_kernel_on_another_stream_hangs(self):
         hung = "spin had not finished on stream 7 when the recording ended.\n"
@@ -174,6 +218,7 @@ class Endings(unittest.TestCase):
             "spin had not finished on stream 7 when the recording ended. CUPTI gave no times for 99 later",
             result.stderr,
         )
+        self.assertIn("on other streams, record with --expect-hang", result.stderr)
         calls = {call["name"]: call["count"] for call in report(SESSION)["api_calls"]}
         self.assertEqual(calls["cudaLaunchKernel"], 102)
 

@@ -137,22 +137,84 @@ void launchDuringCopies(int count) {
     launchEmpty(count), finish();
 }
 
+/// Calls that may wait for the default stream, by name.
+std::map<std::string, std::function<void()>> prepareCalls() {
+    constexpr std::size_t bytes = 8 << 20;
+    void *pageable = std::calloc(bytes, 1), *pinned = nullptr, *onDevice = nullptr;
+    check(cudaMallocHost(&pinned, bytes));
+    check(cudaMalloc(&onDevice, bytes));
+    const auto copy = [](void* to, void* from, cudaMemcpyKind kind, std::size_t size) {
+        return [=] { check(cudaMemcpy(to, from, size, kind)); };
+    };
+    const auto copySoon = [=](void* to, cudaMemcpyKind kind) {
+        return [=] { check(cudaMemcpyAsync(to, onDevice, 4, kind)); };
+    };
+    constexpr auto down = cudaMemcpyDeviceToHost, up = cudaMemcpyHostToDevice;
+    return {{"download", copy(pageable, onDevice, cudaMemcpyDefault, bytes)},
+            {"download-word", copy(pageable, onDevice, down, 4)},
+            {"download-pinned", copy(pinned, onDevice, down, bytes)},
+            {"download-async", copySoon(pageable, down)},
+            {"download-async-default", copySoon(pageable, cudaMemcpyDefault)},
+            {"download-async-pinned", copySoon(pinned, down)},
+            {"download-pitched", [=] { check(cudaMemcpy2D(pageable, 512, onDevice, 1024, 256, 8, down)); }},
+            {"download-driver", [=] { cuMemcpyDtoH(pageable, reinterpret_cast<CUdeviceptr>(onDevice), 4); }},
+            {"upload", copy(onDevice, pageable, cudaMemcpyDefault, bytes)},
+            {"upload-word", copy(onDevice, pageable, up, 4)},
+            {"upload-pinned", copy(onDevice, pinned, up, bytes)},
+            {"upload-pinned-word", copy(onDevice, pinned, up, 4)},
+            {"within-device", copy(static_cast<char*>(onDevice) + 4, onDevice, cudaMemcpyDefault, 4)},
+            {"free", [=] { check(cudaFree(onDevice)); }},
+            {"full-queue", [] {
+                 for (int i = 0; i < 100'000; ++i) spin<<<1, 1>>>(0);
+             }}};
+}
+
+/// Makes each copy behind a kernel of 0.1 s, and prints whether the kernel had finished when the call returned.
+void copyBehindKernels(int) {
+    for (const auto& [name, call] : prepareCalls()) {
+        if (name == "free" || name == "full-queue") continue;
+        call(), finish(); // the first may allocate
+        spin<<<1, 1>>>(200'000'000);
+        const auto start = Clock::now();
+        call();
+        std::printf("%s %s\n", name.c_str(), Clock::now() - start > 50ms ? "waited" : "returned");
+        finish();
+    }
+}
+
+/// Prints the nanoseconds for a launch and the download of a word.
+void timeDownloads(int count) {
+    const auto download = prepareCalls().at("download-word");
+    launchEmpty(1), download();
+    const auto start = Clock::now();
+    for (int i = 0; i < count; ++i) launchEmpty(1), download();
+    std::printf("result %f\n", std::chrono::duration<double, std::nano>(Clock::now() - start).count() / count);
+}
+
+/// Captures `count` kernels and a copy to pageable memory while another thread makes such a copy, and runs the
+/// graph.
+void copyDuringCapture(int count) {
+    const DeviceArray<int> onDevice(1);
+    int captured = 0, beside = 0;
+    cudaStream_t stream, other;
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    for (auto* each : {&stream, &other}) check(cudaStreamCreateWithFlags(each, cudaStreamNonBlocking));
+    launchEmpty(1), finish();
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    launchEmpty(count - 1, stream);
+    check(cudaMemcpyAsync(&captured, onDevice, sizeof captured, cudaMemcpyDeviceToHost, stream));
+    std::jthread([&] { check(cudaMemcpyAsync(&beside, onDevice, sizeof beside, cudaMemcpyDeviceToHost, other)); });
+    check(cudaStreamEndCapture(stream, &graph));
+    check(cudaGraphInstantiate(&runnable, graph));
+    check(cudaGraphLaunch(runnable, stream));
+    finish();
+}
+
 /// Finishes `count` launches, and is killed a second into a call that waits for a kernel of ten seconds.
 /// With OUTSIDE set, ending it is left to another process.
 void getStuck(const std::string& call, int count) {
-    std::vector<char> pageable(8 << 20);
-    void* onDevice = nullptr;
-    check(cudaMalloc(&onDevice, pageable.size()));
-    const auto copy = [&](void* to, void* from) {
-        check(cudaMemcpy(to, from, pageable.size(), cudaMemcpyDefault));
-    };
-    const std::map<std::string, std::function<void()>> calls{{"download", [&] { copy(pageable.data(), onDevice); }},
-                                                             {"upload", [&] { copy(onDevice, pageable.data()); }},
-                                                             {"free", [&] { check(cudaFree(onDevice)); }},
-                                                             {"full-queue", [] {
-                                                                  for (int i = 0; i < 100'000; ++i)
-                                                                      spin<<<1, 1>>>(0);
-                                                              }}};
+    const auto calls = prepareCalls();
     const Range range("stuck");
     spin<<<1, 1>>>(0);
     launchEmpty(1), finish();
@@ -164,6 +226,35 @@ void getStuck(const std::string& call, int count) {
     });
     calls.at(call)();
     _exit(1);
+}
+
+/// While a kernel hangs, other streams finish `count` launches, three of them in a graph, a memset and a copy.
+/// It is killed in cudaFree, a second later for each 50,000 launches.
+void workBesideHang(int count) {
+    const auto calls = prepareCalls();
+    const DeviceArray<int> words(2);
+    cudaStream_t beside;
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    check(cudaStreamCreateWithFlags(&beside, cudaStreamNonBlocking));
+    check(cudaStreamBeginCapture(beside, cudaStreamCaptureModeGlobal));
+    launchEmpty(3, beside);
+    check(cudaStreamEndCapture(beside, &graph));
+    check(cudaGraphInstantiate(&runnable, graph));
+    const auto work = [&] {
+        check(cudaGraphLaunch(runnable, beside));
+        check(cudaMemsetAsync(words, 0, 4, beside));
+        check(cudaMemcpyAsync(static_cast<int*>(words) + 1, words, 4, cudaMemcpyDeviceToDevice, beside));
+    };
+    spin<<<1, 1>>>(0), work(), finish(); // loading later would wait for the GPU
+    spin<<<1, 1>>>(60'000'000'000);
+    work();
+    std::jthread([&] { launchEmpty(10, beside); });
+    launchEmpty(count - 16, beside);
+    check(cudaStreamSynchronize(beside));
+    const auto wait = 1s * ((count + 49'999) / 50'000);
+    const std::jthread killer([=] { std::this_thread::sleep_for(wait), std::raise(SIGKILL); });
+    calls.at("free")();
 }
 
 /// All of these finish `count` launches first, or queue them before a kernel that runs for seconds.
@@ -197,6 +288,10 @@ int main(int argc, char** argv) {
         {"names", launchWithNames},
         {"timed", timeLaunches},
         {"during-copies", launchDuringCopies},
+        {"timed-downloads", timeDownloads},
+        {"behind-kernels", copyBehindKernels},
+        {"during-capture", copyDuringCapture},
+        {"work-beside-hang", workBesideHang},
         {"reset", [](int count) { launchEmpty(count), check(cudaDeviceReset()), launchEmpty(count), finish(); }},
         {"plain", [](int count) { launchEmpty(count), finish(), nvtxMarkA("barrier"); }},
         {"fork", [](int count) {

@@ -32,7 +32,7 @@ QDoubleSpinBox* makeSecondsField(double seconds, const QString& zero) {
 SelectionForm::SelectionForm(const Selection& initial)
     : waits_(new QCheckBox("Only from cudaProfilerStart to cudaProfilerSto&p")),
       stacks_(new QCheckBox("Also the host's call stac&k at each launch")),
-      hang_(new QCheckBox("Expect a &hang (short kernels may read a few µs longer)")),
+      hang_(new QCheckBox("Expect a &hang (calls and short kernels take a few µs longer)")),
       range_(new QLineEdit(qs(initial.range))), delay_(makeSecondsField(initial.delaySeconds, "None")),
       duration_(makeSecondsField(initial.durationSeconds, "To the end")),
       skip_(makeCountField(initial.skippedLaunches, "None")), count_(makeCountField(initial.launches, "All")) {
@@ -40,7 +40,7 @@ SelectionForm::SelectionForm(const Selection& initial)
     stacks_->setChecked(initial.withStacks);
     hang_->setChecked(initial.expectsHang);
     hang_->setObjectName("Expect a hang");
-    hang_->setToolTip("Keeps the GPU's times if the program is stopped while a copy waits.");
+    hang_->setToolTip("Keeps the times of all finished work, whatever hangs and however the program is ended.");
     range_->setObjectName("Range");
     range_->setPlaceholderText("Only while a range of this NAME or NAME@DOMAIN is open");
     auto* form = new QFormLayout(this);

@@ -1,0 +1,22 @@
+// How often the collector may delay a copy.
+#pragma once
+
+#include "core/base/vocabulary.h"
+
+#include <algorithm>
+#include <atomic>
+
+namespace wg::collector {
+
+/// Allows one wait a millisecond, and saves up to 100 that were not used. Safe to call from any thread.
+class WaitAllowance {
+public:
+    bool isLeft(Nanoseconds now) const { return spentUntil_ + interval <= now + mostSaved * interval; }
+    void spend(Nanoseconds now) { spentUntil_ = std::max(spentUntil_.load(), now) + interval; }
+
+private:
+    static constexpr Nanoseconds interval = 1'000'000, mostSaved = 100;
+    std::atomic<Nanoseconds> spentUntil_ = 0;
+};
+
+} // namespace wg::collector
