@@ -13,7 +13,7 @@ struct Selection {
     double delaySeconds = 0, durationSeconds = 0;
     std::uint64_t skippedLaunches = 0, launches = 0; ///< Launch calls of each process, within the rest.
     bool withStacks = false;
-    bool expectsHang = false; ///< Keeps the times that a waiting call would hold back, and makes them less exact.
+    bool expectsHang = false; ///< Keeps the times that a hung kernel would hold back, and makes them less exact.
 
     bool operator==(const Selection&) const = default;
 };
