@@ -22,23 +22,30 @@ int savePicture(char** words) try {
 int main(int argc, char** argv) {
     // Qt gets none of the words: it would take the program's own -style or -title for itself.
     QStringList words;
-    for (int i = 1; i < argc; ++i) words << QString::fromLocal8Bit(argv[i]);
+    for (int i = 1; i < argc; ++i) {
+        words << QString::fromLocal8Bit(argv[i]);
+    }
     int one = 1;
     const QApplication application(one, argv);
     QApplication::setOrganizationName("warpglass");
     QApplication::setApplicationName("warpglass");
     QApplication::setDesktopFileName("warpglass");
 
-    if (words.size() == 6 && words.front() == "--picture") return savePicture(argv + 2);
+    if (words.size() == 6 && words.front() == "--picture") {
+        return savePicture(argv + 2);
+    }
 
     wg::ui::MainWindow window;
     window.show();
-    if (words.value(0) == "--") words.removeFirst();
+    if (words.value(0) == "--") {
+        words.removeFirst();
+    }
     QTimer::singleShot(0, &window, [&] {
-        if (words == QStringList{"--tour"})
+        if (words == QStringList{"--tour"}) {
             window.workspace().openTour();
-        else if (!words.isEmpty())
+        } else if (!words.isEmpty()) {
             window.workspace().openAny(words.front(), words.mid(1));
+        }
     });
     return QApplication::exec();
 }

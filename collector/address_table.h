@@ -1,5 +1,6 @@
-// The device memory in which the address patch counts one launch. Its size is fixed: a warp's access adds
-// one to its pattern's count, and only a pattern that finds no room is costed on the device.
+// The device memory in which the address patch counts one launch. Its size is fixed: a warp's
+// access adds one to its pattern's count, and only a pattern that finds no room is costed on the
+// device.
 #pragma once
 
 #include "core/memory/access.h"
@@ -13,7 +14,7 @@ struct AddressSite {
     unsigned patterns;
     unsigned long long worstExcess; ///< Among the patterns that found no room.
     AccessTotals rest;              ///< The accesses that no pattern counts.
-    AccessTotals restIfCounting;    ///< The same for an atomic, by the rule of AccessOp::AtomicCount.
+    AccessTotals restIfCounting; ///< The same for an atomic, by the rule of AccessOp::AtomicCount.
 };
 
 WG_PORTABLE unsigned long long siteKey(std::uint64_t pc, Space space) {
@@ -31,15 +32,16 @@ struct AddressTable {
     static constexpr unsigned slotCount = 1U << 16;
     static constexpr unsigned uncounted = ~0U;
 
-    /// How many patterns one instruction keeps. Layout advice needs a tile's every row; a picture needs a few.
+    /// How many patterns one instruction keeps. Layout advice needs a tile's every row; a picture
+    /// needs a few.
     static constexpr unsigned sharedPatterns = 1024, globalPatterns = 32;
 
     struct Header {
         unsigned blockStride; ///< One block in this many is counted.
         unsigned stored;
         unsigned long long lostAccesses; ///< Of instructions for which no site was left.
-        // Driver 580 gives all the nodes of a graph the callback data that was set last, so their tables form
-        // a list, in which each node finds its own.
+        // Driver 580 gives all the nodes of a graph the callback data that was set last, so their
+        // tables form a list, in which each node finds its own.
         bool isGraphNode;
         unsigned long long gridId;
         AddressTable* earlierNode;
@@ -47,7 +49,8 @@ struct AddressTable {
     AddressSite sites[siteCount];
     unsigned long long hashes[slotCount]; ///< 0 while the slot is free.
     unsigned long long counts[slotCount];
-    StoredPattern patterns[slotCount]; ///< Last, because only what lies before it has to be cleared.
+    StoredPattern
+        patterns[slotCount]; ///< Last, because only what lies before it has to be cleared.
 };
 
 } // namespace wg::collector

@@ -51,9 +51,14 @@ CopyCall eitherWay(const void* parameters) {
 template <class Parameters>
 CopyCall pitched(const void* parameters) {
     const auto* const box = static_cast<const Parameters*>(parameters)->pCopy;
-    if (!box) return {};
-    const auto end = [](CUmemorytype type, const void* onHost, CUdeviceptr onDevice) -> CUdeviceptr {
-        if (type == CU_MEMORYTYPE_ARRAY) return 0;
+    if (!box) {
+        return {};
+    }
+    const auto end = [](CUmemorytype type, const void* onHost,
+                        CUdeviceptr onDevice) -> CUdeviceptr {
+        if (type == CU_MEMORYTYPE_ARRAY) {
+            return 0;
+        }
         return type == CU_MEMORYTYPE_HOST ? addressOf(onHost) : onDevice;
     };
     return {end(box->dstMemoryType, box->dstHost, box->dstDevice),
@@ -66,15 +71,19 @@ struct EntryPoint {
 };
 
 constexpr std::array entryPoints{
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2, CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2_ptds,
-               download<cuMemcpyDtoH_v2_params>},
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2, CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2_ptsz,
+    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2,
+               CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2_ptds, download<cuMemcpyDtoH_v2_params>},
+    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2,
+               CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2_ptsz,
                download<cuMemcpyDtoHAsync_v2_params>},
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2, CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2_ptds, upload},
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpy, CUPTI_DRIVER_TRACE_CBID_cuMemcpy_ptds, eitherWay<cuMemcpy_params>},
+    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2,
+               CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2_ptds, upload},
+    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpy, CUPTI_DRIVER_TRACE_CBID_cuMemcpy_ptds,
+               eitherWay<cuMemcpy_params>},
     EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync, CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync_ptsz,
                eitherWay<cuMemcpyAsync_params>},
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpy2DUnaligned_v2, CUPTI_DRIVER_TRACE_CBID_cuMemcpy2DUnaligned_v2_ptds,
+    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpy2DUnaligned_v2,
+               CUPTI_DRIVER_TRACE_CBID_cuMemcpy2DUnaligned_v2_ptds,
                pitched<cuMemcpy2DUnaligned_v2_params>},
     EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpy2D_v2, CUPTI_DRIVER_TRACE_CBID_cuMemcpy2D_v2_ptds,
                pitched<cuMemcpy2D_v2_params>},
@@ -83,20 +92,24 @@ constexpr std::array entryPoints{
 };
 
 const EntryPoint* entryPointOf(CUpti_CallbackId id) {
-    const auto* entry =
-        std::ranges::find_if(entryPoints, [&](const auto& e) { return e.id == id || e.perThreadId == id; });
+    const auto* entry = std::ranges::find_if(
+        entryPoints, [&](const auto& e) { return e.id == id || e.perThreadId == id; });
     return entry == entryPoints.end() ? nullptr : entry;
 }
 
 enum class Memory { Pageable, Pinned, Device };
 
 Memory memoryAt(CUdeviceptr address) {
-    if (address == 0) return Memory::Device;
+    if (address == 0) {
+        return Memory::Device;
+    }
     CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
     unsigned type = 0; // stays so for memory that the driver does not know
     void* result = &type;
     WG_DRIVER_TRY(cuPointerGetAttributes, 1, &attribute, &result, address);
-    if (type == 0) return Memory::Pageable;
+    if (type == 0) {
+        return Memory::Pageable;
+    }
     return type == CU_MEMORYTYPE_HOST ? Memory::Pinned : Memory::Device;
 }
 
@@ -104,26 +117,33 @@ Memory memoryAt(CUdeviceptr address) {
 bool stagesPageableCopies() {
     CUdevice device = 0;
     int sharesPageTables = 1;
-    if (WG_DRIVER_TRY(cuCtxGetDevice, &device) == CUDA_SUCCESS)
+    if (WG_DRIVER_TRY(cuCtxGetDevice, &device) == CUDA_SUCCESS) {
         WG_DRIVER_TRY(cuDeviceGetAttribute, &sharesPageTables,
                       CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, device);
+    }
     return sharesPageTables == 0;
 }
 
 /// Whether it would return only after all earlier work on its stream.
 bool waitsForItsStream(const CopyCall& copy) {
-    if (copy.bytes == 0) return false;
+    if (copy.bytes == 0) {
+        return false;
+    }
     const Memory to = memoryAt(copy.to), from = memoryAt(copy.from);
-    if (copy.isAsynchronous) return from == Memory::Device && to == Memory::Pageable && stagesPageableCopies();
+    if (copy.isAsynchronous) {
+        return from == Memory::Device && to == Memory::Pageable && stagesPageableCopies();
+    }
     return (from == Memory::Device) != (to == Memory::Device);
 }
 
-/// Without breaking a graph capture: of this stream, or another thread's, which would forbid the call.
+/// Without breaking a graph capture: of this stream, or another thread's, which would forbid the
+/// call.
 void synchronize(CUstream stream) {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     if (WG_DRIVER_TRY(cuStreamIsCapturing, stream, &status) != CUDA_SUCCESS ||
-        status != CU_STREAM_CAPTURE_STATUS_NONE)
+        status != CU_STREAM_CAPTURE_STATUS_NONE) {
         return;
+    }
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     WG_DRIVER_TRY(cuThreadExchangeStreamCaptureMode, &mode);
     WG_DRIVER_TRY(cuStreamSynchronize, stream); // an error lasts, so the copy returns it too
@@ -133,9 +153,11 @@ void synchronize(CUstream stream) {
 } // namespace
 
 void subscribeToCopies(CUpti_SubscriberHandle subscriber) {
-    for (const auto& entry : entryPoints)
-        for (const auto id : {entry.id, entry.perThreadId})
+    for (const auto& entry : entryPoints) {
+        for (const auto id : {entry.id, entry.perThreadId}) {
             WG_CUPTI(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+        }
+    }
 }
 
 bool isCopyCall(CUpti_CallbackId id) {
@@ -145,9 +167,12 @@ bool isCopyCall(CUpti_CallbackId id) {
 void waitAheadOfCopy(CUpti_CallbackId id, const void* parameters) {
     const EntryPoint* entry = entryPointOf(id);
     static WaitAllowance allowance;
-    const auto now = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+    const auto now =
+        std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
     const CopyCall copy = entry->read(parameters);
-    if (!allowance.isLeft(now) || !waitsForItsStream(copy)) return;
+    if (!allowance.isLeft(now) || !waitsForItsStream(copy)) {
+        return;
+    }
     allowance.spend(now);
     synchronize(!copy.stream && id == entry->perThreadId ? CU_STREAM_PER_THREAD : copy.stream);
 }

@@ -2,8 +2,8 @@
 
 #include "collector/libraries.h"
 
-asm(".section .rodata\n.balign 16\n.hidden warpglassSweep\nwarpglassSweep:\n.incbin \"" WARPGLASS_SWEEP
-    "\"\n.previous");
+asm(".section .rodata\n.balign 16\n.hidden warpglassSweep\nwarpglassSweep:\n.incbin "
+    "\"" WARPGLASS_SWEEP "\"\n.previous");
 extern "C" __attribute__((visibility("hidden"))) const char warpglassSweep[];
 
 namespace wg::collector {
@@ -25,7 +25,8 @@ CacheSweeper::CacheSweeper(CUdevice device) {
 
 void CacheSweeper::sweep() {
     void* argument = &memory_;
-    WG_DRIVER(cuLaunchKernel, kernel_, blocks_, 1, 1, threads, 1, 1, 0, nullptr, &argument, nullptr);
+    WG_DRIVER(cuLaunchKernel, kernel_, blocks_, 1, 1, threads, 1, 1, 0, nullptr, &argument,
+              nullptr);
     WG_DRIVER(cuCtxSynchronize);
 }
 

@@ -4,7 +4,8 @@
 
 namespace wg::collector {
 
-/// Empties the L2 cache of one context's GPU of the program's data. The driver has no call for that.
+/// Empties the L2 cache of one context's GPU of the program's data. The driver has no call for
+/// that.
 class CacheSweeper {
 public:
     /// For the current context. Takes four times L2's size of its memory, until release().

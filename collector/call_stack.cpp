@@ -23,12 +23,17 @@ Frame locate(std::uintptr_t address) {
     Dl_info found{};
     link_map* object = nullptr;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as integers
-    if (dladdr1(reinterpret_cast<void*>(address), &found, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0)
+    if (dladdr1(reinterpret_cast<void*>(address), &found, reinterpret_cast<void**>(&object),
+                RTLD_DL_LINKMAP) == 0) {
         return {};
+    }
     const std::filesystem::path path = *object->l_name == '\0' ? "/proc/self/exe" : object->l_name;
-    for (const char* ours :
-         {"libwarpglass", "libcuda.", "libcupti.", "libnvperf", "libsanitizer", "libc.", "libpthread."})
-        if (path.filename().string().starts_with(ours)) return {};
+    for (const char* ours : {"libwarpglass", "libcuda.", "libcupti.", "libnvperf", "libsanitizer",
+                             "libc.", "libpthread."}) {
+        if (path.filename().string().starts_with(ours)) {
+            return {};
+        }
+    }
     std::error_code ignored;
     return {std::filesystem::canonical(path, ignored), address - object->l_addr};
 }
@@ -42,13 +47,18 @@ std::vector<const Frame*> frames() {
             return list.size() < deepestStack ? _URC_NO_REASON : _URC_END_OF_STACK;
         },
         &addresses);
-    // dladdr searches a whole symbol table. The cache is never freed, because exit handlers still launch.
+    // dladdr searches a whole symbol table. The cache is never freed, because exit handlers still
+    // launch.
     thread_local auto& known = *new std::map<std::uintptr_t, Frame>;
     std::vector<const Frame*> kept;
     for (const auto address : addresses) {
         const auto [frame, isNew] = known.try_emplace(address);
-        if (isNew) frame->second = locate(address);
-        if (!frame->second.file.empty()) kept.push_back(&frame->second);
+        if (isNew) {
+            frame->second = locate(address);
+        }
+        if (!frame->second.file.empty()) {
+            kept.push_back(&frame->second);
+        }
     }
     return kept;
 }
@@ -59,15 +69,19 @@ std::string callStack() {
     std::string text;
     for (const Frame* frame : frames()) {
         std::array<char, 16> digits{};
-        text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), frame->offset, 16).ptr);
+        text.append(digits.data(),
+                    std::to_chars(digits.begin(), digits.end(), frame->offset, 16).ptr);
         text += ' ' + frame->file + '\n';
     }
     return text;
 }
 
 std::string callingModule() {
-    for (const Frame* frame : frames())
-        if (frame->file.find("/libcudart.") == std::string::npos) return frame->file;
+    for (const Frame* frame : frames()) {
+        if (frame->file.find("/libcudart.") == std::string::npos) {
+            return frame->file;
+        }
+    }
     return {};
 }
 

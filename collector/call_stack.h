@@ -5,7 +5,8 @@
 
 namespace wg::collector {
 
-/// A line for each frame, innermost first: its address within its file in hexadecimal, a space, the file.
+/// A line for each frame, innermost first: its address within its file in hexadecimal, a space, the
+/// file.
 std::string callStack();
 
 /// The nearest file on the stack that is not CUDA's runtime either.

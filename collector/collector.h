@@ -1,4 +1,5 @@
-// What every pass has: its plan, its capture file, and the rule that nothing escapes into the target.
+// What every pass has: its plan, its capture file, and the rule that nothing escapes into the
+// target.
 #pragma once
 
 #include "collector/gate.h"
@@ -16,7 +17,8 @@ namespace wg::collector {
 
 class Failure : public std::runtime_error {
 public:
-    explicit Failure(const std::string& message, capture::Problem::Cause why = capture::Problem::Other)
+    explicit Failure(const std::string& message,
+                     capture::Problem::Cause why = capture::Problem::Other)
         : std::runtime_error(message), cause(why) {}
     capture::Problem::Cause cause;
 };
@@ -31,12 +33,12 @@ public:
     /// Reads the plan in `folder` and starts this process's capture there.
     explicit Collector(const std::string& folder);
 
-    /// The process's collector. C callbacks force it to be global, and it is never destroyed, because
-    /// they can still come while the process exits.
+    /// The process's collector. C callbacks force it to be global, and it is never destroyed,
+    /// because they can still come while the process exits.
     static Collector& instance();
 
-    /// When the process starts CUDA: gives the capture the name that it has in every pass, and reads which of
-    /// the process's launches are wanted.
+    /// When the process starts CUDA: gives the capture the name that it has in every pass, and
+    /// reads which of the process's launches are wanted.
     void claimKey();
 
     Pass pass() const { return pass_; }
@@ -53,7 +55,8 @@ public:
     /// False in a forked child, which has another collector.
     bool inOwnProcess() const;
 
-    /// From now on times come from CUPTI's clock, and the caller sees to it that writeQueued() runs often.
+    /// From now on times come from CUPTI's clock, and the caller sees to it that writeQueued() runs
+    /// often.
     using Clock = Nanoseconds (*)();
     void startQueueing(Clock clock) { clock_ = clock; }
     bool usesCuda() const { return clock_ != nullptr; }
@@ -69,14 +72,18 @@ public:
     void queue(const HostRecord& record, std::string name);
     void writeQueued(bool atExit = false);
 
-    /// Calls `fill(FrameWriter&)` and appends its frames to the capture in one write. Fewer than `leastBytes` wait
-    /// for the next call.
+    /// Calls `fill(FrameWriter&)` and appends its frames to the capture in one write. Fewer than
+    /// `leastBytes` wait for the next call.
     template <class Fill>
     void write(Fill fill, std::size_t leastBytes = 0) {
-        if (!inOwnProcess()) return;
+        if (!inOwnProcess()) {
+            return;
+        }
         const std::scoped_lock lock(mutex_);
         fill(frames_);
-        if (frames_.bytes().size() >= leastBytes) flush();
+        if (frames_.bytes().size() >= leastBytes) {
+            flush();
+        }
     }
 
     void report(const Failure& failure);

@@ -25,20 +25,28 @@ void startWithCuda() {
     // After the pass's library was loaded, so that this runs before that library's own handlers.
     saveAtExit([](Ending ending) {
         static std::once_flag once;
-        if (!collector.inOwnProcess()) return;
+        if (!collector.inOwnProcess()) {
+            return;
+        }
         std::call_once(once, [&] {
-            if (*atExit) guarded(*atExit);
-            guarded([&] { ending == Ending::Exit ? collector.finish() : collector.writeQueued(true); });
+            if (*atExit) {
+                guarded(*atExit);
+            }
+            guarded(
+                [&] { ending == Ending::Exit ? collector.finish() : collector.writeQueued(true); });
         });
     });
-    if (collector.pass() == Pass::Timeline) saveAtFatalSignals(); // the other passes hold nothing back
+    if (collector.pass() == Pass::Timeline) {
+        saveAtFatalSignals(); // the other passes hold nothing back
+    }
 }
 
 } // namespace
 } // namespace wg::collector
 
 extern "C" int InitializeInjection() {
-    [[maybe_unused]] static const bool started = wg::collector::guarded(wg::collector::startWithCuda);
+    [[maybe_unused]] static const bool started =
+        wg::collector::guarded(wg::collector::startWithCuda);
     return 1;
 }
 

@@ -13,7 +13,9 @@ constexpr auto period = 200ms;
 } // namespace
 
 void Flusher::saveOften() {
-    while (flushAndSave(false)) std::this_thread::sleep_for(period);
+    while (flushAndSave(false)) {
+        std::this_thread::sleep_for(period);
+    }
 }
 
 void Flusher::serveFlushes() {
@@ -42,7 +44,9 @@ bool Flusher::awaitFlush(std::chrono::milliseconds patience) {
 
 bool Flusher::flushAndSave(bool isLast) {
     const std::scoped_lock saving(saving_);
-    if (finished_) return false;
+    if (finished_) {
+        return false;
+    }
     const bool forced = isLast || steps_.hasLastCall();
     const auto change = [&](const auto& assign) {
         const std::scoped_lock lock(mutex_);
@@ -53,7 +57,8 @@ bool Flusher::flushAndSave(bool isLast) {
     // After a forced flush the backlog would say that none is left.
     for (auto patience = period; !awaitFlush(patience); patience = 0ms) {
         steps_.save(true, !wasForced_);
-        std::this_thread::sleep_for(period / 2); // a record is safe to read once it has been there for a while
+        std::this_thread::sleep_for(
+            period / 2); // a record is safe to read once it has been there for a while
     }
     const bool saved = steps_.save(false, !wasForced_);
     wasForced_ = forced;

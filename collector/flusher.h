@@ -9,13 +9,15 @@
 namespace wg::collector {
 
 /// CUPTI's own periodic flush hands over full buffers only, so a crash would lose the rest.
-/// A forced flush frees all finished records but drops those of running kernels, and so is kept for the end.
-/// Any flush waits while the program is in a call such as cudaFree, so saving has a thread apart from it.
+/// A forced flush frees all finished records but drops those of running kernels, and so is kept for
+/// the end. Any flush waits while the program is in a call such as cudaFree, so saving has a thread
+/// apart from it.
 class Flusher {
 public:
     struct Steps {
         std::function<void(bool forced)> flush;
-        /// Writes what can be had without a flush, and returns whether it could. Never called twice at once.
+        /// Writes what can be had without a flush, and returns whether it could. Never called twice
+        /// at once.
         std::function<bool(bool isStalled, bool withBacklog)> save;
         std::function<bool()> hasLastCall;
     };

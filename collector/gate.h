@@ -11,9 +11,10 @@
 
 namespace wg::collector {
 
-/// A process numbers its API calls, and the work that a call starts has the call's number. The gate opens and
-/// shuts between two numbers, so a call and its work are kept or dropped together, however late the work runs.
-/// Safe to call from any thread. Its memory follows the number of pauses.
+/// A process numbers its API calls, and the work that a call starts has the call's number. The gate
+/// opens and shuts between two numbers, so a call and its work are kept or dropped together,
+/// however late the work runs. Safe to call from any thread. Its memory follows the number of
+/// pauses.
 class Gate {
 public:
     struct Pause {
@@ -29,12 +30,13 @@ public:
 
     /// Otherwise nothing needs to be told or asked.
     bool canShut() const {
-        return choice_.waitsForStart != 0 || !range_.empty() || choice_.from > 0 || choice_.until < INT64_MAX ||
-               choice_.skip > 0 || choice_.count < UINT64_MAX;
+        return choice_.waitsForStart != 0 || !range_.empty() || choice_.from > 0 ||
+               choice_.until < INT64_MAX || choice_.skip > 0 || choice_.count < UINT64_MAX;
     }
 
     bool isChosenRange(std::string_view name, std::string_view domain) const {
-        return !range_.empty() && (range_ == name || range_ == std::string(name) + '@' + std::string(domain));
+        return !range_.empty() &&
+               (range_ == name || range_ == std::string(name) + '@' + std::string(domain));
     }
 
     void crossRange(bool enters, Nanoseconds now) {
@@ -60,8 +62,12 @@ public:
     void countLaunch(std::uint32_t call, Nanoseconds now) {
         const std::scoped_lock lock(mutex_);
         Pause* pause = pauseOf(call);
-        if (pause) ++pause->launches;
-        if (!pause || isChosen(now)) ++chosenLaunches_;
+        if (pause) {
+            ++pause->launches;
+        }
+        if (!pause || isChosen(now)) {
+            ++chosenLaunches_;
+        }
         update(now);
     }
 
@@ -74,7 +80,9 @@ public:
     /// By its call if it has one, else by its time.
     bool admits(std::uint32_t call, Nanoseconds time) {
         const std::scoped_lock lock(mutex_);
-        if (call != 0) return !pauseOf(call);
+        if (call != 0) {
+            return !pauseOf(call);
+        }
         const auto next = std::ranges::upper_bound(pauses_, time, {}, &Pause::end);
         return next == pauses_.end() || time < next->start;
     }
@@ -90,7 +98,8 @@ private:
     bool isPaused() const { return !pauses_.empty() && pauses_.back().end == INT64_MAX; }
 
     bool isChosen(Nanoseconds now) const {
-        return started_ && (range_.empty() || openRanges_ > 0) && now >= choice_.from && now < choice_.until;
+        return started_ && (range_.empty() || openRanges_ > 0) && now >= choice_.from &&
+               now < choice_.until;
     }
 
     Pause* pauseOf(std::uint32_t call) {
@@ -99,12 +108,13 @@ private:
     }
 
     void update(Nanoseconds now) {
-        const bool open =
-            isChosen(now) && chosenLaunches_ >= choice_.skip && chosenLaunches_ - choice_.skip < choice_.count;
-        if (open && isPaused())
+        const bool open = isChosen(now) && chosenLaunches_ >= choice_.skip &&
+                          chosenLaunches_ - choice_.skip < choice_.count;
+        if (open && isPaused()) {
             std::tie(pauses_.back().end, pauses_.back().endCall) = std::pair(now, nextCall_);
-        else if (!open && !isPaused())
+        } else if (!open && !isPaused()) {
             pauses_.push_back({.start = now, .firstCall = nextCall_});
+        }
     }
 
     const capture::Choice choice_;

@@ -1,4 +1,5 @@
-// The driver's functions that launch a kernel or a graph. Every other way to launch ends in one of them.
+// The driver's functions that launch a kernel or a graph. Every other way to launch ends in one of
+// them.
 #pragma once
 
 #include "core/base/vocabulary.h"

@@ -35,11 +35,17 @@ public:
                                bool inGraph = false) {
         const std::scoped_lock lock(mutex_);
         Thread& thread = callingThread();
-        if (!inGraph) countCall(thread);
-        if (thread.skips) return nullptr;
-        const auto found =
-            alike_.find({{device, thread.order, inGraph ? thread.graphLaunches : 0, grid, block}, symbol});
-        if (found == alike_.end()) return nullptr;
+        if (!inGraph) {
+            countCall(thread);
+        }
+        if (thread.skips) {
+            return nullptr;
+        }
+        const auto found = alike_.find(
+            {{device, thread.order, inGraph ? thread.graphLaunches : 0, grid, block}, symbol});
+        if (found == alike_.end()) {
+            return nullptr;
+        }
         const auto ordinal = found->second.seen++;
         const auto match = std::ranges::find(found->second.wanted, ordinal, &WantedLaunch::ordinal);
         return match == found->second.wanted.end() ? nullptr : *match;
@@ -51,16 +57,19 @@ public:
         const auto order = std::min(callingThread().order, threadCount_);
         const auto found = alike_.find({{device, order, 0, grid, block}, symbol});
         return !skipsNext() && found != alike_.end() &&
-               std::ranges::count(found->second.wanted, found->second.seen, &WantedLaunch::ordinal) > 0;
+               std::ranges::count(found->second.wanted, found->second.seen,
+                                  &WantedLaunch::ordinal) > 0;
     }
 
     /// Takes back a plain launch that failed, as the timeline has no kernel for it.
     void retract(std::uint32_t device, std::string_view symbol, Dim3 grid, Dim3 block) {
         const std::scoped_lock lock(mutex_);
         --calls_;
-        if (const auto found = alike_.find({{device, callingThread().order, 0, grid, block}, symbol});
-            found != alike_.end() && !callingThread().skips)
+        if (const auto found =
+                alike_.find({{device, callingThread().order, 0, grid, block}, symbol});
+            found != alike_.end() && !callingThread().skips) {
             --found->second.seen;
+        }
     }
 
     /// Counts a graph launch by the calling thread, and returns the wanted nodes in it.
@@ -68,32 +77,44 @@ public:
         const std::scoped_lock lock(mutex_);
         Thread& thread = callingThread();
         countCall(thread);
-        if (thread.skips) return {};
+        if (thread.skips) {
+            return {};
+        }
         ++thread.graphLaunches;
         std::vector<const WantedLaunch*> nodes;
-        for (const auto& wanted : wanted_)
-            if (wanted.key.thread == thread.order && wanted.key.graphLaunch == thread.graphLaunches)
+        for (const auto& wanted : wanted_) {
+            if (wanted.key.thread == thread.order &&
+                wanted.key.graphLaunch == thread.graphLaunches) {
                 nodes.push_back(&wanted);
+            }
+        }
         return nodes;
     }
 
     bool wantsKernelIn(std::string_view cubin, bool graphNodesOnly = false) const {
         std::vector<std::string_view> tried;
         return std::ranges::any_of(wanted_, [&](const WantedLaunch& wanted) {
-            if ((graphNodesOnly && wanted.key.graphLaunch == 0) || std::ranges::count(tried, wanted.symbol) > 0)
+            if ((graphNodesOnly && wanted.key.graphLaunch == 0) ||
+                std::ranges::count(tried, wanted.symbol) > 0) {
                 return false;
+            }
             tried.emplace_back(wanted.symbol);
             return cubin.find(".text." + wanted.symbol + '\0') != std::string_view::npos;
         });
     }
 
-    /// The counts of the keys that were met. A pass that cannot see into graphs meets none of their nodes.
+    /// The counts of the keys that were met. A pass that cannot see into graphs meets none of their
+    /// nodes.
     std::vector<capture::Count> counts() {
         const std::scoped_lock lock(mutex_);
         std::vector<capture::Count> counts;
-        for (const auto& [key, alike] : alike_)
-            for (const auto* wanted : alike.wanted)
-                if (alike.seen > 0) counts.push_back({wanted->launch, alike.seen});
+        for (const auto& [key, alike] : alike_) {
+            for (const auto* wanted : alike.wanted) {
+                if (alike.seen > 0) {
+                    counts.push_back({wanted->launch, alike.seen});
+                }
+            }
+        }
         return counts;
     }
 
@@ -122,7 +143,9 @@ private:
     void countCall(Thread& thread) {
         thread.skips = skipsNext();
         ++calls_;
-        if (!thread.skips && thread.order == UINT32_MAX) thread.order = threadCount_++;
+        if (!thread.skips && thread.order == UINT32_MAX) {
+            thread.order = threadCount_++;
+        }
     }
 
     std::mutex mutex_;

@@ -12,14 +12,20 @@ using capture::Problem;
 /// The copy that the target has loaded already, else the one at `path`.
 void* load(const char* name, const std::string& path) {
     void* library = dlopen(name, RTLD_NOW | RTLD_NOLOAD);
-    if (!library) library = dlopen(path.c_str(), RTLD_NOW);
-    if (!library) throw Failure(dlerror());
+    if (!library) {
+        library = dlopen(path.c_str(), RTLD_NOW);
+    }
+    if (!library) {
+        throw Failure(dlerror());
+    }
     return library;
 }
 
 void* find(void* library, const char* name) {
     void* symbol = dlsym(library, name);
-    if (!symbol) throw Failure(dlerror(), Problem::Unsupported);
+    if (!symbol) {
+        throw Failure(dlerror(), Problem::Unsupported);
+    }
     return symbol;
 }
 
@@ -49,8 +55,8 @@ std::string describe(const char* call, const char* error) {
 } // namespace
 
 void* cuptiSymbol(const char* name) {
-    static void* const library =
-        load(CUDA_VERSION >= 13000 ? "libcupti.so.13" : "libcupti.so.12", Collector::instance().library());
+    static void* const library = load(CUDA_VERSION >= 13000 ? "libcupti.so.13" : "libcupti.so.12",
+                                      Collector::instance().library());
     return find(library, name);
 }
 
@@ -65,14 +71,18 @@ void* driverSymbol(const char* name) {
 }
 
 void check(CUptiResult result, const char* call) {
-    if (result == CUPTI_SUCCESS) return;
+    if (result == CUPTI_SUCCESS) {
+        return;
+    }
     const char* error = nullptr;
     WG_CUPTI_TRY(cuptiGetResultString, result, &error);
     throw Failure(describe(call, error), causeOf(result));
 }
 
 void check(SanitizerResult result, const char* call) {
-    if (result == SANITIZER_SUCCESS) return;
+    if (result == SANITIZER_SUCCESS) {
+        return;
+    }
     const char* error = nullptr;
     WG_SANITIZER_TRY(sanitizerGetResultString, result, &error);
     throw Failure(describe(call, error),
@@ -80,7 +90,9 @@ void check(SanitizerResult result, const char* call) {
 }
 
 void check(CUresult result, const char* call) {
-    if (result == CUDA_SUCCESS) return;
+    if (result == CUDA_SUCCESS) {
+        return;
+    }
     const char* error = nullptr;
     WG_DRIVER_TRY(cuGetErrorName, result, &error);
     throw Failure(describe(call, error));

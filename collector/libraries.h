@@ -20,18 +20,23 @@ void check(CUresult result, const char* call);
 
 } // namespace wg::collector
 
-#define WG_LOOK_UP(symbol, function)                                                                               \
-    ([] {                                                                                                          \
-        static const auto found = reinterpret_cast<decltype(&(function))>(symbol(#function));                      \
-        return found;                                                                                              \
+#define WG_LOOK_UP(symbol, function)                                                               \
+    ([] {                                                                                          \
+        static const auto found = reinterpret_cast<decltype(&(function))>(symbol(#function));      \
+        return found;                                                                              \
     }())
 
 /// Calls a function and returns its result.
 #define WG_CUPTI_TRY(function, ...) WG_LOOK_UP(::wg::collector::cuptiSymbol, function)(__VA_ARGS__)
-#define WG_SANITIZER_TRY(function, ...) WG_LOOK_UP(::wg::collector::sanitizerSymbol, function)(__VA_ARGS__)
-#define WG_DRIVER_TRY(function, ...) WG_LOOK_UP(::wg::collector::driverSymbol, function)(__VA_ARGS__)
+#define WG_SANITIZER_TRY(function, ...)                                                            \
+    WG_LOOK_UP(::wg::collector::sanitizerSymbol, function)(__VA_ARGS__)
+#define WG_DRIVER_TRY(function, ...)                                                               \
+    WG_LOOK_UP(::wg::collector::driverSymbol, function)(__VA_ARGS__)
 
 /// Calls a function and checks its result.
-#define WG_CUPTI(function, ...) ::wg::collector::check(WG_CUPTI_TRY(function, __VA_ARGS__), #function)
-#define WG_SANITIZER(function, ...) ::wg::collector::check(WG_SANITIZER_TRY(function, __VA_ARGS__), #function)
-#define WG_DRIVER(function, ...) ::wg::collector::check(WG_DRIVER_TRY(function, __VA_ARGS__), #function)
+#define WG_CUPTI(function, ...)                                                                    \
+    ::wg::collector::check(WG_CUPTI_TRY(function, __VA_ARGS__), #function)
+#define WG_SANITIZER(function, ...)                                                                \
+    ::wg::collector::check(WG_SANITIZER_TRY(function, __VA_ARGS__), #function)
+#define WG_DRIVER(function, ...)                                                                   \
+    ::wg::collector::check(WG_DRIVER_TRY(function, __VA_ARGS__), #function)

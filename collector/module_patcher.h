@@ -9,7 +9,8 @@
 
 namespace wg::collector {
 
-/// Safe to call from any thread. It never holds its lock while it calls the driver, which calls back with its own.
+/// Safe to call from any thread. It never holds its lock while it calls the driver, which calls
+/// back with its own.
 class ModulePatcher {
 public:
     /// `symbol` is the wanted kernel that the calling thread is about to launch, if any.
@@ -17,8 +18,8 @@ public:
     void unload(CUmodule handle);
     void forget(CUcontext context);
 
-    /// For the modules that have this kernel. Patching waits for a lock that the driver may hold during a launch,
-    /// as it does under JAX, so call these two only while no launch is under way.
+    /// For the modules that have this kernel. Patching waits for a lock that the driver may hold
+    /// during a launch, as it does under JAX, so call these two only while no launch is under way.
     void patch(CUcontext context, std::string_view symbol);
     void unpatch(CUcontext context, std::string_view symbol);
     bool canUnpatch(CUcontext context, std::string_view symbol) const;
@@ -26,7 +27,8 @@ public:
     bool isPatched(CUmodule handle) const;
 
     /// In the kernel itself, or else in a function that it called.
-    std::optional<capture::CodePlace> placeOf(std::uint64_t pc, CUmodule handle, const std::string& kernel,
+    std::optional<capture::CodePlace> placeOf(std::uint64_t pc, CUmodule handle,
+                                              const std::string& kernel,
                                               capture::FrameWriter& frames) const;
 
 private:

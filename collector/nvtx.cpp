@@ -1,4 +1,5 @@
-// NVTX without CUPTI. Ranges come before CUDA starts, and before a fork, where CUPTI must not be loaded yet.
+// NVTX without CUPTI. Ranges come before CUDA starts, and before a fork, where CUPTI must not be
+// loaded yet.
 #include "collector/nvtx.h"
 
 #include "collector/collector.h"
@@ -21,7 +22,9 @@ std::string textOf(const char* text) {
 }
 
 std::string textOf(const wchar_t* text) {
-    if (!text) return {};
+    if (!text) {
+        return {};
+    }
     const std::u32string wide(text, text + std::wcslen(text));
     std::string narrow(4 * wide.size(), '\0');
     std::mbstate_t state{};
@@ -29,7 +32,8 @@ std::string textOf(const wchar_t* text) {
     auto* const first = reinterpret_cast<char8_t*>(narrow.data());
     char8_t* written = first;
     std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic())
-        .out(state, wide.data(), wide.data() + wide.size(), read, first, first + narrow.size(), written);
+        .out(state, wide.data(), wide.data() + wide.size(), read, first, first + narrow.size(),
+             written);
     narrow.resize(written - first);
     return narrow;
 }
@@ -74,7 +78,9 @@ nvtxRangeId_t begin(const void* domainHandle, Message message) {
             id |= opensGate;
             collector.gate().crossRange(true, now);
         }
-        if (collector.gate().canShut() && !collector.gate().isOpen(now)) return;
+        if (collector.gate().canShut() && !collector.gate().isOpen(now)) {
+            return;
+        }
         const std::uint32_t number = collector.nextMarker();
         id |= number;
         collector.queue(Marker{now, Edge, number, collector.thread()},
@@ -87,9 +93,12 @@ void finish(const void* /*domain*/, nvtxRangeId_t id) {
     guarded([&] {
         auto& collector = Collector::instance();
         const Nanoseconds now = collector.now();
-        if (const auto number = static_cast<std::uint32_t>(id))
+        if (const auto number = static_cast<std::uint32_t>(id)) {
             collector.queue(Marker{now, Marker::Finish, number, collector.thread()}, {});
-        if ((id & opensGate) != 0) collector.gate().crossRange(false, now);
+        }
+        if ((id & opensGate) != 0) {
+            collector.gate().crossRange(false, now);
+        }
     });
 }
 
@@ -107,7 +116,9 @@ int push(const void* domain, Message message) {
 
 int pop(const void* domain) {
     auto& stack = stackOf(domain);
-    if (stack.empty()) return -1;
+    if (stack.empty()) {
+        return -1;
+    }
     finish(domain, stack.back());
     stack.pop_back();
     return static_cast<int>(stack.size());
@@ -123,8 +134,10 @@ void nameStream(CUstream stream, const Char* name) {
     guarded([&] {
         std::uint32_t id = 0;
         if (auto& collector = Collector::instance();
-            collector.usesCuda() && WG_CUPTI_TRY(cuptiGetStreamIdEx, nullptr, stream, 0, &id) == CUPTI_SUCCESS)
+            collector.usesCuda() &&
+            WG_CUPTI_TRY(cuptiGetStreamIdEx, nullptr, stream, 0, &id) == CUPTI_SUCCESS) {
             collector.queue(capture::Naming{0, id}, textOf(name));
+        }
     });
 }
 
@@ -136,12 +149,16 @@ auto inDefaultDomain(Arguments... arguments) {
 class Module {
 public:
     Module(const NvtxExportTableCallbacks& client, NvtxCallbackModule module) {
-        if (client.GetModuleFunctionTable(module, &table_, &size_) == 0) table_ = nullptr;
+        if (client.GetModuleFunctionTable(module, &table_, &size_) == 0) {
+            table_ = nullptr;
+        }
     }
 
     template <class Function>
     void set(unsigned id, Function* function) const {
-        if (table_ && id <= size_ && table_[id]) *table_[id] = reinterpret_cast<NvtxFunctionPointer>(function);
+        if (table_ && id <= size_ && table_[id]) {
+            *table_[id] = reinterpret_cast<NvtxFunctionPointer>(function);
+        }
     }
 
     template <class Message>
@@ -161,13 +178,18 @@ private:
 bool injectNvtx(void* getExportTable) {
     const auto* client = static_cast<const NvtxExportTableCallbacks*>(
         reinterpret_cast<NvtxGetExportTableFunc_t>(getExportTable)(NVTX_ETID_CALLBACKS));
-    if (!client) return false;
+    if (!client) {
+        return false;
+    }
     using Attributes = const nvtxEventAttributes_t*;
     const Module core(*client, NVTX_CB_MODULE_CORE), domains(*client, NVTX_CB_MODULE_CORE2),
         driver(*client, NVTX_CB_MODULE_CUDA), runtime(*client, NVTX_CB_MODULE_CUDART);
-    core.setEvents<const char*>(NVTX_CBID_CORE_MarkA, NVTX_CBID_CORE_RangeStartA, NVTX_CBID_CORE_RangePushA);
-    core.setEvents<const wchar_t*>(NVTX_CBID_CORE_MarkW, NVTX_CBID_CORE_RangeStartW, NVTX_CBID_CORE_RangePushW);
-    core.setEvents<Attributes>(NVTX_CBID_CORE_MarkEx, NVTX_CBID_CORE_RangeStartEx, NVTX_CBID_CORE_RangePushEx);
+    core.setEvents<const char*>(NVTX_CBID_CORE_MarkA, NVTX_CBID_CORE_RangeStartA,
+                                NVTX_CBID_CORE_RangePushA);
+    core.setEvents<const wchar_t*>(NVTX_CBID_CORE_MarkW, NVTX_CBID_CORE_RangeStartW,
+                                   NVTX_CBID_CORE_RangePushW);
+    core.setEvents<Attributes>(NVTX_CBID_CORE_MarkEx, NVTX_CBID_CORE_RangeStartEx,
+                               NVTX_CBID_CORE_RangePushEx);
     core.set(NVTX_CBID_CORE_RangeEnd, &inDefaultDomain<finish, nvtxRangeId_t>);
     core.set(NVTX_CBID_CORE_RangePop, &inDefaultDomain<pop>);
     core.set(NVTX_CBID_CORE_NameOsThreadA, &nameThread<char>);

@@ -9,9 +9,9 @@
 
 namespace wg::collector {
 
-/// CUPTI records the calls that a callback makes, under the number of the program's call that it interrupts, and
-/// times that call without the callback. This remembers such calls, each until its number comes round in a
-/// table that holds a second's worth or so. Safe to call from any thread.
+/// CUPTI records the calls that a callback makes, under the number of the program's call that it
+/// interrupts, and times that call without the callback. This remembers such calls, each until its
+/// number comes round in a table that holds a second's worth or so. Safe to call from any thread.
 class OwnCalls {
 public:
     struct Interrupted {
@@ -29,8 +29,10 @@ public:
 
     std::optional<Interrupted> find(std::uint32_t correlation) {
         const std::scoped_lock lock(mutex_);
-        if (table_.empty() || correlation == 0 || table_[correlation % size].correlation != correlation)
+        if (table_.empty() || correlation == 0 ||
+            table_[correlation % size].correlation != correlation) {
             return std::nullopt;
+        }
         return table_[correlation % size];
     }
 

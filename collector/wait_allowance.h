@@ -8,10 +8,13 @@
 
 namespace wg::collector {
 
-/// Allows one wait a millisecond, and saves up to 100 that were not used. Safe to call from any thread.
+/// Allows one wait a millisecond, and saves up to 100 that were not used. Safe to call from any
+/// thread.
 class WaitAllowance {
 public:
-    bool isLeft(Nanoseconds now) const { return spentUntil_ + interval <= now + mostSaved * interval; }
+    bool isLeft(Nanoseconds now) const {
+        return spentUntil_ + interval <= now + mostSaved * interval;
+    }
     void spend(Nanoseconds now) { spentUntil_ = std::max(spentUntil_.load(), now) + interval; }
 
 private:

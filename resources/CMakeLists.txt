@@ -23,7 +23,7 @@ set(WARPGLASS_EXAMPLE_ARCHITECTURES
 wg_nvcc(${WARPGLASS_EXAMPLES_DIR}/tour examples/tour.cu -lineinfo ${WARPGLASS_EXAMPLE_ARCHITECTURES})
 target_sources(examples PRIVATE ${WARPGLASS_EXAMPLES_DIR}/tour)
 
-file(GLOB files CONFIGURE_DEPENDS examples/*)
+file(GLOB files CONFIGURE_DEPENDS examples/[a-z]*)
 foreach(file IN LISTS files)
   configure_file(${file} ${WARPGLASS_EXAMPLES_DIR}/ COPYONLY)
 endforeach()

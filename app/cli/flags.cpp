@@ -6,10 +6,11 @@
 namespace wg::cli {
 namespace {
 
-/// An option that may be repeated, with one value each time, so that it never swallows what follows.
+/// An option that may be repeated, with one value each time, so that it never swallows what
+/// follows.
 template <class Values>
-CLI::Option* addList(CLI::App& command, const std::string& name, Values& values, const std::string& help,
-                     const std::string& type) {
+CLI::Option* addList(CLI::App& command, const std::string& name, Values& values,
+                     const std::string& help, const std::string& type) {
     return command.add_option(name, values, help)->allow_extra_args(false)->type_name(type);
 }
 
@@ -26,10 +27,11 @@ void addCollectionFlags(CLI::App& command, CollectionFlags& flags) {
     addList(command, "--passes", flags.passes, "Run only these analysis passes", "")
         ->delimiter(',')
         ->check(CLI::IsMember({"samples", "instructions", "addresses", "counters"}));
-    addList(command, "--metrics", flags.metrics, "Collect and print these metrics, by familiar or hardware names",
-            "NAME,...")
+    addList(command, "--metrics", flags.metrics,
+            "Collect and print these metrics, by familiar or hardware names", "NAME,...")
         ->delimiter(',');
-    addList(command, "--source-dir", flags.analysis.sourceFolders, "Also look for source files here", "DIR");
+    addList(command, "--source-dir", flags.analysis.sourceFolders,
+            "Also look for source files here", "DIR");
     command
         .add_option("--address-budget", flags.analysis.addressBudgetSeconds,
                     "Time for each launch, past which the addresses pass samples blocks")
@@ -40,7 +42,8 @@ void addCollectionFlags(CLI::App& command, CollectionFlags& flags) {
                      "Empty the L2 cache before each launch of the counters pass");
     command.add_flag("--end-early", flags.analysis.endsEarly,
                      "End the program after the last launch that a pass wants");
-    command.add_flag("--strict", flags.strict, "Fail when there is no CUDA work or an analysis pass is lost");
+    command.add_flag("--strict", flags.strict,
+                     "Fail when there is no CUDA work or an analysis pass is lost");
     command.add_flag("--progress", flags.progress)->group("");
 }
 
@@ -50,14 +53,19 @@ void addSelectionFlags(CLI::App& command, Selection& selection) {
         return command.add_option(name, value, help)->type_name(type)->group("What to record");
     };
     command
-        .add_flag("--wait-for-start", selection.waitsForStart, "Only from cudaProfilerStart to cudaProfilerStop")
+        .add_flag("--wait-for-start", selection.waitsForStart,
+                  "Only from cudaProfilerStart to cudaProfilerStop")
         ->group("What to record");
-    add("--range", selection.range, "NAME[@DOMAIN]", "Only while an NVTX range of this name is open");
-    add("--delay", selection.delaySeconds, "SECONDS", "Only from this long after the program starts")
+    add("--range", selection.range, "NAME[@DOMAIN]",
+        "Only while an NVTX range of this name is open");
+    add("--delay", selection.delaySeconds, "SECONDS",
+        "Only from this long after the program starts")
         ->check(seconds);
-    add("--duration", selection.durationSeconds, "SECONDS", "Only for this long; the program runs on")
+    add("--duration", selection.durationSeconds, "SECONDS",
+        "Only for this long; the program runs on")
         ->check(seconds);
-    add("--launch-skip", selection.skippedLaunches, "N", "Leave out each process's first N launches")
+    add("--launch-skip", selection.skippedLaunches, "N",
+        "Leave out each process's first N launches")
         ->check(CLI::NonNegativeNumber.description(""));
     add("--launch-count", selection.launches, "N", "Only N launches of each process")
         ->check(CLI::PositiveNumber.description(""));
@@ -65,7 +73,8 @@ void addSelectionFlags(CLI::App& command, Selection& selection) {
         ->group("What to record");
     command
         .add_flag("--expect-hang", selection.expectsHang,
-                  "Keep the times of all finished work whatever hangs; calls and short kernels take longer")
+                  "Keep the times of all finished work whatever hangs; calls and short kernels "
+                  "take longer")
         ->group("What to record");
 }
 
@@ -73,57 +82,68 @@ CLI::App* addRecord(CLI::App& app, RecordFlags& flags) {
     auto* command = app.add_subcommand("record", "Run a program and save a session");
     auto& options = flags.options;
     command
-        ->add_option(
-            "-o,--output", options.output,
-            "The session to write, with %h, %p and %q{VAR} expanded (default: the next free PROGRAM-N.warpglass)")
+        ->add_option("-o,--output", options.output,
+                     "The session to write, with %h, %p and %q{VAR} expanded (default: the next "
+                     "free PROGRAM-N.warpglass)")
         ->type_name("FILE");
     command->add_flag("--force", flags.force, "Replace that file if it exists");
-    addList(*command, "--env", options.command.environment, "Set a variable for the program", "NAME=VALUE");
+    addList(*command, "--env", options.command.environment, "Set a variable for the program",
+            "NAME=VALUE");
     command->add_option("--directory", options.command.directory, "Run the program in this folder")
         ->type_name("DIR");
     command->add_option("--input", flags.input, "Give the program this file as its standard input")
         ->type_name("FILE");
     command
-        ->add_option("--host", options.command.host, "Record on that host, through ssh; paths are then its paths")
+        ->add_option("--host", options.command.host,
+                     "Record on that host, through ssh; paths are then its paths")
         ->type_name("HOST");
     command
-        ->add_option("--launcher", options.command.launcher, "With --host: a prefix there, such as \"srun -G 1\"")
+        ->add_option("--launcher", options.command.launcher,
+                     "With --host: a prefix there, such as \"srun -G 1\"")
         ->type_name("COMMAND");
-    command->add_option("--timeout", options.command.timeoutSeconds, "Stop each run after this long")
+    command
+        ->add_option("--timeout", options.command.timeoutSeconds, "Stop each run after this long")
         ->check(CLI::PositiveNumber.description(""))
         ->type_name("SECONDS");
-    command->add_option("--repeat", options.runs, "Time the program N times, to tell noise from change")
+    command
+        ->add_option("--repeat", options.runs,
+                     "Time the program N times, to tell noise from change")
         ->check(CLI::Range(1, 1000).description(""))
         ->type_name("N");
     command->add_flag("--analyze", flags.analyze,
                       "Run the program 5 more times, to find slow lines and their causes");
     addCollectionFlags(*command, flags.collection);
     addSelectionFlags(*command, options.command.selection);
-    command->add_option("PROGRAM", options.command.arguments, "The program and its arguments, after --")
+    command
+        ->add_option("PROGRAM", options.command.arguments,
+                     "The program and its arguments, after --")
         ->type_name("");
     return command;
 }
 
 CLI::App* addAnalyze(CLI::App& app, AnalyzeFlags& flags) {
-    auto* command =
-        app.add_subcommand("analyze", "Run a session's program again, and add the analysis to the session");
+    auto* command = app.add_subcommand(
+        "analyze", "Run a session's program again, and add the analysis to the session");
     command->add_option("SESSION", flags.session)->required()->type_name("");
-    addList(*command, "--launch", flags.collection.analysis.launches, "Analyse this launch", "ID")->delimiter(',');
+    addList(*command, "--launch", flags.collection.analysis.launches, "Analyse this launch", "ID")
+        ->delimiter(',');
     addCollectionFlags(*command, flags.collection);
     command->get_option("--launch")->excludes("--kernel");
     command->add_flag("--yes", flags.yes, "Agree to run the command that the session holds");
-    command->add_flag("--here", flags.here, "Run on this machine, though the session was recorded with --host");
+    command->add_flag("--here", flags.here,
+                      "Run on this machine, though the session was recorded with --host");
     return command;
 }
 
 CLI::App* addImport(CLI::App& app, ImportFlags& flags) {
     auto* command = app.add_subcommand(
-        "import", "Convert other profilers' files, merge files, or recover a recording that was cut off");
+        "import",
+        "Convert other profilers' files, merge files, or recover a recording that was cut off");
     command->add_flag("--progress", flags.progress)->group("");
     command
-        ->add_option(
-            "FILE", flags.inputs,
-            "Files of nvprof, Nsight Systems (.sqlite) or PyTorch, sessions, and NAME.warpglass.partial folders")
+        ->add_option("FILE", flags.inputs,
+                     "Files of nvprof, Nsight Systems (.sqlite) or PyTorch, sessions, and "
+                     "NAME.warpglass.partial folders")
         ->required()
         ->type_name("");
     command->add_option("-o,--output", flags.output, "The session to write")->type_name("SESSION");
@@ -137,27 +157,31 @@ CLI::App* addImport(CLI::App& app, ImportFlags& flags) {
 
 void addReportOptions(CLI::App& command, ReportOptions& options) {
     std::vector<std::string> tables;
-    for (const auto& [key, title] : reportTables) tables.emplace_back(key);
-    addList(command, "--section", options.sections, "Only these: summary, findings, metrics, source, sass",
-            "NAME,...")
+    for (const auto& [key, title] : reportTables) {
+        tables.emplace_back(key);
+    }
+    addList(command, "--section", options.sections,
+            "Only these: summary, findings, metrics, source, sass", "NAME,...")
         ->delimiter(',');
     command.add_option("--table", options.table, "Only this table, in CSV and JSON")
         ->check(CLI::IsMember(tables))
         ->type_name("");
-    command.add_option("--kernel", options.kernel, "Only kernels whose names match")->type_name("REGEX");
+    command.add_option("--kernel", options.kernel, "Only kernels whose names match")
+        ->type_name("REGEX");
     addList(command, "--launch", options.launches, "Only this launch", "ID")->delimiter(',');
-    addList(command, "--metrics", options.metrics, "Only these metrics, with their definitions", "NAME,...")
+    addList(command, "--metrics", options.metrics, "Only these metrics, with their definitions",
+            "NAME,...")
         ->delimiter(',');
 }
 
 CLI::App* addExport(CLI::App& app, ExportFlags& flags) {
-    auto* command =
-        app.add_subcommand("export", "Write a trace for Perfetto, an HTML report, a table or a picture");
+    auto* command = app.add_subcommand(
+        "export", "Write a trace for Perfetto, an HTML report, a table or a picture");
     command->add_option("SESSION", flags.session)->required()->type_name("");
     command
-        ->add_option(
-            "-o,--output", flags.output,
-            "Its ending tells the format: .json or .json.gz (a trace), .html, .csv, .txt (warnings), .png or .svg")
+        ->add_option("-o,--output", flags.output,
+                     "Its ending tells the format: .json or .json.gz (a trace), .html, .csv, .txt "
+                     "(warnings), .png or .svg")
         ->required()
         ->type_name("FILE");
     command->add_flag("--force", flags.force, "Replace that file if it exists");
@@ -171,16 +195,16 @@ CLI::App* addExport(CLI::App& app, ExportFlags& flags) {
 }
 
 CLI::App* addReport(CLI::App& app, ReportFlags& flags) {
-    auto* command =
-        app.add_subcommand("report", "Print a session's summary, findings, metrics and annotated source");
+    auto* command = app.add_subcommand(
+        "report", "Print a session's summary, findings, metrics and annotated source");
     command->add_option("SESSION", flags.session)->required()->type_name("");
     addFormat(*command, flags.format, {"text", "csv", "json", "html", "warnings"});
     addReportOptions(*command, flags.report);
-    addList(*command, "--fail-on", flags.failOn, "Exit with 1 if one of these rules, or \"any\", finds a problem",
-            "RULE,...")
+    addList(*command, "--fail-on", flags.failOn,
+            "Exit with 1 if one of these rules, or \"any\", finds a problem", "RULE,...")
         ->delimiter(',');
-    addList(*command, "--source-dir", flags.sourceFolders, "Look here for source files that the session lacks",
-            "DIR");
+    addList(*command, "--source-dir", flags.sourceFolders,
+            "Look here for source files that the session lacks", "DIR");
     return command;
 }
 
@@ -197,14 +221,18 @@ CLI::App* addDiff(CLI::App& app, DiffFlags& flags) {
 }
 
 CLI::App* addBanks(CLI::App& app, BanksFlags& flags) {
-    auto* command = app.add_subcommand("banks", "Count the wavefronts of one warp's shared-memory access");
+    auto* command =
+        app.add_subcommand("banks", "Count the wavefronts of one warp's shared-memory access");
     command
-        ->add_option("--op", flags.op,
-                     "load, store, ldmatrix.x1, .x2 or .x4, stmatrix.x1, .x2 or .x4, atomic, atomic.count, "
-                     "atomic.cas or cp.async")
+        ->add_option(
+            "--op", flags.op,
+            "load, store, ldmatrix.x1, .x2 or .x4, stmatrix.x1, .x2 or .x4, atomic, atomic.count, "
+            "atomic.cas or cp.async")
         ->required()
         ->type_name("OP");
-    command->add_option("--bytes", flags.bytes, "For each lane: 1, 2, 4, 8 or 16")->required()->type_name("N");
+    command->add_option("--bytes", flags.bytes, "For each lane: 1, 2, 4, 8 or 16")
+        ->required()
+        ->type_name("N");
     command->add_option("--addresses", flags.addresses, "32 byte addresses; - is an idle lane")
         ->required()
         ->type_name("0,256,-,...");
@@ -216,26 +244,34 @@ CLI::App* addBanks(CLI::App& app, BanksFlags& flags) {
 
 Commands addCommands(CLI::App& app, AllFlags& flags) {
     app.name("warpglass");
-    app.description("Warpglass shows which line of a CUDA program is slow, why, and what to change.");
+    app.description(
+        "Warpglass shows which line of a CUDA program is slow, why, and what to change.");
     app.set_version_flag("--version", fmt::format("warpglass {}", version()));
     app.require_subcommand(1);
-    app.add_subcommand("open", "Open the window, with a SESSION, a PROGRAM [ARGS] or --tour (the default command)");
-    Commands commands{{addRecord(app, flags.record), [&] { return runRecord(flags.record); }},
-                      {addAnalyze(app, flags.analyze), [&] { return runAnalyze(flags.analyze); }},
-                      {addImport(app, flags.import), [&] { return runImport(flags.import); }},
-                      {addReport(app, flags.report), [&] { return runReport(flags.report); }},
-                      {addExport(app, flags.exporting), [&] { return runExport(flags.exporting); }},
-                      {addDiff(app, flags.diff), [&] { return runDiff(flags.diff); }},
-                      {addBanks(app, flags.banks), [&] { return runBanks(flags.banks); }},
-                      {app.add_subcommand("doctor", "Check whether this machine can record"), runDoctor}};
-    app.add_subcommand("nvprof", "Take nvprof's flags and print its layouts; a link named nvprof does the same");
+    app.add_subcommand(
+        "open",
+        "Open the window, with a SESSION, a PROGRAM [ARGS] or --tour (the default command)");
+    Commands commands{
+        {addRecord(app, flags.record), [&] { return runRecord(flags.record); }},
+        {addAnalyze(app, flags.analyze), [&] { return runAnalyze(flags.analyze); }},
+        {addImport(app, flags.import), [&] { return runImport(flags.import); }},
+        {addReport(app, flags.report), [&] { return runReport(flags.report); }},
+        {addExport(app, flags.exporting), [&] { return runExport(flags.exporting); }},
+        {addDiff(app, flags.diff), [&] { return runDiff(flags.diff); }},
+        {addBanks(app, flags.banks), [&] { return runBanks(flags.banks); }},
+        {app.add_subcommand("doctor", "Check whether this machine can record"), runDoctor}};
+    app.add_subcommand(
+        "nvprof", "Take nvprof's flags and print its layouts; a link named nvprof does the same");
 
-    auto* reference = app.add_subcommand("reference", "Print the man page, or a shell's completion script");
+    auto* reference =
+        app.add_subcommand("reference", "Print the man page, or a shell's completion script");
     reference->add_option("KIND", flags.referenceKind)
         ->required()
         ->check(CLI::IsMember({"man", "bash", "zsh", "fish"}))
         ->type_name("");
-    commands[reference] = [&] { return fmt::print("{}", writeReference(app, flags.referenceKind)), 0; };
+    commands[reference] = [&] {
+        return fmt::print("{}", writeReference(app, flags.referenceKind)), 0;
+    };
     return commands;
 }
 

@@ -18,8 +18,8 @@ struct AllFlags {
     std::string referenceKind;
 };
 
-/// What each command runs once `app` has filled `flags`. `open` and `nvprof` read their own words, and have no
-/// entry.
+/// What each command runs once `app` has filled `flags`. `open` and `nvprof` read their own words,
+/// and have no entry.
 using Commands = std::map<const CLI::App*, std::function<int()>>;
 Commands addCommands(CLI::App& app, AllFlags& flags);
 

@@ -9,19 +9,27 @@ namespace wg::cli {
 namespace {
 
 fs::path defaultOutput(const std::vector<fs::path>& inputs) {
-    fs::path input = (inputs.front() / "").parent_path(); // a shell completes a folder's name with a slash
-    if (inputs.size() > 1) fail("Name the session to write, with -o.");
-    if (input.extension() == partialExtension) return input.replace_extension();
-    if (input.extension() == ".gz") input.replace_extension();
+    fs::path input =
+        (inputs.front() / "").parent_path(); // a shell completes a folder's name with a slash
+    if (inputs.size() > 1) {
+        fail("Name the session to write, with -o.");
+    }
+    if (input.extension() == partialExtension) {
+        return input.replace_extension();
+    }
+    if (input.extension() == ".gz") {
+        input.replace_extension();
+    }
     return input.filename().replace_extension(sessionExtension);
 }
 
 void recoverAny(const fs::path& path, const fs::path& session, const Messages& messages) {
     const PartialFolder folder = PartialFolder::reopen(path);
-    if (fs::exists(folder.remoteJobFile()))
+    if (fs::exists(folder.remoteJobFile())) {
         fetchRemoteJob(folder, session, messages.progressPrinter());
-    else
+    } else {
         recover(folder, session);
+    }
 }
 
 } // namespace
@@ -43,17 +51,25 @@ int runImport(const ImportFlags& flags) {
         std::vector<fs::path> recovered;
         for (const auto& input : flags.inputs) {
             files.push_back({input, input});
-            if (std::error_code ignored; !fs::is_directory(input, ignored)) continue;
-            recoverAny(input, files.back().path = work.path() / std::to_string(files.size()), messages);
+            if (std::error_code ignored; !fs::is_directory(input, ignored)) {
+                continue;
+            }
+            recoverAny(input, files.back().path = work.path() / std::to_string(files.size()),
+                       messages);
             recovered.push_back(input);
         }
         const bool isReady = files.size() == 1 && !recovered.empty();
         const fs::path result = isReady ? files.front().path : work.path() / "session";
-        if (!isReady) importFiles(files, flags.meetingPoint, result);
+        if (!isReady) {
+            importFiles(files, flags.meetingPoint, result);
+        }
         publishFile(result, output, replace);
-        for (const auto& folder : recovered) PartialFolder::reopen(folder).remove();
-        for (const auto& note : loadSession(output, Events::Skip).recording.notes)
+        for (const auto& folder : recovered) {
+            PartialFolder::reopen(folder).remove();
+        }
+        for (const auto& note : loadSession(output, Events::Skip).recording.notes) {
             messages.say(progress::Step, note);
+        }
         messages.say(progress::Step, fmt::format("Saved {}.", shellJoin({output})));
         return 0;
     });

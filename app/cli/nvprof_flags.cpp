@@ -31,7 +31,8 @@ const std::map<std::string_view, const char*> lacking{
     {"--event-collection-mode", "Events are always counted for each kernel"},
     {"--event-sampling-period", "Events are always counted for each kernel"},
     {"--pc-sampling-period", "The period follows each kernel's duration; use -a pc_sampling"},
-    {"--kernel-latency-timestamps", "--print-api-trace with --print-gpu-trace shows each launch beside its kernel"},
+    {"--kernel-latency-timestamps",
+     "--print-api-trace with --print-gpu-trace shows each launch beside its kernel"},
     {"--track-memory-allocations", "Allocations are always recorded; the window draws them"},
     {"--device-buffer-size", "Buffers grow as they are needed; leave it out"},
     {"--profiling-semaphore-pool-size", "Buffers grow as they are needed; leave it out"},
@@ -63,8 +64,9 @@ std::set<int> parseDevices(const std::string& list) {
     std::set<int> devices;
     for (const auto word : list == "all" ? std::vector<std::string_view>() : split(list, ',')) {
         int device = -1;
-        if (!CLI::detail::lexical_cast(std::string(word), device) || device < 0)
+        if (!CLI::detail::lexical_cast(std::string(word), device) || device < 0) {
             fail("--devices takes \"all\" or numbers such as 0,1, and not \"{}\".", list);
+        }
         devices.insert(device);
     }
     return devices;
@@ -72,13 +74,17 @@ std::set<int> parseDevices(const std::string& list) {
 
 void refuseUnknown(const CLI::App& app, const Words& words) {
     Words known;
-    for (const auto* option : app.get_options())
-        if (!option->get_lnames().empty()) known.push_back("--" + option->get_lnames().front());
+    for (const auto* option : app.get_options()) {
+        if (!option->get_lnames().empty()) {
+            known.push_back("--" + option->get_lnames().front());
+        }
+    }
     for (const auto& word : words) {
         const std::string flag = word.substr(0, word.find('='));
         if (!flag.starts_with('-') || flag == "--" ||
-            app.get_option_no_throw(flag.starts_with("--") ? flag : flag.substr(0, 2)))
+            app.get_option_no_throw(flag.starts_with("--") ? flag : flag.substr(0, 2))) {
             continue;
+        }
         const auto similar = similarNames(flag, known, 1);
         fail("{} is not supported. {}.", flag,
              lacking.contains(flag) ? lacking.at(flag)
@@ -108,7 +114,8 @@ void addPrinting(CLI::App& app, NvprofFlags& flags) {
 
 /// These count in the order in which they are given.
 void addScoped(CLI::App& app, NvprofFlags& flags, NvprofScope& scope) {
-    const auto add = [&](const char* name, const char* help, const std::function<void(const std::string&)>& take) {
+    const auto add = [&](const char* name, const char* help,
+                         const std::function<void(const std::string&)>& take) {
         app.add_option_function<std::string>(name, take, help)->trigger_on_parse();
     };
     const auto request = [&](bool areEvents) {
@@ -132,17 +139,23 @@ void addScoped(CLI::App& app, NvprofFlags& flags, NvprofScope& scope) {
     add("-m,--metrics,--metric", "Metrics, by familiar or hardware names", request(false));
     add("-e,--events,--event", "Events", request(true));
     app.add_flag_callback(
-           "--analysis-metrics", [analyse] { analyse(analysisPasses); }, "Every analysis pass, for -o")
+           "--analysis-metrics", [analyse] { analyse(analysisPasses); },
+           "Every analysis pass, for -o")
         ->trigger_on_parse();
     add("-a,--source-level-analysis",
         "For -o: global_access, shared_access, branch, instruction_execution, pc_sampling",
         [analyse](const std::string& list) {
             for (const auto kind : split(list, ',')) {
                 const bool isAccess = kind == "global_access" || kind == "shared_access";
-                if (!isAccess && kind != "branch" && kind != "instruction_execution" && kind != "pc_sampling")
-                    fail("There is no source-level analysis named {}. See warpglass nvprof --help.", kind);
+                if (!isAccess && kind != "branch" && kind != "instruction_execution" &&
+                    kind != "pc_sampling") {
+                    fail("There is no source-level analysis named {}. See warpglass nvprof --help.",
+                         kind);
+                }
                 analyse(std::array{kind == "pc_sampling" ? Pass::Samples : Pass::Instructions});
-                if (isAccess) analyse(std::array{Pass::Addresses});
+                if (isAccess) {
+                    analyse(std::array{Pass::Addresses});
+                }
             }
         });
 }
@@ -155,22 +168,27 @@ void addRunning(CLI::App& app, NvprofFlags& flags) {
         ->excludes("-o");
     app.add_flag_callback(
         "-f,--force-overwrite", [&] { options.replace = Replace::Yes; }, "Replace the file of -o");
-    app.add_option("-t,--timeout", options.command.timeoutSeconds, "Stop the program after these seconds")
+    app.add_option("-t,--timeout", options.command.timeoutSeconds,
+                   "Stop the program after these seconds")
         ->check(CLI::NonNegativeNumber.description(""));
     app.add_option_function<std::string>(
            "--profile-from-start",
-           [&](const std::string& value) { options.command.selection.waitsForStart = value == "off"; },
+           [&](const std::string& value) {
+               options.command.selection.waitsForStart = value == "off";
+           },
            "With off, wait for cudaProfilerStart")
         ->check(CLI::IsMember({"on", "off"}));
     app.add_flag("--profile-child-processes", "Children are always followed");
-    for (const auto& each : fixed)
-        app.add_option_function<std::string>(each.flag,
-                                             [&each](const std::string& value) {
-                                                 if (std::ranges::count(each.accepted, value) == 0)
-                                                     fail("{} {} is not supported. {}.", each.flag, value,
-                                                          each.otherwise);
-                                             })
+    for (const auto& each : fixed) {
+        app.add_option_function<std::string>(
+               each.flag,
+               [&each](const std::string& value) {
+                   if (std::ranges::count(each.accepted, value) == 0) {
+                       fail("{} {} is not supported. {}.", each.flag, value, each.otherwise);
+                   }
+               })
             ->group("");
+    }
 }
 
 } // namespace
@@ -179,41 +197,51 @@ std::set<LaunchId> NvprofScope::launchesIn(const Trace& trace) const {
     auto parts = split(kernels, ':');
     // One name may hold "::" too.
     const bool isPath =
-        parts.size() >= 4 && (parts.size() == 4 || (!parts[3].empty() && kernels.find("::") != parts[0].size()) ||
-                              parts[0].find_first_not_of("0123456789") == std::string_view::npos);
+        parts.size() >= 4 &&
+        (parts.size() == 4 || (!parts[3].empty() && kernels.find("::") != parts[0].size()) ||
+         parts[0].find_first_not_of("0123456789") == std::string_view::npos);
     const std::string stream(isPath ? parts[1] : ""), invocation(isPath ? parts.back() : "");
-    const KernelPattern name(isPath ? std::string(parts[2].begin(), parts[parts.size() - 2].end()) : kernels),
+    const KernelPattern name(isPath ? std::string(parts[2].begin(), parts[parts.size() - 2].end())
+                                    : kernels),
         streams(stream.empty() ? "" : "^(" + stream + ")$"),
         invocations(invocation.empty() ? "" : "^(" + invocation + ")$");
-    if (isPath && !parts[0].empty() && parts[0] != "1")
-        fail("--kernels cannot choose the context \"{}\", since contexts are not recorded. Leave it empty, and use "
+    if (isPath && !parts[0].empty() && parts[0] != "1") {
+        fail("--kernels cannot choose the context \"{}\", since contexts are not recorded. Leave "
+             "it empty, and use "
              "--devices.",
              parts[0]);
+    }
     std::vector<bool> matches;
     for (const auto& series : trace.series) {
         const Track& track = trace.tracks[series.track];
-        matches.push_back(series.kind == EventKind::Kernel &&
-                          (name.matches(series.name) || name.matches(series.symbol)) &&
-                          (devices.empty() || devices.contains(track.device)) &&
-                          (streams.matches(std::to_string(track.lane)) || streams.matches(track.name)));
+        matches.push_back(
+            series.kind == EventKind::Kernel &&
+            (name.matches(series.name) || name.matches(series.symbol)) &&
+            (devices.empty() || devices.contains(track.device)) &&
+            (streams.matches(std::to_string(track.lane)) || streams.matches(track.name)));
     }
     std::set<LaunchId> chosen;
     std::map<std::pair<std::uint32_t, std::string_view>, std::uint64_t> seen;
-    for (const auto& launch : trace.launches())
+    for (const auto& launch : trace.launches()) {
         if (matches[launch.series] &&
-            (invocation.empty() || invocations.matches(std::to_string(
-                                       ++seen[{trace.trackOf(launch).process, trace.seriesOf(launch).name}]))))
+            (invocation.empty() ||
+             invocations.matches(std::to_string(
+                 ++seen[{trace.trackOf(launch).process, trace.seriesOf(launch).name}])))) {
             chosen.insert(chosen.end(), trace.idOf(launch));
+        }
+    }
     return chosen;
 }
 
 std::optional<NvprofFlags> parseNvprofFlags(Words words) {
     NvprofFlags flags;
     NvprofScope scope;
-    CLI::App app("Takes nvprof's flags, and prints its layouts to standard error.", "warpglass nvprof");
+    CLI::App app("Takes nvprof's flags, and prints its layouts to standard error.",
+                 "warpglass nvprof");
     app.usage("warpglass nvprof [FLAGS] PROGRAM [ARGS]");
     app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-    app.set_version_flag("-V,--version", fmt::format("nvprof's commands, by Warpglass {}", version()));
+    app.set_version_flag("-V,--version",
+                         fmt::format("nvprof's commands, by Warpglass {}", version()));
     addPrinting(app, flags);
     addScoped(app, flags, scope);
     addRunning(app, flags);
@@ -229,7 +257,9 @@ std::optional<NvprofFlags> parseNvprofFlags(Words words) {
     }
     auto& layouts = flags.layouts;
     layouts.devices = layouts.requests.empty() ? scope.devices : std::set<int>();
-    if (layouts.style.timeUnit.empty()) layouts.style.timeUnit = layouts.style.csv ? "col" : "auto";
+    if (layouts.style.timeUnit.empty()) {
+        layouts.style.timeUnit = layouts.style.csv ? "col" : "auto";
+    }
     return flags;
 }
 

@@ -16,7 +16,8 @@ struct NvprofScope {
 };
 
 struct NvprofFlags {
-    RecordOptions options; ///< With the passes of --analysis-metrics and --source-level-analysis alone.
+    RecordOptions
+        options; ///< With the passes of --analysis-metrics and --source-level-analysis alone.
     nvprof::Layouts layouts;
     std::vector<NvprofScope> scopes;          ///< One for each request.
     std::optional<NvprofScope> analysisScope; ///< For those passes.

@@ -9,9 +9,10 @@ namespace wg::cli {
 namespace {
 
 struct Flag {
-    std::vector<std::string> names; ///< With their dashes, the long one last; or an argument's name.
-    std::string value, help;        ///< `value` is empty for a flag that takes none.
-    std::string choices;            ///< With spaces between them.
+    std::vector<std::string>
+        names;               ///< With their dashes, the long one last; or an argument's name.
+    std::string value, help; ///< `value` is empty for a flag that takes none.
+    std::string choices;     ///< With spaces between them.
 };
 
 struct CommandFlags {
@@ -27,11 +28,18 @@ std::string replaced(std::string_view text, char from, std::string_view to) {
 Flag describe(const CLI::Option& option) {
     Flag flag{.value = option.get_items_expected_min() > 0 ? option.get_type_name() : "",
               .help = option.get_description()};
-    for (const auto& name : option.get_snames()) flag.names.push_back("-" + name);
-    for (const auto& name : option.get_lnames()) flag.names.push_back("--" + name);
-    if (flag.names.empty()) flag.names = {option.get_name()};
+    for (const auto& name : option.get_snames()) {
+        flag.names.push_back("-" + name);
+    }
+    for (const auto& name : option.get_lnames()) {
+        flag.names.push_back("--" + name);
+    }
+    if (flag.names.empty()) {
+        flag.names = {option.get_name()};
+    }
     if (const auto open = flag.value.find('{'); open != std::string::npos) {
-        flag.choices = replaced(flag.value.substr(open + 1, flag.value.find('}') - open - 1), ',', " ");
+        flag.choices =
+            replaced(flag.value.substr(open + 1, flag.value.find('}') - open - 1), ',', " ");
         flag.value = replaced(flag.choices, ' ', "|");
     }
     return flag;
@@ -40,10 +48,14 @@ Flag describe(const CLI::Option& option) {
 std::vector<CommandFlags> describe(const CLI::App& app) {
     std::vector<CommandFlags> commands;
     for (const auto* command : app.get_subcommands([](const CLI::App*) { return true; })) {
-        auto& described = commands.emplace_back(CommandFlags{command->get_name(), command->get_description()});
-        for (const auto* option : command->get_options())
-            if (!option->get_group().empty() && option != command->get_help_ptr())
-                (option->get_positional() ? described.arguments : described.flags).push_back(describe(*option));
+        auto& described =
+            commands.emplace_back(CommandFlags{command->get_name(), command->get_description()});
+        for (const auto* option : command->get_options()) {
+            if (!option->get_group().empty() && option != command->get_help_ptr()) {
+                (option->get_positional() ? described.arguments : described.flags)
+                    .push_back(describe(*option));
+            }
+        }
     }
     return commands;
 }
@@ -72,12 +84,14 @@ A session is one file, which opens on any machine.
                                    version(), app.get_description());
     for (const auto& command : describe(app)) {
         page += ".SS " + command.name + (command.flags.empty() ? "" : " [FLAGS]");
-        for (const auto& argument : command.arguments)
+        for (const auto& argument : command.arguments) {
             page += " " + (argument.choices.empty() ? argument.names.back() : argument.value);
+        }
         page += "\n" + roff(command.help) + ".\n";
-        for (const auto& flag : command.flags)
-            page += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}.\n", roff(join(flag.names, ", ")), roff(flag.value),
-                                roff(flag.help));
+        for (const auto& flag : command.flags) {
+            page += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}.\n", roff(join(flag.names, ", ")),
+                                roff(flag.value), roff(flag.help));
+        }
     }
     return page + R"(.SH EXIT STATUS
 \fBrecord\fR and \fBnvprof\fR return the program's status, or 128 plus the number of a fatal signal.
@@ -111,12 +125,17 @@ std::string bashScript(const CLI::App& app) {
         std::string flags = command.name == "open" ? "--tour --help" : "--help";
         for (const auto& flag : command.flags) {
             flags += " " + flag.names.back();
-            if (!flag.choices.empty())
-                cases += fmt::format("  {}:{}:*) words='{}' ;;\n", command.name, flag.names.back(), flag.choices);
+            if (!flag.choices.empty()) {
+                cases += fmt::format("  {}:{}:*) words='{}' ;;\n", command.name, flag.names.back(),
+                                     flag.choices);
+            }
         }
-        for (const auto& argument : command.arguments)
-            if (!argument.choices.empty())
-                cases += fmt::format("  {0}:{0}:*) words='{1}' ;;\n", command.name, argument.choices);
+        for (const auto& argument : command.arguments) {
+            if (!argument.choices.empty()) {
+                cases +=
+                    fmt::format("  {0}:{0}:*) words='{1}' ;;\n", command.name, argument.choices);
+            }
+        }
         cases += fmt::format("  {}:*:-*) words='{}' ;;\n", command.name, flags);
     }
     return fmt::format(R"sh(_warpglass() {{
@@ -136,17 +155,22 @@ std::string zshScript(const CLI::App& app) {
     const auto escaped = [](std::string_view text) {
         return replaced(replaced(replaced(text, '[', "\\["), ']', "\\]"), ':', "\\:");
     };
-    const auto action = [](const Flag& flag) { return flag.choices.empty() ? "_files" : "(" + flag.choices + ")"; };
+    const auto action = [](const Flag& flag) {
+        return flag.choices.empty() ? "_files" : "(" + flag.choices + ")";
+    };
     std::vector<std::string> names;
     std::string cases;
     for (const auto& command : describe(app)) {
         names.push_back(command.name + ":" + command.help);
-        std::vector specs{"*:file:" + action(command.arguments.empty() ? Flag{} : command.arguments.front())};
-        for (const auto& flag : command.flags)
-            for (const auto& name : flag.names)
-                specs.push_back(
-                    fmt::format("*{}[{}]{}", name, escaped(flag.help),
-                                flag.value.empty() ? "" : ":" + escaped(flag.value) + ":" + action(flag)));
+        std::vector specs{"*:file:" +
+                          action(command.arguments.empty() ? Flag{} : command.arguments.front())};
+        for (const auto& flag : command.flags) {
+            for (const auto& name : flag.names) {
+                specs.push_back(fmt::format(
+                    "*{}[{}]{}", name, escaped(flag.help),
+                    flag.value.empty() ? "" : ":" + escaped(flag.value) + ":" + action(flag)));
+            }
+        }
         cases += fmt::format("{}) _arguments -S {} ;;\n", command.name, shellJoin(specs));
     }
     return fmt::format(R"sh(#compdef warpglass
@@ -168,19 +192,23 @@ esac
 std::string fishScript(const CLI::App& app) {
     std::string script;
     for (const auto& command : describe(app)) {
-        script += shellJoin({"complete", "-c", "warpglass", "-n", "__fish_use_subcommand", "-a", command.name, "-d",
-                             command.help}) +
+        script += shellJoin({"complete", "-c", "warpglass", "-n", "__fish_use_subcommand", "-a",
+                             command.name, "-d", command.help}) +
                   "\n";
-        const auto start =
-            shellJoin({"complete", "-c", "warpglass", "-n", "__fish_seen_subcommand_from " + command.name});
-        for (const auto& flag : command.flags)
+        const auto start = shellJoin(
+            {"complete", "-c", "warpglass", "-n", "__fish_seen_subcommand_from " + command.name});
+        for (const auto& flag : command.flags) {
             script += fmt::format("{} -l {}{} -d {}\n", start, flag.names.back().substr(2),
                                   flag.value.empty()     ? ""
                                   : flag.choices.empty() ? " -r"
                                                          : " -xa '" + flag.choices + "'",
                                   shellJoin({flag.help}));
-        for (const auto& argument : command.arguments)
-            if (!argument.choices.empty()) script += fmt::format("{} -xa '{}'\n", start, argument.choices);
+        }
+        for (const auto& argument : command.arguments) {
+            if (!argument.choices.empty()) {
+                script += fmt::format("{} -xa '{}'\n", start, argument.choices);
+            }
+        }
     }
     return script;
 }
@@ -188,7 +216,10 @@ std::string fishScript(const CLI::App& app) {
 } // namespace
 
 std::string writeReference(const CLI::App& app, std::string_view kind) {
-    return (kind == "man" ? manPage : kind == "bash" ? bashScript : kind == "zsh" ? zshScript : fishScript)(app);
+    return (kind == "man"    ? manPage
+            : kind == "bash" ? bashScript
+            : kind == "zsh"  ? zshScript
+                             : fishScript)(app);
 }
 
 } // namespace wg::cli

@@ -16,7 +16,8 @@ struct Analysis {
     bool coversTimeline = true;
 };
 
-/// Without the timeline it is quick however many events there are, and lacks the findings about the GPU's use.
+/// Without the timeline it is quick however many events there are, and lacks the findings about the
+/// GPU's use.
 enum class WithTimeline : bool { No, Yes };
 Analysis analyzeSession(const Session& session, WithTimeline withTimeline = WithTimeline::Yes);
 

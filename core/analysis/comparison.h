@@ -32,7 +32,9 @@ struct KernelChange {
     std::vector<LineChange> lines;
 
     /// The relative change of the medians; 0 for a kernel that only one side has.
-    double change() const { return before.median > 0 && after.count > 0 ? after.median / before.median - 1 : 0; }
+    double change() const {
+        return before.median > 0 && after.count > 0 ? after.median / before.median - 1 : 0;
+    }
     std::string describeVerdict() const;
 };
 
@@ -44,8 +46,10 @@ struct Comparison {
 
 Comparison compareSessions(const Session& before, const Session& after);
 
-/// For each text of `after`, its index in `before`, or -1. Equal texts pair up first, in order where they can;
-/// then edited ones that resemble each other and lie between the same neighbours. O(before × after).
-std::vector<int> matchLines(const std::vector<std::string>& before, const std::vector<std::string>& after);
+/// For each text of `after`, its index in `before`, or -1. Equal texts pair up first, in order
+/// where they can; then edited ones that resemble each other and lie between the same neighbours.
+/// O(before × after).
+std::vector<int> matchLines(const std::vector<std::string>& before,
+                            const std::vector<std::string>& after);
 
 } // namespace wg

@@ -11,18 +11,19 @@ namespace wg {
 struct Figures {
     std::uint64_t samples = 0;
     Stalls stalls;
-    std::uint64_t executions = 0, threads = 0, threadsOn = 0, divergentBranches = 0, uniformBranches = 0,
-                  localSectors = 0;
+    std::uint64_t executions = 0, threads = 0, threadsOn = 0, divergentBranches = 0,
+                  uniformBranches = 0, localSectors = 0;
     Traffic shared, global;
     AccessTotals sharedDetail, globalDetail; ///< Of the accesses that the addresses pass modelled.
     std::uint64_t globalBytesAsked = 0;      ///< Active lanes times the width.
-    bool sharedFromCupti = false;            ///< Some wavefronts are CUPTI's figure, not the bank model's.
+    bool sharedFromCupti = false; ///< Some wavefronts are CUPTI's figure, not the bank model's.
 
     void add(const LaunchProfile& profile, const InstructionRow& row);
     const Traffic& traffic(Space space) const { return space == Space::Shared ? shared : global; }
 };
 
-Figures sumWhere(const LaunchProfile& profile, const std::function<bool(const InstructionRow&)>& condition);
+Figures sumWhere(const LaunchProfile& profile,
+                 const std::function<bool(const InstructionRow&)>& condition);
 
 struct LineFigures {
     const Location* location = nullptr; ///< Null for unmapped code.
@@ -30,8 +31,8 @@ struct LineFigures {
     Figures figures;
 };
 
-/// By the innermost line outside the toolkit's headers, in order of file and line. Unmapped instructions
-/// are grouped by mnemonic.
+/// By the innermost line outside the toolkit's headers, in order of file and line. Unmapped
+/// instructions are grouped by mnemonic.
 std::vector<LineFigures> figuresByLine(const LaunchProfile& profile);
 
 /// The lines of one file. Code that is inlined from other files counts on the line that calls it.

@@ -15,8 +15,10 @@ struct Chart {
     enum Kind {
         Bars,      ///< One bar for each point.
         Curve,     ///< The points joined in order.
-        Roofline,  ///< Unmarked points are roofs (y: operations a second, x: where the slope meets it).
-        Hierarchy, ///< The points are the levels of memory in order (y: bytes moved, x: how busy, in percent).
+        Roofline,  ///< Unmarked points are roofs (y: operations a second, x: where the slope meets
+                   ///< it).
+        Hierarchy, ///< The points are the levels of memory in order (y: bytes moved, x: how busy,
+                   ///< in percent).
     };
     enum Unit { Plain, Percent, Time };
 

@@ -5,10 +5,15 @@
 
 namespace wg {
 
-Findings problemsOfRules(const Session& session, const Analysis& analysis, const std::vector<std::string>& rules) {
+Findings problemsOfRules(const Session& session, const Analysis& analysis,
+                         const std::vector<std::string>& rules) {
     std::vector<std::string> known{"any"};
-    for (const auto& rule : kernelRules()) known.emplace_back(rule.id);
-    for (const auto& rule : programRules()) known.emplace_back(rule.id);
+    for (const auto& rule : kernelRules()) {
+        known.emplace_back(rule.id);
+    }
+    for (const auto& rule : programRules()) {
+        known.emplace_back(rule.id);
+    }
     for (const auto& name : rules) {
         if (std::ranges::count(known, name) == 0) {
             const auto similar = similarNames(name, known);
@@ -18,13 +23,16 @@ Findings problemsOfRules(const Session& session, const Analysis& analysis, const
         }
         const auto rule = std::ranges::find(kernelRules(), name, &KernelRule::id);
         if (rule != kernelRules().end() && !rule->passes.empty() &&
-            std::ranges::none_of(analysis.launches,
-                                 [&](const auto& entry) { return rule->canRun(session.profileOf(entry.first)); }))
+            std::ranges::none_of(analysis.launches, [&](const auto& entry) {
+                return rule->canRun(session.profileOf(entry.first));
+            })) {
             fail("{} has nothing to judge without the {} pass. Record with --analyze.", name,
                  nameOf(rule->passes.front()));
+        }
     }
-    if (!rules.empty() && std::ranges::none_of(session.trace.series, isGpuWork, &Series::kind))
+    if (!rules.empty() && std::ranges::none_of(session.trace.series, isGpuWork, &Series::kind)) {
         fail("The session has no CUDA work, so --fail-on has nothing to judge.");
+    }
     Findings found;
     std::ranges::copy_if(analysis.ranked, std::back_inserter(found), [&](const Finding& finding) {
         return std::ranges::count(rules, finding.rule) + std::ranges::count(rules, "any") > 0;

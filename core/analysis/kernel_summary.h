@@ -16,9 +16,10 @@ struct KernelSummary {
     std::string name;
     std::uint64_t launches = 0;
     Nanoseconds total = 0, shortest = 0, longest = 0;
-    double share = 0;              ///< Of all kernel time.
-    LaunchShape shape;             ///< That took the most time.
-    LaunchId representative = 0;   ///< The slowest analysed launch, else the slowest; 0 if events are not loaded.
+    double share = 0;  ///< Of all kernel time.
+    LaunchShape shape; ///< That took the most time.
+    LaunchId representative =
+        0; ///< The slowest analysed launch, else the slowest; 0 if events are not loaded.
     std::vector<double> runTotals; ///< One for each run, the first included.
     bool launchCountVaries = false;
 };

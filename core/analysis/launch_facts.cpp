@@ -17,9 +17,11 @@ const LaunchProfile& profileOrEmpty(const Session& session, LaunchId id) {
 std::vector<UnitLoad> loadsOf(const LaunchFacts& launch,
                               std::initializer_list<std::pair<const char*, const char*>> units) {
     std::vector<UnitLoad> loads;
-    for (const auto& [name, counter] : units)
-        if (const auto percent = launch.counter(counter))
+    for (const auto& [name, counter] : units) {
+        if (const auto percent = launch.counter(counter)) {
             loads.push_back({name, std::clamp(*percent / 100, 0.0, 1.0)});
+        }
+    }
     std::ranges::stable_sort(loads, std::greater{}, &UnitLoad::busy);
     return loads;
 }
@@ -27,9 +29,12 @@ std::vector<UnitLoad> loadsOf(const LaunchFacts& launch,
 } // namespace
 
 LaunchFacts::LaunchFacts(const Session& session, LaunchId id)
-    : session(session), id(id), event(session.trace.launch(id)), series(session.trace.seriesOf(event)),
-      device(session.trace.deviceOf(session.trace.trackOf(event))), profile(profileOrEmpty(session, id)),
-      total(sumWhere(profile, [](const InstructionRow&) { return true; })), lines(figuresByLine(profile)) {}
+    : session(session), id(id), event(session.trace.launch(id)),
+      series(session.trace.seriesOf(event)),
+      device(session.trace.deviceOf(session.trace.trackOf(event))),
+      profile(profileOrEmpty(session, id)),
+      total(sumWhere(profile, [](const InstructionRow&) { return true; })),
+      lines(figuresByLine(profile)) {}
 
 std::optional<double> LaunchFacts::counter(std::string_view name) const {
     const auto found = profile.counters.find(name);
@@ -55,38 +60,50 @@ std::vector<UnitLoad> LaunchFacts::memoryLoads() const {
 
 double LaunchFacts::busiestLoad() const {
     const auto compute = computeLoads(), memory = memoryLoads();
-    return std::max(compute.empty() ? 0 : compute.front().busy, memory.empty() ? 0 : memory.front().busy);
+    return std::max(compute.empty() ? 0 : compute.front().busy,
+                    memory.empty() ? 0 : memory.front().busy);
 }
 
 double LaunchFacts::timeOfCycles(double cycles) const {
-    if (!device) return 0;
-    const double used = std::min<double>(series.shape.grid.count(), device->properties.multiprocessors);
+    if (!device) {
+        return 0;
+    }
+    const double used =
+        std::min<double>(series.shape.grid.count(), device->properties.multiprocessors);
     return ratio(cycles * 1e6, used * device->properties.clockKilohertz);
 }
 
-std::vector<const LineFigures*> LaunchFacts::heaviestLines(const std::function<double(const LineFigures&)>& weight,
-                                                           std::size_t limit) const {
+std::vector<const LineFigures*>
+LaunchFacts::heaviestLines(const std::function<double(const LineFigures&)>& weight,
+                           std::size_t limit) const {
     std::multimap<double, const LineFigures*, std::greater<>> ranked;
-    for (const auto& line : lines)
-        if (const double value = weight(line); value > 0) ranked.emplace(value, &line);
+    for (const auto& line : lines) {
+        if (const double value = weight(line); value > 0) {
+            ranked.emplace(value, &line);
+        }
+    }
     std::vector<const LineFigures*> heaviest;
-    for (auto entry = ranked.begin(); entry != ranked.end() && heaviest.size() < limit; ++entry)
+    for (auto entry = ranked.begin(); entry != ranked.end() && heaviest.size() < limit; ++entry) {
         heaviest.push_back(entry->second);
+    }
     return heaviest;
 }
 
-CodeLink LaunchFacts::linkToHeaviest(const LineFigures& line,
-                                     const std::function<double(const InstructionRow&)>& weight) const {
-    return linkTo(profile,
-                  std::ranges::max(line.rows, {}, [&](std::size_t row) { return weight(profile.rows[row]); }));
+CodeLink
+LaunchFacts::linkToHeaviest(const LineFigures& line,
+                            const std::function<double(const InstructionRow&)>& weight) const {
+    return linkTo(profile, std::ranges::max(line.rows, {}, [&](std::size_t row) {
+                      return weight(profile.rows[row]);
+                  }));
 }
 
 void LaunchFacts::estimate(Finding& finding, double savedTime, std::string how) const {
     constexpr double worthActingOn = 0.02;
     finding.savedTime = std::clamp(savedTime, 0.0, duration() / 2);
     finding.estimate = std::move(how);
-    if (finding.savedTime > 0 && finding.savedTime >= worthActingOn * duration())
+    if (finding.savedTime > 0 && finding.savedTime >= worthActingOn * duration()) {
         finding.severity = Severity::Problem;
+    }
 }
 
 } // namespace wg

@@ -26,7 +26,8 @@ struct LaunchFacts {
 
     double duration() const { return static_cast<double>(event.duration()); }
     std::uint64_t warps() const {
-        return series.shape.grid.count() * ((series.shape.block.count() + warpLanes - 1) / warpLanes);
+        return series.shape.grid.count() *
+               ((series.shape.block.count() + warpLanes - 1) / warpLanes);
     }
     std::optional<double> counter(std::string_view name) const;
 
@@ -41,12 +42,14 @@ struct LaunchFacts {
         return !computeLoads().empty() && !memoryLoads().empty() && busiestLoad() < saturated;
     }
 
-    /// The time that these cycles take when they are spread over the multiprocessors that the grid can use.
+    /// The time that these cycles take when they are spread over the multiprocessors that the grid
+    /// can use.
     double timeOfCycles(double cycles) const;
 
     /// Up to `limit` lines with a weight above 0, the heaviest first.
-    std::vector<const LineFigures*> heaviestLines(const std::function<double(const LineFigures&)>& weight,
-                                                  std::size_t limit = 3) const;
+    std::vector<const LineFigures*>
+    heaviestLines(const std::function<double(const LineFigures&)>& weight,
+                  std::size_t limit = 3) const;
     CodeLink linkToHeaviest(const LineFigures& line,
                             const std::function<double(const InstructionRow&)>& weight) const;
 

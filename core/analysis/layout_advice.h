@@ -9,15 +9,16 @@ namespace wg {
 std::vector<const AccessSite*> sharedSitesOf(const LaunchProfile& profile);
 std::vector<SharedArray> sharedArraysOf(const LaunchProfile& profile);
 
-/// The layout with the fewest wavefronts. Among equals a padding, which is easier to write, unless it
-/// would cost occupancy.
+/// The layout with the fewest wavefronts. Among equals a padding, which is easier to write, unless
+/// it would cost occupancy.
 std::optional<Prediction> chooseLayout(const LaunchFacts& launch, const SharedArray& array);
 
 /// What was inferred, as a sentence.
 std::string describeInference(const SharedArray& array);
 
 /// The wavefronts before and after, how sure that is, and the cost in shared memory and occupancy.
-std::string describePrediction(const LaunchFacts& launch, const SharedArray& array, const Prediction& prediction);
+std::string describePrediction(const LaunchFacts& launch, const SharedArray& array,
+                               const Prediction& prediction);
 
 /// What to write.
 std::string describeChange(const SharedArray& array, const Layout& layout);

@@ -9,14 +9,17 @@
 namespace wg {
 
 std::optional<double> Metric::valueFor(const LaunchFacts& launch) const {
-    return std::ranges::any_of(passes,
-                               [&](Pass pass) { return pass == Pass::Timeline || launch.profile.has(pass); })
+    return std::ranges::any_of(
+               passes,
+               [&](Pass pass) { return pass == Pass::Timeline || launch.profile.has(pass); })
                ? compute(launch)
                : std::nullopt;
 }
 
 std::string Metric::format(double value) const {
-    if (unit == Percent) return formatPercent(value / 100);
+    if (unit == Percent) {
+        return formatPercent(value / 100);
+    }
     return unit == BytesPerSecond ? formatRate(value) : formatNumber(value);
 }
 
@@ -26,42 +29,58 @@ std::string_view Metric::unitName() const {
 
 const Metric& familiarMetric(std::string_view name) {
     const auto found = std::ranges::find(familiarMetrics(), name, &Metric::name);
-    if (found == familiarMetrics().end()) fail("There is no metric named {}.", name);
+    if (found == familiarMetrics().end()) {
+        fail("There is no metric named {}.", name);
+    }
     return *found;
 }
 
 std::vector<Metric> metricsOf(const Session& session) {
     std::set<std::string> names;
-    for (const auto& [launch, profile] : session.profiles)
-        for (const auto& [name, value] : profile.counters) names.insert(name);
+    for (const auto& [launch, profile] : session.profiles) {
+        for (const auto& [name, value] : profile.counters) {
+            names.insert(name);
+        }
+    }
     auto metrics = familiarMetrics();
-    for (const auto& name : names)
-        metrics.push_back({name,
-                           name.find(".pct") != std::string::npos ? Metric::Percent : Metric::Number,
-                           "A hardware counter, under NVIDIA's name.",
-                           "As CUPTI reports it",
-                           {Pass::Counters},
-                           false,
-                           [name](const LaunchFacts& launch) { return launch.counter(name); }});
+    for (const auto& name : names) {
+        metrics.push_back(
+            {name,
+             name.find(".pct") != std::string::npos ? Metric::Percent : Metric::Number,
+             "A hardware counter, under NVIDIA's name.",
+             "As CUPTI reports it",
+             {Pass::Counters},
+             false,
+             [name](const LaunchFacts& launch) { return launch.counter(name); }});
+    }
     return metrics;
 }
 
-std::vector<Metric> selectMetrics(const std::vector<Metric>& known, const std::vector<std::string>& names) {
+std::vector<Metric> selectMetrics(const std::vector<Metric>& known,
+                                  const std::vector<std::string>& names) {
     std::vector<Metric> chosen;
     for (const auto& name : names) {
         const auto before = chosen.size();
         std::ranges::copy_if(known, std::back_inserter(chosen), [&](const Metric& metric) {
             return name == "all" || metric.name == name ||
-                   (name.ends_with('*') && metric.name.starts_with(name.substr(0, name.size() - 1)));
+                   (name.ends_with('*') &&
+                    metric.name.starts_with(name.substr(0, name.size() - 1)));
         });
-        if (chosen.size() > before) continue;
+        if (chosen.size() > before) {
+            continue;
+        }
         std::vector<std::string> candidates;
-        for (const auto& metric : known) candidates.push_back(metric.name);
+        for (const auto& metric : known) {
+            candidates.push_back(metric.name);
+        }
         const auto similar = similarNames(name, candidates);
-        const std::string suggestion = similar.empty() ? "" : " Did you mean " + join(similar, " or ") + "?";
-        if (name.find("__") != std::string::npos)
-            fail("The session has no counter {}.{} To collect it: warpglass analyze SESSION --metrics {}", name,
-                 suggestion, name);
+        const std::string suggestion =
+            similar.empty() ? "" : " Did you mean " + join(similar, " or ") + "?";
+        if (name.find("__") != std::string::npos) {
+            fail("The session has no counter {}.{} To collect it: warpglass analyze SESSION "
+                 "--metrics {}",
+                 name, suggestion, name);
+        }
         fail("There is no metric named {}.{} \"all\" stands for every one.", name, suggestion);
     }
     return chosen;
@@ -75,8 +94,9 @@ MetricNeeds needsOfMetrics(const std::vector<std::string>& names) {
             needs.hardware.push_back(name);
             continue;
         }
-        for (const auto& metric : selectMetrics(familiarMetrics(), {name}))
+        for (const auto& metric : selectMetrics(familiarMetrics(), {name})) {
             needs.passes.insert(metric.passes.begin(), metric.passes.end());
+        }
     }
     needs.passes.erase(Pass::Timeline);
     return needs;

@@ -14,7 +14,8 @@ struct Metric {
     Unit unit = Number;
     std::string definition, formula;
     std::vector<Pass> passes; ///< The best source first. Any one of them gives a value.
-    bool derived = false;     ///< Today's hardware has no such counter, so it is worked out under the old name.
+    bool derived =
+        false; ///< Today's hardware has no such counter, so it is worked out under the old name.
     std::function<std::optional<double>(const LaunchFacts&)> compute;
 
     /// Nothing if it was not collected, or if it is a ratio of things that the launch never did.
@@ -29,10 +30,13 @@ const Metric& familiarMetric(std::string_view name);
 /// The familiar metrics, then each hardware counter that the session holds.
 std::vector<Metric> metricsOf(const Session& session);
 
-/// Those of `known` with these names, where "stall_*" and "all" stand for several. Throws with suggestions.
-std::vector<Metric> selectMetrics(const std::vector<Metric>& known, const std::vector<std::string>& names);
+/// Those of `known` with these names, where "stall_*" and "all" stand for several. Throws with
+/// suggestions.
+std::vector<Metric> selectMetrics(const std::vector<Metric>& known,
+                                  const std::vector<std::string>& names);
 
-/// What has to be collected for these names. Only the GPU can tell whether it has a hardware metric.
+/// What has to be collected for these names. Only the GPU can tell whether it has a hardware
+/// metric.
 struct MetricNeeds {
     std::set<Pass> passes;
     std::vector<std::string> hardware;

@@ -14,8 +14,10 @@ struct Occupancy {
     Limit limit = BlockSize;
 };
 
-/// By the toolkit's own calculator, with all of shared memory available. Nothing for a GPU that it does not know.
-std::optional<Occupancy> theoreticalOccupancy(const DeviceProperties& device, const LaunchShape& shape);
+/// By the toolkit's own calculator, with all of shared memory available. Nothing for a GPU that it
+/// does not know.
+std::optional<Occupancy> theoreticalOccupancy(const DeviceProperties& device,
+                                              const LaunchShape& shape);
 
 std::string_view nameOf(Occupancy::Limit limit);
 

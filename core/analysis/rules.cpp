@@ -3,20 +3,20 @@
 namespace wg {
 
 // Each declares the rule's function, and is its entry in the list.
-#define WG_KERNEL_RULE(function)                                                                                   \
-    [](const LaunchFacts& launch) {                                                                                \
-        Findings function(const LaunchFacts&);                                                                     \
-        return function(launch);                                                                                   \
+#define WG_KERNEL_RULE(function)                                                                   \
+    [](const LaunchFacts& launch) {                                                                \
+        Findings function(const LaunchFacts&);                                                     \
+        return function(launch);                                                                   \
     }
-#define WG_GPU_RULE(function)                                                                                      \
-    [](const Activity& activity) {                                                                                 \
-        Findings function(const Activity&);                                                                        \
-        return function(activity);                                                                                 \
+#define WG_GPU_RULE(function)                                                                      \
+    [](const Activity& activity) {                                                                 \
+        Findings function(const Activity&);                                                        \
+        return function(activity);                                                                 \
     }
-#define WG_SESSION_RULE(function)                                                                                  \
-    nullptr, [](const Session& session, const std::vector<KernelSummary>& kernels) {                               \
-        Findings function(const Session&, const std::vector<KernelSummary>&);                                      \
-        return function(session, kernels);                                                                         \
+#define WG_SESSION_RULE(function)                                                                  \
+    nullptr, [](const Session& session, const std::vector<KernelSummary>& kernels) {               \
+        Findings function(const Session&, const std::vector<KernelSummary>&);                      \
+        return function(session, kernels);                                                         \
     }
 
 const std::vector<KernelRule>& kernelRules() {
@@ -24,16 +24,31 @@ const std::vector<KernelRule>& kernelRules() {
     static const std::vector<KernelRule> rules{
         {"limiter", "Limiter", {Counters}, WG_KERNEL_RULE(findLimiter)},
         {"hotspots", "Hotspots and stalls", {Samples}, WG_KERNEL_RULE(findHotspots)},
-        {"shared-access", "Shared access pattern", {Instructions, Addresses}, WG_KERNEL_RULE(findSharedAccess)},
+        {"shared-access",
+         "Shared access pattern",
+         {Instructions, Addresses},
+         WG_KERNEL_RULE(findSharedAccess)},
         {"shared-layout", "Shared layout", {Addresses}, WG_KERNEL_RULE(findSharedLayout)},
-        {"shared-efficiency", "Shared efficiency", {Addresses}, WG_KERNEL_RULE(findSharedEfficiency)},
-        {"global-access", "Global access pattern", {Instructions, Addresses}, WG_KERNEL_RULE(findGlobalAccess)},
+        {"shared-efficiency",
+         "Shared efficiency",
+         {Addresses},
+         WG_KERNEL_RULE(findSharedEfficiency)},
+        {"global-access",
+         "Global access pattern",
+         {Instructions, Addresses},
+         WG_KERNEL_RULE(findGlobalAccess)},
         {"divergence", "Divergence", {Instructions}, WG_KERNEL_RULE(findDivergence)},
-        {"warp-efficiency", "Instruction execution", {Instructions}, WG_KERNEL_RULE(findWarpEfficiency)},
+        {"warp-efficiency",
+         "Instruction execution",
+         {Instructions},
+         WG_KERNEL_RULE(findWarpEfficiency)},
         {"small-grid", "Grid size", {}, WG_KERNEL_RULE(findSmallGrid)},
         {"occupancy", "Occupancy", {}, WG_KERNEL_RULE(findOccupancy)},
         {"spills", "Register spills", {Instructions}, WG_KERNEL_RULE(findSpills)},
-        {"double-precision", "Double precision", {Instructions}, WG_KERNEL_RULE(findDoublePrecision)},
+        {"double-precision",
+         "Double precision",
+         {Instructions},
+         WG_KERNEL_RULE(findDoublePrecision)},
         {"tensor-cores", "Tensor cores", {Instructions}, WG_KERNEL_RULE(findTensorCores)},
         {"unit-utilisation", "Unit utilisation", {Counters}, WG_KERNEL_RULE(findUnitUtilisation)},
         {"instruction-mix", "Instruction mix", {Instructions}, WG_KERNEL_RULE(findInstructionMix)},
@@ -69,21 +84,31 @@ const std::vector<ProgramRule>& programRules() {
 
 Chart chartOfLoads(std::string title, const std::vector<UnitLoad>& loads) {
     Chart chart{Chart::Bars, std::move(title), Chart::Percent};
-    for (const auto& load : loads) chart.points.push_back({std::string(load.name), 100 * load.busy});
-    if (!loads.empty()) std::ranges::max_element(chart.points, {}, &ChartPoint::y)->marked = true;
+    for (const auto& load : loads) {
+        chart.points.push_back({std::string(load.name), 100 * load.busy});
+    }
+    if (!loads.empty()) {
+        std::ranges::max_element(chart.points, {}, &ChartPoint::y)->marked = true;
+    }
     return chart;
 }
 
-Chart chartOfLargest(std::string title, Chart::Unit unit, const std::map<std::string, double>& values,
-                     std::size_t limit) {
+Chart chartOfLargest(std::string title, Chart::Unit unit,
+                     const std::map<std::string, double>& values, std::size_t limit) {
     Chart chart{Chart::Bars, std::move(title), unit};
     auto& points = chart.points;
-    for (const auto& [label, value] : values)
-        if (value > 0) points.push_back({label, value});
+    for (const auto& [label, value] : values) {
+        if (value > 0) {
+            points.push_back({label, value});
+        }
+    }
     std::ranges::stable_sort(points, std::greater{}, &ChartPoint::y);
-    if (!points.empty()) points.front().marked = true;
-    for (; points.size() > limit; points.pop_back())
+    if (!points.empty()) {
+        points.front().marked = true;
+    }
+    for (; points.size() > limit; points.pop_back()) {
         points[limit - 1] = {"All others", points[limit - 1].y + points.back().y};
+    }
     return chart;
 }
 

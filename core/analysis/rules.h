@@ -1,4 +1,5 @@
-// The stages of the analysis. Each is one rule, in one file of kernel/ or program/; rules.cpp lists them.
+// The stages of the analysis. Each is one rule, in one file of kernel/ or program/; rules.cpp lists
+// them.
 #pragma once
 
 #include "core/analysis/kernel_summary.h"
@@ -15,17 +16,19 @@ namespace wg {
 
 struct KernelRule {
     std::string_view id, stage;
-    std::vector<Pass>
-        passes; ///< Any one of them lets it run; all are collected for it. None: the timeline will do.
+    std::vector<Pass> passes; ///< Any one of them lets it run; all are collected for it. None: the
+                              ///< timeline will do.
     Findings (*run)(const LaunchFacts&);
 
     bool canRun(const LaunchProfile* profile) const {
-        return passes.empty() ||
-               (profile && std::ranges::any_of(passes, [&](Pass pass) { return profile->has(pass); }));
+        return passes.empty() || (profile && std::ranges::any_of(passes, [&](Pass pass) {
+                                      return profile->has(pass);
+                                  }));
     }
 };
 
-/// Has one of the two functions: for the session as a whole, or for each GPU that each process used.
+/// Has one of the two functions: for the session as a whole, or for each GPU that each process
+/// used.
 struct ProgramRule {
     std::string_view id, stage;
     Findings (*runOnGpu)(const Activity&) = nullptr;
@@ -39,7 +42,7 @@ const std::vector<ProgramRule>& programRules();
 Chart chartOfLoads(std::string title, const std::vector<UnitLoad>& loads);
 
 /// Bars for the `limit` largest values, with the rest summed up.
-Chart chartOfLargest(std::string title, Chart::Unit unit, const std::map<std::string, double>& values,
-                     std::size_t limit = 8);
+Chart chartOfLargest(std::string title, Chart::Unit unit,
+                     const std::map<std::string, double>& values, std::size_t limit = 8);
 
 } // namespace wg

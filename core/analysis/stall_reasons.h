@@ -5,7 +5,14 @@
 namespace wg {
 
 /// Coarse enough for a palette that colour-blind users can tell apart.
-enum class StallGroup : std::uint8_t { Issuing, GlobalMemory, SharedMemory, Synchronization, Compute, Other };
+enum class StallGroup : std::uint8_t {
+    Issuing,
+    GlobalMemory,
+    SharedMemory,
+    Synchronization,
+    Compute,
+    Other
+};
 inline constexpr std::array stallGroupNames{"Issuing or ready", "Global memory", "Shared memory",
                                             "Synchronisation",  "Arithmetic",    "Other"};
 
@@ -13,8 +20,9 @@ struct StallReason {
     std::string_view name; ///< CUPTI's.
     std::string_view title;
     StallGroup group;
-    std::string_view familiarMetric; ///< The stall_* metric that counts it; empty for a warp that issued.
-    std::string_view meaning;        ///< To follow "Warps".
+    std::string_view
+        familiarMetric;       ///< The stall_* metric that counts it; empty for a warp that issued.
+    std::string_view meaning; ///< To follow "Warps".
     std::string_view advice;
 };
 
@@ -24,7 +32,8 @@ StallReason stallReason(std::string_view name);
 /// The most frequent first.
 std::vector<std::pair<StallReason, std::uint64_t>> rankStalls(const Stalls& stalls);
 
-/// What an instruction that waits for wgmma, a bulk copy or a barrier is waiting for; otherwise empty.
+/// What an instruction that waits for wgmma, a bulk copy or a barrier is waiting for; otherwise
+/// empty.
 std::string_view explainWait(const Instruction& instruction);
 
 } // namespace wg

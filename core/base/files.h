@@ -32,7 +32,8 @@ enum class Replace : bool { No, Yes };
 /// Gives the finished file `from` the name `to` in one step, on the same file system.
 void publishFile(const fs::path& from, const fs::path& to, Replace replace);
 
-/// `write` makes a draft beside `path`, which then replaces it, so that it is never seen half written.
+/// `write` makes a draft beside `path`, which then replaces it, so that it is never seen half
+/// written.
 void writeAtomically(const fs::path& path, const std::function<void(const fs::path& draft)>& write);
 void copyAtomically(const fs::path& from, const fs::path& to);
 

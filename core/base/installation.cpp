@@ -22,9 +22,13 @@ ToolFacts factsOf(Tool tool, Cuda cuda) {
         return {"WARPGLASS_CUPTI",
                 cuda == Cuda::V12 ? "libcupti.so.12" : "libcupti.so.13",
                 "cuda-cupti",
-                {"lib64", "extras/CUPTI/lib64", "targets/x86_64-linux/lib", "lib", "lib/x86_64-linux-gnu"}};
+                {"lib64", "extras/CUPTI/lib64", "targets/x86_64-linux/lib", "lib",
+                 "lib/x86_64-linux-gnu"}};
     case Tool::Sanitizer:
-        return {"WARPGLASS_SANITIZER", "libsanitizer-public.so", "cuda-sanitizer-api", {"compute-sanitizer"}};
+        return {"WARPGLASS_SANITIZER",
+                "libsanitizer-public.so",
+                "cuda-sanitizer-api",
+                {"compute-sanitizer"}};
     case Tool::Nvdisasm: break;
     }
     return {"WARPGLASS_NVDISASM", "nvdisasm", "cuda-nvdisasm", {"bin"}};
@@ -36,28 +40,38 @@ std::string variable(const char* name) {
 }
 
 std::optional<fs::path> existing(const fs::path& file) {
-    if (std::error_code ignored; !fs::is_regular_file(file, ignored)) return std::nullopt;
+    if (std::error_code ignored; !fs::is_regular_file(file, ignored)) {
+        return std::nullopt;
+    }
     return fs::canonical(file.has_parent_path() ? file.parent_path() : ".") / file.filename();
 }
 
 std::optional<fs::path> findIn(const fs::path& root, const ToolFacts& facts) {
-    for (const char* folder : facts.folders)
-        if (auto found = existing(root / folder / facts.file)) return found;
+    for (const char* folder : facts.folders) {
+        if (auto found = existing(root / folder / facts.file)) {
+            return found;
+        }
+    }
     return std::nullopt;
 }
 
 std::vector<fs::path> toolkitRoots(Cuda cuda) {
     std::vector<fs::path> roots{variable("CUDA_HOME"), variable("CUDA_PATH")};
     const auto searchPath = variable("PATH");
-    for (const auto folder : split(searchPath, ':'))
-        if (folder.starts_with('/')) roots.push_back(fs::path(folder) / "..");
-    roots.insert(roots.end(), {variable("CONDA_PREFIX"), "/usr/local/cuda",
-                               fmt::format("/usr/local/cuda-{}", static_cast<int>(cuda)), "/opt/cuda",
-                               installationRoot(), WARPGLASS_BUILD_TOOLKIT, WARPGLASS_BUILD_TOOLKIT_12});
+    for (const auto folder : split(searchPath, ':')) {
+        if (folder.starts_with('/')) {
+            roots.push_back(fs::path(folder) / "..");
+        }
+    }
+    roots.insert(roots.end(),
+                 {variable("CONDA_PREFIX"), "/usr/local/cuda",
+                  fmt::format("/usr/local/cuda-{}", static_cast<int>(cuda)), "/opt/cuda",
+                  installationRoot(), WARPGLASS_BUILD_TOOLKIT, WARPGLASS_BUILD_TOOLKIT_12});
     std::erase(roots, fs::path());
     // Only CUPTI has the version in its name.
-    std::ranges::stable_partition(
-        roots, [&](const fs::path& root) { return findIn(root, factsOf(Tool::Cupti, cuda)).has_value(); });
+    std::ranges::stable_partition(roots, [&](const fs::path& root) {
+        return findIn(root, factsOf(Tool::Cupti, cuda)).has_value();
+    });
     return roots;
 }
 
@@ -79,20 +93,28 @@ fs::path examplesFolder() {
 
 std::optional<fs::path> findTool(Tool tool, Cuda cuda) {
     const auto facts = factsOf(tool, cuda);
-    if (const auto chosen = variable(facts.variable); !chosen.empty()) return existing(chosen);
-    for (const auto& root : toolkitRoots(cuda))
-        if (auto found = findIn(root, facts)) return found;
+    if (const auto chosen = variable(facts.variable); !chosen.empty()) {
+        return existing(chosen);
+    }
+    for (const auto& root : toolkitRoots(cuda)) {
+        if (auto found = findIn(root, facts)) {
+            return found;
+        }
+    }
     return std::nullopt;
 }
 
 std::string explainMissing(Tool tool, Cuda cuda) {
     const auto facts = factsOf(tool, cuda);
-    if (const auto chosen = variable(facts.variable); !chosen.empty())
-        return fmt::format("{} names {}, which is no file. Point it at {}, or unset it.", facts.variable, chosen,
-                           facts.file);
-    return fmt::format("{} was not found. Install the CUDA {} Toolkit (or its {} package) and set CUDA_HOME to it, "
+    if (const auto chosen = variable(facts.variable); !chosen.empty()) {
+        return fmt::format("{} names {}, which is no file. Point it at {}, or unset it.",
+                           facts.variable, chosen, facts.file);
+    }
+    return fmt::format("{} was not found. Install the CUDA {} Toolkit (or its {} package) and set "
+                       "CUDA_HOME to it, "
                        "or set {} to the file.",
-                       facts.file, cuda == Cuda::V12 ? "12.9" : "13", facts.package, facts.variable);
+                       facts.file, cuda == Cuda::V12 ? "12.9" : "13", facts.package,
+                       facts.variable);
 }
 
 } // namespace wg

@@ -16,9 +16,9 @@ fs::path examplesFolder();
 
 enum class Tool { Cupti, Sanitizer, Nvdisasm };
 
-/// Looks in the tool's own variable (such as WARPGLASS_CUPTI), and only there when it is set. Else in
-/// CUDA_HOME, CUDA_PATH, the toolkits on PATH, CONDA_PREFIX, /usr/local/cuda and the ones we were built with:
-/// first in those that are of this version.
+/// Looks in the tool's own variable (such as WARPGLASS_CUPTI), and only there when it is set. Else
+/// in CUDA_HOME, CUDA_PATH, the toolkits on PATH, CONDA_PREFIX, /usr/local/cuda and the ones we
+/// were built with: first in those that are of this version.
 std::optional<fs::path> findTool(Tool tool, Cuda cuda);
 
 /// What to tell a user for whom findTool() found nothing.

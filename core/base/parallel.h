@@ -12,13 +12,19 @@ template <class Work>
 void forEachInParallel(std::size_t count, const Work& work) {
     std::atomic<std::size_t> next = 0;
     const auto drain = [&] {
-        for (std::size_t i = next++; i < count; i = next++) work(i);
+        for (std::size_t i = next++; i < count; i = next++) {
+            work(i);
+        }
     };
     std::vector<std::future<void>> helpers;
-    while (helpers.size() + 1 < std::min<std::size_t>({count, std::thread::hardware_concurrency(), 8}))
+    while (helpers.size() + 1 <
+           std::min<std::size_t>({count, std::thread::hardware_concurrency(), 8})) {
         helpers.push_back(std::async(std::launch::async, drain));
+    }
     drain();
-    for (auto& helper : helpers) helper.get();
+    for (auto& helper : helpers) {
+        helper.get();
+    }
 }
 
 } // namespace wg

@@ -5,7 +5,8 @@
 
 namespace wg {
 
-/// A user's regular expression (ECMAScript), looked for anywhere in a kernel's name. An empty one matches all.
+/// A user's regular expression (ECMAScript), looked for anywhere in a kernel's name. An empty one
+/// matches all.
 class KernelPattern {
 public:
     /// Throws an Error if it is no regular expression.

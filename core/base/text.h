@@ -14,20 +14,24 @@ std::string formatDate(Nanoseconds since1970); ///< "2026-01-31T12:00:00Z"
 std::string formatBytes(double bytes);         ///< "4 MiB"
 std::string formatRate(double bytesPerSecond); ///< "12.3 GB/s"
 std::string formatCount(std::uint64_t count);  ///< "1,048,576"
-std::string formatNumber(double value);        ///< Three significant digits, and every digit before the point.
-std::string formatPercent(double fraction);    ///< "12.5%"
-std::string formatDim(Dim3 dim);               ///< "32×8", without trailing ones.
-std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural = {}); ///< "2 launches"
+std::string
+formatNumber(double value); ///< Three significant digits, and every digit before the point.
+std::string formatPercent(double fraction); ///< "12.5%"
+std::string formatDim(Dim3 dim);            ///< "32×8", without trailing ones.
+std::string counted(std::uint64_t count, std::string_view singular,
+                    std::string_view plural = {}); ///< "2 launches"
 
 /// `numerator / denominator`, or 0 when there is nothing to divide by.
 constexpr double ratio(double numerator, double denominator) {
     return denominator == 0 ? 0 : numerator / denominator;
 }
 
-/// The C++ name of a symbol, or the symbol itself when it is not mangled or its name would pass 256 KiB.
+/// The C++ name of a symbol, or the symbol itself when it is not mangled or its name would pass 256
+/// KiB.
 std::string demangle(const std::string& symbol);
 
-/// A demangled name without its return type and parameters, and with long template arguments folded.
+/// A demangled name without its return type and parameters, and with long template arguments
+/// folded.
 std::string shortName(std::string_view demangled);
 
 /// The text with control characters made visible, so that it cannot drive a terminal.
@@ -44,7 +48,8 @@ std::string_view trim(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 /// Up to `limit` of the candidates that look most like `name`, the best first.
-std::vector<std::string> similarNames(std::string_view name, const std::vector<std::string>& candidates,
+std::vector<std::string> similarNames(std::string_view name,
+                                      const std::vector<std::string>& candidates,
                                       std::size_t limit = 3);
 
 } // namespace wg

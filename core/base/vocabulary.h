@@ -16,7 +16,8 @@ using LaunchId = std::uint32_t;
 
 /// One run of the target.
 enum class Pass : std::uint32_t { Timeline, Samples, Instructions, Addresses, Counters };
-inline constexpr std::array analysisPasses{Pass::Samples, Pass::Instructions, Pass::Addresses, Pass::Counters};
+inline constexpr std::array analysisPasses{Pass::Samples, Pass::Instructions, Pass::Addresses,
+                                           Pass::Counters};
 
 constexpr std::string_view nameOf(Pass pass) {
     constexpr std::array names{"timeline", "samples", "instructions", "addresses", "counters"};
@@ -37,7 +38,8 @@ enum class EventKind : std::uint32_t {
     Migration,
     PageFault,
     Pause,     ///< Recording was off. Its value counts the launch calls in it.
-    CallStack, ///< Of the launch call with the same correlation; its name has a line for each frame.
+    CallStack, ///< Of the launch call with the same correlation; its name has a line for each
+               ///< frame.
     // These are never stored: core/timeline/derived_events.h works them out.
     GpuRange,
     GraphLaunch,
@@ -45,13 +47,16 @@ enum class EventKind : std::uint32_t {
 inline constexpr auto lastEventKind = EventKind::CallStack;
 
 namespace event_flags {
-inline constexpr std::uint32_t pageable = 1;     ///< A copy from or to pageable host memory.
-inline constexpr std::uint32_t asynchronous = 2; ///< A copy that the program asked to be asynchronous.
-inline constexpr std::uint32_t failed = 4;       ///< An API call that returned an error.
-inline constexpr std::uint32_t unfinished = 8;   ///< An NVTX range or a pause that was still open at the end.
+inline constexpr std::uint32_t pageable = 1; ///< A copy from or to pageable host memory.
+inline constexpr std::uint32_t asynchronous =
+    2;                                     ///< A copy that the program asked to be asynchronous.
+inline constexpr std::uint32_t failed = 4; ///< An API call that returned an error.
+inline constexpr std::uint32_t unfinished =
+    8; ///< An NVTX range or a pause that was still open at the end.
 inline constexpr std::uint32_t notNvtx =
     16; ///< An imported range of a library or framework, which its domain names.
-inline constexpr std::uint32_t migration = 32; ///< An imported copy that the driver made, of managed memory.
+inline constexpr std::uint32_t migration =
+    32; ///< An imported copy that the driver made, of managed memory.
 } // namespace event_flags
 
 struct Dim3 {

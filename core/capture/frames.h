@@ -1,5 +1,5 @@
-// The framing of capture files: a signature, then for each record its type, its size, its struct and a
-// tail of any length. Files only grow, so whatever was written before a crash can be read.
+// The framing of capture files: a signature, then for each record its type, its size, its struct
+// and a tail of any length. Files only grow, so whatever was written before a crash can be read.
 #pragma once
 
 #include "core/capture/records.h"
@@ -25,16 +25,23 @@ class FrameWriter {
 public:
     template <class Record>
     void add(const Record& record, std::string_view tail = {}) {
-        const FrameHeader header{Record::type, static_cast<std::uint32_t>(sizeof record + tail.size())};
+        const FrameHeader header{Record::type,
+                                 static_cast<std::uint32_t>(sizeof record + tail.size())};
         bytes_.append(reinterpret_cast<const char*>(&header), sizeof header);
         bytes_.append(reinterpret_cast<const char*>(&record), sizeof record);
         bytes_.append(tail);
     }
 
     TextId text(std::string_view text) {
-        if (text.empty()) return 0;
-        if (const auto known = texts_.find(text); known != texts_.end()) return known->second;
-        if (texts_.size() >= rememberedTexts) texts_.clear();
+        if (text.empty()) {
+            return 0;
+        }
+        if (const auto known = texts_.find(text); known != texts_.end()) {
+            return known->second;
+        }
+        if (texts_.size() >= rememberedTexts) {
+            texts_.clear();
+        }
         add(Text{++lastText_}, text);
         return texts_.emplace(text, lastText_).first->second;
     }
@@ -57,7 +64,9 @@ struct Frame {
 
     template <class Record>
     std::optional<Record> as() const {
-        if (type != Record::type || body.size() < sizeof(Record)) return std::nullopt;
+        if (type != Record::type || body.size() < sizeof(Record)) {
+            return std::nullopt;
+        }
         Record record;
         std::memcpy(&record, body.data(), sizeof record);
         return record;
@@ -70,21 +79,27 @@ struct Frame {
     }
 };
 
-/// Calls `visit` for each whole frame, holding one at a time. Returns false when the file is cut short
-/// or is no capture.
+/// Calls `visit` for each whole frame, holding one at a time. Returns false when the file is cut
+/// short or is no capture.
 inline bool readFrames(std::istream& file, const std::function<void(const Frame&)>& visit) {
     auto left = static_cast<std::int64_t>(file.seekg(0, std::ios::end).tellg());
     std::streambuf& input = *file.seekg(0).rdbuf();
     std::string body(signature.size(), '\0');
     left -= input.sgetn(body.data(), std::ssize(body));
-    if (body != signature) return false;
+    if (body != signature) {
+        return false;
+    }
     for (FrameHeader header{}; left > 0; left -= header.size) {
         left -= static_cast<std::int64_t>(sizeof header);
-        if (left < 0 || input.sgetn(reinterpret_cast<char*>(&header), sizeof header) != sizeof header ||
-            header.size > left)
+        if (left < 0 ||
+            input.sgetn(reinterpret_cast<char*>(&header), sizeof header) != sizeof header ||
+            header.size > left) {
             return false;
+        }
         body.resize(header.size);
-        if (input.sgetn(body.data(), header.size) != header.size) return false;
+        if (input.sgetn(body.data(), header.size) != header.size) {
+            return false;
+        }
         visit({header.type, body});
     }
     return true;

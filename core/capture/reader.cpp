@@ -10,7 +10,9 @@ void Reader::read(const std::function<void(const Frame&)>& visit) {
     bool ended = false;
     const bool whole = readFrames(file, [&](const Frame& frame) {
         if (const auto record = frame.as<Text>()) {
-            if (record->id == texts_.size()) texts_.emplace_back(frame.tail<Text>());
+            if (record->id == texts_.size()) {
+                texts_.emplace_back(frame.tail<Text>());
+            }
         } else if (const auto problem = frame.as<Problem>()) {
             problems_.emplace_back(problem->cause, frame.tail<Problem>());
         } else if (const auto loss = frame.as<Loss>()) {
@@ -26,8 +28,11 @@ void Reader::read(const std::function<void(const Frame&)>& visit) {
 
 std::vector<fs::path> capturesIn(const fs::path& folder) {
     std::vector<fs::path> files;
-    for (const auto& entry : fs::directory_iterator(folder))
-        if (entry.path().extension() == captureExtension) files.push_back(entry.path());
+    for (const auto& entry : fs::directory_iterator(folder)) {
+        if (entry.path().extension() == captureExtension) {
+            files.push_back(entry.path());
+        }
+    }
     std::ranges::sort(files);
     return files;
 }
@@ -35,9 +40,11 @@ std::vector<fs::path> capturesIn(const fs::path& folder) {
 std::optional<Process> processOf(const fs::path& file) {
     std::string start(signature.size() + sizeof(FrameHeader) + sizeof(Process), '\0');
     if (!std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start)) ||
-        !start.starts_with(signature))
+        !start.starts_with(signature)) {
         return std::nullopt;
-    return Frame{Type::Process, std::string_view(start).substr(start.size() - sizeof(Process))}.as<Process>();
+    }
+    return Frame{Type::Process, std::string_view(start).substr(start.size() - sizeof(Process))}
+        .as<Process>();
 }
 
 } // namespace wg::capture

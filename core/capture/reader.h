@@ -7,7 +7,8 @@
 
 namespace wg::capture {
 
-/// Reads one process's capture, and keeps what every pass has in common: texts, problems and losses.
+/// Reads one process's capture, and keeps what every pass has in common: texts, problems and
+/// losses.
 class Reader {
 public:
     explicit Reader(fs::path file) : file_(std::move(file)) {}
@@ -23,10 +24,13 @@ public:
     bool complete() const { return complete_; }
     /// Whether writing it failed, as on a full disk.
     bool ranOutOfRoom() const {
-        return (fs::status(file_).permissions() & fs::perms::owner_write) == fs::perms::none && !complete_;
+        return (fs::status(file_).permissions() & fs::perms::owner_write) == fs::perms::none &&
+               !complete_;
     }
     bool startedCuda() const { return !processKey().starts_with(hostOnlyFamily); }
-    const std::vector<std::pair<Problem::Cause, std::string>>& problems() const { return problems_; }
+    const std::vector<std::pair<Problem::Cause, std::string>>& problems() const {
+        return problems_;
+    }
     const std::map<std::string, std::uint64_t>& losses() const { return losses_; }
 
 private:

@@ -9,7 +9,8 @@
 
 namespace wg::capture {
 
-/// The variable that tells the collector its folder. It finds its plan there, and writes its capture there.
+/// The variable that tells the collector its folder. It finds its plan there, and writes its
+/// capture there.
 inline constexpr const char* folderVariable = "WARPGLASS_CAPTURE";
 inline constexpr const char* planFile = "plan";
 inline constexpr const char* captureExtension = ".capture";
@@ -22,9 +23,12 @@ inline constexpr std::string_view hostOnlyFamily = "host";
 
 /// As torchrun, MPI or Slurm give it; -1 without one.
 inline int rankInEnvironment() {
-    for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"})
-        if (const char* value = std::getenv(name); value && *value >= '0' && *value <= '9')
+    for (const char* name :
+         {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+        if (const char* value = std::getenv(name); value && *value >= '0' && *value <= '9') {
             return static_cast<int>(std::strtol(value, nullptr, 10));
+        }
+    }
     return -1;
 }
 
@@ -79,8 +83,8 @@ struct ColdCaches {
     std::uint32_t unused;
 };
 
-/// The timeline is recorded so that nothing holds back the times of finished work, at a cost in speed and
-/// exactness.
+/// The timeline is recorded so that nothing holds back the times of finished work, at a cost in
+/// speed and exactness.
 struct ExpectHang {
     static constexpr Type type = Type::ExpectHang;
     std::uint32_t unused;
@@ -90,11 +94,13 @@ struct ExpectHang {
 struct Choice {
     static constexpr Type type = Type::Choice;
     Nanoseconds from = 0, until = INT64_MAX;
-    std::uint64_t skip = 0, count = UINT64_MAX; ///< Of the launch calls that the rest of the choice keeps.
+    std::uint64_t skip = 0,
+                  count = UINT64_MAX; ///< Of the launch calls that the rest of the choice keeps.
     std::uint32_t waitsForStart = 0, withStacks = 0;
 };
 
-/// Launch calls that the timeline left out, counted from the process's first. Tail: the process's key.
+/// Launch calls that the timeline left out, counted from the process's first. Tail: the process's
+/// key.
 struct Skip {
     static constexpr Type type = Type::Skip;
     std::uint64_t first, end;
@@ -103,8 +109,9 @@ struct Skip {
 /// With the kernel's symbol, what makes launches alike from one pass to the next.
 struct LaunchKey {
     std::uint32_t device;
-    std::uint32_t thread;      ///< Host threads count from 0, in the order of their first launch.
-    std::uint32_t graphLaunch; ///< Which of that thread's graph launches, from 1; 0 for a plain launch.
+    std::uint32_t thread; ///< Host threads count from 0, in the order of their first launch.
+    std::uint32_t
+        graphLaunch; ///< Which of that thread's graph launches, from 1; 0 for a plain launch.
     Dim3 grid, block;
     auto operator<=>(const LaunchKey&) const = default;
 };
@@ -186,7 +193,8 @@ struct Marker {
     TextId name;
 };
 
-/// A name that the program gave to a thread (device -1) or to a stream, on whichever device that is.
+/// A name that the program gave to a thread (device -1) or to a stream, on whichever device that
+/// is.
 struct Naming {
     static constexpr Type type = Type::Naming;
     std::int32_t device;
@@ -237,8 +245,8 @@ struct Counter {
     double value;
 };
 
-/// Tail: the kept LanePatterns. Only the opcode tells the kinds of atomics apart, and the collector does
-/// not see it, so an atomic comes with the totals of both rules.
+/// Tail: the kept LanePatterns. Only the opcode tells the kinds of atomics apart, and the collector
+/// does not see it, so an atomic comes with the totals of both rules.
 struct Access {
     static constexpr Type type = Type::Access;
     LaunchId launch;

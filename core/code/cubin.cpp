@@ -18,7 +18,9 @@ std::uint64_t takeLeb128(std::string_view& bytes) {
         const auto byte = static_cast<unsigned char>(bytes.front());
         bytes.remove_prefix(1);
         value |= std::uint64_t{byte & 0x7FU} << shift;
-        if (byte < 0x80) break;
+        if (byte < 0x80) {
+            break;
+        }
     }
     return value;
 }
@@ -27,17 +29,22 @@ std::uint64_t takeLeb128(std::string_view& bytes) {
 void readFileTable(std::string_view unit, std::vector<SourceFile>& files) {
     constexpr std::size_t opcodeBaseAt = 10;
     const std::size_t tablesAt = opcodeBaseAt + numberAt<std::uint8_t>(unit, opcodeBaseAt);
-    if (numberAt<std::uint16_t>(unit, 0) > 3 || tablesAt >= unit.size()) return;
+    if (numberAt<std::uint16_t>(unit, 0) > 3 || tablesAt >= unit.size()) {
+        return;
+    }
     unit.remove_prefix(tablesAt);
     std::vector<std::string_view> folders;
-    for (auto folder = takeString(unit); !folder.empty(); folder = takeString(unit)) folders.push_back(folder);
+    for (auto folder = takeString(unit); !folder.empty(); folder = takeString(unit)) {
+        folders.push_back(folder);
+    }
     for (auto name = takeString(unit); !name.empty(); name = takeString(unit)) {
         SourceFile& file = files.emplace_back();
         const auto folder = takeLeb128(unit);
         file.compiledTime = static_cast<std::int64_t>(takeLeb128(unit));
         file.compiledSize = takeLeb128(unit);
-        if (folder > 0 && folder <= folders.size() && !name.starts_with('/'))
+        if (folder > 0 && folder <= folders.size() && !name.starts_with('/')) {
             file.path = std::string(folders[folder - 1]) + "/";
+        }
         file.path = decodeSourcePath(file.path.append(name));
     }
 }
@@ -50,7 +57,8 @@ std::string decodeSourcePath(std::string_view written) {
     for (int awaited = 0; !written.empty();) { // the bytes that a UTF-8 character still lacks
         const bool escapes = written.front() == '\\' || (written.front() == '/' && awaited > 0);
         if (escapes && written.size() >= 4 && std::ranges::all_of(written.substr(1, 3), isOctal)) {
-            const auto byte = static_cast<unsigned char>(std::stoi(std::string(written.substr(1, 3)), nullptr, 8));
+            const auto byte = static_cast<unsigned char>(
+                std::stoi(std::string(written.substr(1, 3)), nullptr, 8));
             awaited = (byte >= 0xC0 ? std::countl_one(byte) : awaited) - 1;
             path += static_cast<char>(byte);
             written.remove_prefix(4);
@@ -66,10 +74,15 @@ std::string decodeSourcePath(std::string_view written) {
 std::optional<Cubin::Code> Cubin::codeOf(std::string_view symbol) const {
     const auto& functions = elf_.functions();
     const auto named = std::ranges::find(functions, symbol, &ElfFile::Symbol::name);
-    if (named == functions.end()) return std::nullopt;
-    const auto owner = std::ranges::find_if(
-        functions, [&](const auto& other) { return other.section == named->section && other.value == 0; });
-    if (owner == functions.end()) return std::nullopt;
+    if (named == functions.end()) {
+        return std::nullopt;
+    }
+    const auto owner = std::ranges::find_if(functions, [&](const auto& other) {
+        return other.section == named->section && other.value == 0;
+    });
+    if (owner == functions.end()) {
+        return std::nullopt;
+    }
     return Code{std::string(owner->name), owner->index, elf_.sections()[named->section].bytes,
                 static_cast<std::uint32_t>(named->value)};
 }

@@ -35,8 +35,8 @@ private:
     ElfFile elf_;
 };
 
-/// nvcc writes a path's bytes past ASCII as \303, and ptxas keeps that, but takes a backslash in the file's own
-/// name for a slash.
+/// nvcc writes a path's bytes past ASCII as \303, and ptxas keeps that, but takes a backslash in
+/// the file's own name for a slash.
 std::string decodeSourcePath(std::string_view written);
 
 } // namespace wg

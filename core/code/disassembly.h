@@ -5,11 +5,12 @@
 
 namespace wg {
 
-/// The functions in the output of `nvdisasm -c -gi -hex`, without the padding after their last instruction.
+/// The functions in the output of `nvdisasm -c -gi -hex`, without the padding after their last
+/// instruction.
 std::vector<Function> parseDisassembly(std::string_view text);
 
-/// One Function for each piece of code, in order. When there is no disassembler or it fails, the functions
-/// say so and have their instructions' offsets alone.
+/// One Function for each piece of code, in order. When there is no disassembler or it fails, the
+/// functions say so and have their instructions' offsets alone.
 std::vector<Function> disassemble(const Cubin& cubin, const std::vector<Cubin::Code>& pieces,
                                   const std::optional<fs::path>& nvdisasm);
 

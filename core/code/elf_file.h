@@ -8,7 +8,8 @@
 
 namespace wg {
 
-/// The sections and functions of an ELF file, as views into its bytes. Other bytes give an empty file.
+/// The sections and functions of an ELF file, as views into its bytes. Other bytes give an empty
+/// file.
 class ElfFile {
 public:
     explicit ElfFile(std::string_view bytes);
@@ -35,8 +36,9 @@ private:
 template <class Number>
 Number numberAt(std::string_view bytes, std::size_t offset) {
     Number value = 0;
-    if (offset <= bytes.size() && bytes.size() - offset >= sizeof value)
+    if (offset <= bytes.size() && bytes.size() - offset >= sizeof value) {
         std::memcpy(&value, bytes.data() + offset, sizeof value);
+    }
     return value;
 }
 

@@ -22,17 +22,22 @@ std::shared_ptr<Dwfl> load(const std::string& file) {
 
 const std::string& HostSymbols::describe(const std::string& file, std::uint64_t address) {
     std::string& text = known_[{file, address}];
-    if (!text.empty()) return text;
+    if (!text.empty()) {
+        return text;
+    }
     auto& symbols = files_[file];
-    if (!symbols) symbols = load(file);
+    if (!symbols) {
+        symbols = load(file);
+    }
     Dwfl_Module* module = dwfl_addrmodule(symbols.get(), address);
     const char* name = module ? dwfl_module_addrname(module, address) : nullptr;
     int line = 0;
-    const char* source =
-        module ? dwfl_lineinfo(dwfl_module_getsrc(module, address), nullptr, &line, nullptr, nullptr, nullptr)
-               : nullptr;
+    const char* source = module ? dwfl_lineinfo(dwfl_module_getsrc(module, address), nullptr, &line,
+                                                nullptr, nullptr, nullptr)
+                                : nullptr;
     text = name ? shortName(demangle(name)) : fmt::format("0x{:x}", address);
-    text += source ? fmt::format(" at {}:{}", source, line) : " in " + file.substr(file.rfind('/') + 1);
+    text +=
+        source ? fmt::format(" at {}:{}", source, line) : " in " + file.substr(file.rfind('/') + 1);
     return text;
 }
 

@@ -12,7 +12,8 @@ namespace wg {
 
 class HostSymbols {
 public:
-    /// "step(int) at /src/main.cu:40", else "step(int) in main", else "0x1a2b in main". Reads only that file.
+    /// "step(int) at /src/main.cu:40", else "step(int) in main", else "0x1a2b in main". Reads only
+    /// that file.
     const std::string& describe(const std::string& file, std::uint64_t address);
 
 private:

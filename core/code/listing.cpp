@@ -7,7 +7,9 @@ namespace wg {
 
 std::string_view Instruction::mnemonic() const {
     std::string_view rest = text;
-    if (isPredicated()) rest.remove_prefix(std::min(rest.size(), rest.find(' ') + 1));
+    if (isPredicated()) {
+        rest.remove_prefix(std::min(rest.size(), rest.find(' ') + 1));
+    }
     return rest.substr(0, rest.find(' '));
 }
 
@@ -17,13 +19,18 @@ std::string_view Instruction::opcode() const {
 
 std::vector<const Location*> Function::callChain(const Instruction& instruction) const {
     std::vector<const Location*> chain;
-    for (int at = instruction.location; at >= 0; at = locations[at].caller) chain.push_back(&locations[at]);
+    for (int at = instruction.location; at >= 0; at = locations[at].caller) {
+        chain.push_back(&locations[at]);
+    }
     return chain;
 }
 
 const Location* Function::userLocation(const Instruction& instruction) const {
-    for (int at = instruction.location; at >= 0; at = locations[at].caller)
-        if (!isToolkitHeader(locations[at].file)) return &locations[at];
+    for (int at = instruction.location; at >= 0; at = locations[at].caller) {
+        if (!isToolkitHeader(locations[at].file)) {
+            return &locations[at];
+        }
+    }
     return instruction.location >= 0 ? &locations[instruction.location] : nullptr;
 }
 
@@ -31,8 +38,8 @@ bool isToolkitHeader(std::string_view path) {
     constexpr std::array folders{
         "/targets/x86_64-linux/include/", "/cuda/include/",   "/nvidia/cuda_runtime/include/",
         "/nvidia/cu13/include/",          "/bin/../include/", "/bin/..//include/"};
-    return std::ranges::any_of(folders,
-                               [&](const char* folder) { return path.find(folder) != std::string_view::npos; });
+    return std::ranges::any_of(
+        folders, [&](const char* folder) { return path.find(folder) != std::string_view::npos; });
 }
 
 std::string describe(const Location& location) {

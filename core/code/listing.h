@@ -10,7 +10,8 @@ namespace wg {
 
 inline constexpr std::uint32_t instructionBytes = 16;
 
-/// A source line. Inlined code has the location of its call, which always comes earlier in the list.
+/// A source line. Inlined code has the location of its call, which always comes earlier in the
+/// list.
 struct Location {
     std::string file;
     int line = 0;
@@ -20,7 +21,7 @@ struct Location {
 
 struct Instruction {
     std::uint32_t offset = 0;
-    std::string text;          ///< "@P0 LDS.64 R2, [R0]"; empty when the code could not be disassembled.
+    std::string text; ///< "@P0 LDS.64 R2, [R0]"; empty when the code could not be disassembled.
     std::uint32_t control = 0; ///< The scheduling bits: see scoreboard.h.
     int location = -1;         ///< The innermost line.
     int target = -1;           ///< The offset that a jump within the function names.

@@ -5,7 +5,8 @@
 
 namespace wg {
 
-/// Sets the function's `mapping`, from its cubin and from the program or library that loaded the cubin.
+/// Sets the function's `mapping`, from its cubin and from the program or library that loaded the
+/// cubin.
 void diagnoseMapping(Function& function, const Cubin& cubin);
 
 struct Diagnosis {

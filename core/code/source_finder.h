@@ -5,11 +5,12 @@
 
 namespace wg {
 
-/// Sets a file's state and text. It is looked for where it was compiled, then where the user has said that
-/// its folder went, then under each of `folders` by ever shorter endings of its path.
+/// Sets a file's state and text. It is looked for where it was compiled, then where the user has
+/// said that its folder went, then under each of `folders` by ever shorter endings of its path.
 void findSource(SourceFile& file, const std::vector<fs::path>& folders);
 
-/// Remembers that the file compiled as `compiled` is now `actual`, and so that their folders correspond.
+/// Remembers that the file compiled as `compiled` is now `actual`, and so that their folders
+/// correspond.
 void rememberMove(const fs::path& compiled, const fs::path& actual);
 
 } // namespace wg

@@ -5,8 +5,9 @@
 
 namespace wg {
 
-/// Chrome's trace format in PyTorch's dialect, which Perfetto opens and which imports again without loss of any
-/// interval. Flows lead from each call to the work that it started. O(events × log events).
+/// Chrome's trace format in PyTorch's dialect, which Perfetto opens and which imports again without
+/// loss of any interval. Flows lead from each call to the work that it started. O(events × log
+/// events).
 void exportChromeTrace(const Session& session, GzipFile& file);
 
 } // namespace wg

@@ -15,7 +15,8 @@ public:
     /// Only a stored table counts: a view could run for ever.
     bool has(std::string_view table) const;
 
-    /// Visits each row, if the table exists. `columns` has names between spaces; a missing one reads as NULL.
+    /// Visits each row, if the table exists. `columns` has names between spaces; a missing one
+    /// reads as NULL.
     void forEach(std::string_view table, std::string_view columns,
                  const std::function<void(sql::Rows&)>& visit) const;
 
@@ -30,8 +31,9 @@ private:
 
 // Both of NVIDIA's profilers keep CUPTI's names for these.
 inline const std::string streamColumns = "start end deviceId streamId correlationId ";
-inline const std::string shapeColumns = "gridX gridY gridZ blockX blockY blockZ registersPerThread "
-                                        "staticSharedMemory dynamicSharedMemory localMemoryPerThread ";
+inline const std::string shapeColumns =
+    "gridX gridY gridZ blockX blockY blockZ registersPerThread "
+    "staticSharedMemory dynamicSharedMemory localMemoryPerThread ";
 
 TraceBuilder::Item takeWork(sql::Rows& row, EventKind kind, std::string_view name = {});
 LaunchShape takeShape(sql::Rows& row);

@@ -14,18 +14,21 @@ namespace wg {
 /// Reads a file whether or not it is compressed, or writes one either way.
 class GzipFile {
 public:
-    static constexpr const char *reading = "rbe", *writingPlain = "wTe", *writingCompressed = "wb1e";
+    static constexpr const char *reading = "rbe", *writingPlain = "wTe",
+                                *writingCompressed = "wb1e";
 
     GzipFile(fs::path path, const char* mode)
         : path_(std::move(path)), file_(gzopen(path_.c_str(), mode), gzclose) {
-        if (!file_) fail("Cannot open {}: {}.", path_.string(), std::strerror(errno));
+        if (!file_) {
+            fail("Cannot open {}: {}.", path_.string(), std::strerror(errno));
+        }
         gzbuffer(file_.get(), 1 << 17);
     }
 
     /// Empty at the end, and where the compression is damaged.
     std::string_view read(std::span<char> buffer) {
-        return {buffer.data(),
-                static_cast<std::size_t>(std::max(0, gzread(file_.get(), buffer.data(), buffer.size())))};
+        return {buffer.data(), static_cast<std::size_t>(
+                                   std::max(0, gzread(file_.get(), buffer.data(), buffer.size())))};
     }
     void rewind() { gzrewind(file_.get()); }
     bool isCompressed() { return gzdirect(file_.get()) == 0; }
@@ -42,7 +45,9 @@ public:
 
 private:
     void check(bool written) const {
-        if (!written) fail("Cannot write {}: {}.", path_.string(), std::strerror(errno));
+        if (!written) {
+            fail("Cannot write {}: {}.", path_.string(), std::strerror(errno));
+        }
     }
 
     fs::path path_;

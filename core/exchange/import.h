@@ -10,8 +10,10 @@ struct NamedFile {
     fs::path path;
 };
 
-/// Makes the new file `session`. Several files, sessions among them, are merged: see mergeSessions().
-void importFiles(const std::vector<NamedFile>& inputs, const std::string& meetingPoint, const fs::path& session);
+/// Makes the new file `session`. Several files, sessions among them, are merged: see
+/// mergeSessions().
+void importFiles(const std::vector<NamedFile>& inputs, const std::string& meetingPoint,
+                 const fs::path& session);
 
 /// A session, or any file that can be imported.
 Session loadAny(const fs::path& path);

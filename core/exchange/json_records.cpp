@@ -25,7 +25,9 @@ public:
     char Peek() const { return *at_; }
     char Take() {
         const char taken = *at_;
-        if (++at_ == end_) refill();
+        if (++at_ == end_) {
+            refill();
+        }
         return taken;
     }
     std::size_t Tell() const { return passed_ + (at_ - buffer_.data()); }
@@ -42,9 +44,13 @@ private:
         passed_ += ended_ ? 0 : end_ - buffer_.data();
         const auto size = ended_ ? 0 : file_.read(buffer_).size();
         sinceProgress_ += size;
-        if (sinceProgress_ > largestRecord) refuseSize();
+        if (sinceProgress_ > largestRecord) {
+            refuseSize();
+        }
         ended_ = size == 0;
-        if (ended_) buffer_[0] = '\0';
+        if (ended_) {
+            buffer_[0] = '\0';
+        }
         at_ = buffer_.data();
         end_ = at_ + std::max<std::size_t>(size, 1);
     }
@@ -62,26 +68,33 @@ public:
     Handler(Input& input, const JsonVisitor& visit) : input_(input), visit_(visit) {}
 
     bool Key(const char* text, unsigned size, bool /*copy*/) {
-        if (objects_ == 0) section_.assign(text, size);
+        if (objects_ == 0) {
+            section_.assign(text, size);
+        }
         current().setKey({text, size});
         return checkSize();
     }
     bool String(const char* text, unsigned size, bool /*copy*/) {
         current().add({text, size});
-        if (objects_ == 0) finishRecord();
+        if (objects_ == 0) {
+            finishRecord();
+        }
         return checkSize();
     }
     bool RawNumber(const char* text, unsigned size, bool copy) { return String(text, size, copy); }
 
     bool StartObject() {
-        if (depth_ == 0)
+        if (depth_ == 0) {
             isOneList_ = false;
-        else if (objects_++ == 0)
+        } else if (objects_++ == 0) {
             own_.clear();
+        }
         return enter();
     }
     bool EndObject(unsigned /*members*/) {
-        if (--depth_ > 0 && --objects_ == 0) finishRecord();
+        if (--depth_ > 0 && --objects_ == 0) {
+            finishRecord();
+        }
         return true;
     }
     bool StartArray() { return enter(); }
@@ -93,12 +106,16 @@ public:
 private:
     JsonRecord& current() { return objects_ > 1 ? inner_ : own_; }
     bool enter() {
-        if (++depth_ > deepest) fail("It is nested more than {} levels deep, which is the limit.", deepest);
+        if (++depth_ > deepest) {
+            fail("It is nested more than {} levels deep, which is the limit.", deepest);
+        }
         return true;
     }
     bool checkSize() {
         input_.noteProgress();
-        if (current().bytes() > largestRecord) refuseSize();
+        if (current().bytes() > largestRecord) {
+            refuseSize();
+        }
         return true;
     }
     void finishRecord() {
@@ -125,10 +142,17 @@ std::string readJsonRecords(GzipFile& file, const JsonVisitor& visit) {
     Handler handler(bytes, visit);
     // A time in microseconds since 1970 has more digits than a double holds.
     const ParseResult result =
-        Reader().Parse<kParseNumbersAsStringsFlag | kParseNanAndInfFlag | kParseTrailingCommasFlag>(input, handler);
-    if (file.isDamaged()) return "its compression is damaged or cut short";
-    if (result || (bytes.hasEnded() && handler.mayEndHere())) return "";
-    if (bytes.hasEnded()) return "it is cut short";
+        Reader().Parse<kParseNumbersAsStringsFlag | kParseNanAndInfFlag | kParseTrailingCommasFlag>(
+            input, handler);
+    if (file.isDamaged()) {
+        return "its compression is damaged or cut short";
+    }
+    if (result || (bytes.hasEnded() && handler.mayEndHere())) {
+        return "";
+    }
+    if (bytes.hasEnded()) {
+        return "it is cut short";
+    }
     return fmt::format("it stops being JSON near byte {} ({})", formatCount(result.Offset()),
                        GetParseError_En(result.Code()));
 }

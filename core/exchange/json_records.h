@@ -1,4 +1,5 @@
-// Streams a JSON file whose bulk is a list of small objects, in memory that does not follow its size.
+// Streams a JSON file whose bulk is a list of small objects, in memory that does not follow its
+// size.
 #pragma once
 
 #include "core/exchange/gzip_file.h"
@@ -9,13 +10,17 @@
 
 namespace wg {
 
-/// The numbers and texts in one object at any depth, by their own keys. A list of them has its key for each.
+/// The numbers and texts in one object at any depth, by their own keys. A list of them has its key
+/// for each.
 class JsonRecord {
 public:
     /// The n-th value with this key, or nothing. A number is as it was written.
     std::string_view text(std::string_view key, int n = 0) const {
-        for (const auto& field : fields_)
-            if (field.key.size == key.size() && view(field.key) == key && n-- == 0) return view(field.value);
+        for (const auto& field : fields_) {
+            if (field.key.size == key.size() && view(field.key) == key && n-- == 0) {
+                return view(field.value);
+            }
+        }
         return {};
     }
 
@@ -45,7 +50,8 @@ private:
     std::string_view view(Piece piece) const { return {bytes_.data() + piece.offset, piece.size}; }
     Piece keep(std::string_view text) {
         bytes_.append(text);
-        return {static_cast<std::uint32_t>(bytes_.size() - text.size()), static_cast<std::uint32_t>(text.size())};
+        return {static_cast<std::uint32_t>(bytes_.size() - text.size()),
+                static_cast<std::uint32_t>(text.size())};
     }
 
     std::string bytes_;
@@ -53,12 +59,14 @@ private:
     Piece key_;
 };
 
-/// `section` is a key of the outermost object, or empty if the file is one list. `own` has the values directly in
-/// the object, and `inner` those in objects within it. A section that is a plain value is in `own`, under its key.
-using JsonVisitor = std::function<void(std::string_view section, const JsonRecord& own, const JsonRecord& inner)>;
+/// `section` is a key of the outermost object, or empty if the file is one list. `own` has the
+/// values directly in the object, and `inner` those in objects within it. A section that is a plain
+/// value is in `own`, under its key.
+using JsonVisitor =
+    std::function<void(std::string_view section, const JsonRecord& own, const JsonRecord& inner)>;
 
-/// Visits each section, or each of its objects if it is a list. Returns what is wrong where it had to stop, or
-/// nothing. Throws past 64 levels of nesting, or 16 MiB in one object.
+/// Visits each section, or each of its objects if it is a list. Returns what is wrong where it had
+/// to stop, or nothing. Throws past 64 levels of nesting, or 16 MiB in one object.
 std::string readJsonRecords(GzipFile& file, const JsonVisitor& visit);
 
 } // namespace wg

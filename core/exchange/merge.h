@@ -10,8 +10,10 @@ struct NamedSession {
     Session session;
 };
 
-/// Aligns them by their hosts' clocks or, given `meetingPoint`, so that the first NVTX range or mark of that
-/// name ends at the same time in each. Writes the new file `path`, whose first note says how.
-void mergeSessions(std::vector<NamedSession> parts, const std::string& meetingPoint, const fs::path& path);
+/// Aligns them by their hosts' clocks or, given `meetingPoint`, so that the first NVTX range or
+/// mark of that name ends at the same time in each. Writes the new file `path`, whose first note
+/// says how.
+void mergeSessions(std::vector<NamedSession> parts, const std::string& meetingPoint,
+                   const fs::path& path);
 
 } // namespace wg

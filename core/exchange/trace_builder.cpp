@@ -20,7 +20,8 @@ void appendBytes(std::string& key, const Values&... values) {
 
 TraceBuilder::TraceBuilder(fs::path session)
     : path_(std::move(session)), writer_(path_), folder_(path_.string() + "-"),
-      waiting_(folder_.path() / "events", std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary) {}
+      waiting_(folder_.path() / "events",
+               std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary) {}
 
 std::uint32_t TraceBuilder::seriesOf(const Item& item) {
     key_.clear();
@@ -28,16 +29,21 @@ std::uint32_t TraceBuilder::seriesOf(const Item& item) {
     key_.append(item.name).append(item.domain);
     Trace& trace = writer_.trace();
     const auto [entry, isNew] = series_.try_emplace(key_, trace.series.size());
-    if (!isNew) return entry->second;
-    const std::string name(item.name), shown = item.kind == EventKind::Kernel ? demangle(name) : name;
+    if (!isNew) {
+        return entry->second;
+    }
+    const std::string name(item.name),
+        shown = item.kind == EventKind::Kernel ? demangle(name) : name;
     keyBytes_ += key_.size() + shown.size();
-    if (keyBytes_ > mostNameBytes)
+    if (keyBytes_ > mostNameBytes) {
         fail("The names of its events take more than {}, which is the limit. Record a shorter run.",
              formatBytes(mostNameBytes));
+    }
     const auto track = tracks_.try_emplace(item.place, tracks_.size()).first->second;
-    trace.series.push_back(item.kind == EventKind::Kernel
-                               ? Series{track, item.kind, item.flags, shown, name, item.shape}
-                               : Series{track, item.kind, item.flags, name, std::string(item.domain)});
+    trace.series.push_back(
+        item.kind == EventKind::Kernel
+            ? Series{track, item.kind, item.flags, shown, name, item.shape}
+            : Series{track, item.kind, item.flags, name, std::string(item.domain)});
     return entry->second;
 }
 
@@ -61,12 +67,17 @@ void TraceBuilder::describeTracks() {
     for (const auto& [place, track] : tracks_) {
         const auto id = aliases.contains(place.process) ? aliases[place.process] : place.process;
         const auto [number, isNew] = numbers.try_emplace(id, numbers.size());
-        if (isNew) trace.processes.push_back(processes.contains(id) ? processes[id] : Process{id});
+        if (isNew) {
+            trace.processes.push_back(processes.contains(id) ? processes[id] : Process{id});
+        }
         trace.tracks[track] = {number->second, place.device, place.lane, trackNames[place]};
         const auto renumbered = deviceNumbers.find({id, place.device});
-        const auto device = devices.find(renumbered == deviceNumbers.end() ? place.device : renumbered->second);
-        if (place.device >= 0 && device != devices.end() && !trace.deviceOf(trace.tracks[track]))
-            trace.devices.push_back({number->second, place.device, device->second.name, device->second.properties});
+        const auto device =
+            devices.find(renumbered == deviceNumbers.end() ? place.device : renumbered->second);
+        if (place.device >= 0 && device != devices.end() && !trace.deviceOf(trace.tracks[track])) {
+            trace.devices.push_back(
+                {number->second, place.device, device->second.name, device->second.properties});
+        }
     }
 }
 
@@ -77,24 +88,32 @@ void TraceBuilder::finish() {
     const Nanoseconds zero = isTimeOfDay                  ? groups_[1].earliest
                              : keepsTimes || count() == 0 ? 0
                                                           : groups_[0].earliest;
-    if (!waiting_.flush() || !waiting_.seekg(0))
+    if (!waiting_.flush() || !waiting_.seekg(0)) {
         fail("Cannot write beside {}: {}.", path_.string(), std::strerror(errno));
+    }
     describeTracks();
     for (Event event; waiting_.read(reinterpret_cast<char*>(&event), sizeof event);) {
         event.start -= zero;
         event.end -= zero;
-        if (!writer_.add(event)) ++impossible_;
+        if (!writer_.add(event)) {
+            ++impossible_;
+        }
     }
     writer_.finish();
-    if (impossible_ > 0)
+    if (impossible_ > 0) {
         recording.notes.push_back(counted(impossible_, "event has no valid time or size, and is",
                                           "events have no valid time or size, and are") +
                                   " left out.");
-    if (std::ranges::none_of(writer_.trace().series, isGpuWork, &Series::kind))
+    }
+    if (std::ranges::none_of(writer_.trace().series, isGpuWork, &Series::kind)) {
         recording.notes.emplace_back("The file holds no kernel, copy or memset.");
-    const Nanoseconds origin = zero + (zero < year2001 ? std::clamp<Nanoseconds>(epoch, 0, latestTime) : 0);
+    }
+    const Nanoseconds origin =
+        zero + (zero < year2001 ? std::clamp<Nanoseconds>(epoch, 0, latestTime) : 0);
     recording.origin = origin >= year2001 ? origin : 0;
-    if (recording.origin != 0) recording.recordedAt = formatDate(recording.origin);
+    if (recording.origin != 0) {
+        recording.recordedAt = formatDate(recording.origin);
+    }
     writeAnalysis(path_, {recording});
 }
 

@@ -1,4 +1,5 @@
-// Makes a session of another tool's events, which may come in any order and count time from anywhere.
+// Makes a session of another tool's events, which may come in any order and count time from
+// anywhere.
 #pragma once
 
 #include "core/session/session_file.h"
@@ -41,10 +42,12 @@ public:
     std::map<std::int64_t, std::int64_t> aliases; ///< Numbers that stand for another process.
     std::map<Place, std::string> trackNames;
     std::map<int, Device> devices;
-    std::map<Place, int> deviceNumbers; ///< Where a process's number for a GPU is not its key in `devices`.
+    std::map<Place, int>
+        deviceNumbers; ///< Where a process's number for a GPU is not its key in `devices`.
 
     Recording recording;
-    Nanoseconds epoch = 0;   ///< The file's time 0 since 1970, if its times do not count from there themselves.
+    Nanoseconds epoch =
+        0; ///< The file's time 0 since 1970, if its times do not count from there themselves.
     bool keepsTimes = false; ///< Otherwise the earliest event is at 0.
 
     void finish();

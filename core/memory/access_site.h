@@ -9,14 +9,17 @@ namespace wg {
 /// One instruction's accesses to one memory space, from the addresses pass.
 struct AccessSite {
     AccessKind kind;
-    bool modelled = true; ///< False for an instruction whose cost in the hardware the bank model does not know.
+    bool modelled =
+        true; ///< False for an instruction whose cost in the hardware the bank model does not know.
     AccessTotals totals;
     std::vector<LanePattern> patterns; ///< The most frequent first.
 
     /// How many of the accesses the kept patterns stand for.
     std::uint64_t covered() const {
         std::uint64_t count = 0;
-        for (const auto& pattern : patterns) count += pattern.count;
+        for (const auto& pattern : patterns) {
+            count += pattern.count;
+        }
         return count;
     }
 };

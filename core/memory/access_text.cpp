@@ -37,12 +37,14 @@ std::int64_t parseAddress(std::string_view text, int lane) {
     const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
     const auto digits = text.substr(hexadecimal ? 2 : 0);
     std::uint32_t address = 0;
-    const auto [end, error] =
-        std::from_chars(digits.data(), digits.data() + digits.size(), address, hexadecimal ? 16 : 10);
-    if (error != std::errc{} || end != digits.data() + digits.size())
-        fail("Lane {} has \"{}\", which is no address. Give a whole number of bytes from 0 to 4294967295, or - for "
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), address,
+                                              hexadecimal ? 16 : 10);
+    if (error != std::errc{} || end != digits.data() + digits.size()) {
+        fail("Lane {} has \"{}\", which is no address. Give a whole number of bytes from 0 to "
+             "4294967295, or - for "
              "an idle lane.",
              lane, text.substr(0, 40));
+    }
     return address;
 }
 
@@ -52,36 +54,49 @@ AccessKind parseAccessKind(std::string_view op, int bytes) {
     const auto* named = std::ranges::find(ops, op, &NamedOp::name);
     std::vector<std::string> choices;
     if (named == ops.end()) {
-        for (const auto& known : ops) choices.emplace_back(known.name);
+        for (const auto& known : ops) {
+            choices.emplace_back(known.name);
+        }
         fail("There is no operation \"{}\". Choose one of {}.", op, join(choices, ", "));
     }
-    if (bytes < named->narrowest || bytes > named->widest || !std::has_single_bit(static_cast<unsigned>(bytes))) {
-        for (int width = named->narrowest; width <= named->widest; width *= 2)
+    if (bytes < named->narrowest || bytes > named->widest ||
+        !std::has_single_bit(static_cast<unsigned>(bytes))) {
+        for (int width = named->narrowest; width <= named->widest; width *= 2) {
             choices.push_back(std::to_string(width));
-        fail("{} cannot have --bytes {}. Its width for each lane can be {}.", op, bytes, join(choices, ", "));
+        }
+        fail("{} cannot have --bytes {}. Its width for each lane can be {}.", op, bytes,
+             join(choices, ", "));
     }
     return {Space::Shared, named->op, static_cast<std::uint8_t>(bytes), named->matrices};
 }
 
 LanePattern parseAddresses(std::string_view list, AccessKind kind) {
     const auto texts = split(trim(list), ',');
-    if (texts.size() != warpLanes)
+    if (texts.size() != warpLanes) {
         fail("A warp has 32 lanes, but {} addresses were given. Give 32, with - for an idle lane.",
              trim(list).empty() ? 0 : texts.size());
+    }
     LanePattern pattern{.count = 1};
     const std::uint32_t used = participants(kind, ~0U);
     for (int lane = 0; lane < warpLanes; ++lane) {
         const auto text = trim(texts[lane]);
         const bool takesPart = (used >> lane & 1U) != 0;
-        if (text == "-" && takesPart && kind.matrices > 0)
-            fail("Lane {} is idle, but {} takes a row's address from each of its first {} lanes.", lane,
-                 describe(kind), 8 * kind.matrices);
-        if (text == "-") continue;
+        if (text == "-" && takesPart && kind.matrices > 0) {
+            fail("Lane {} is idle, but {} takes a row's address from each of its first {} lanes.",
+                 lane, describe(kind), 8 * kind.matrices);
+        }
+        if (text == "-") {
+            continue;
+        }
         const auto address = parseAddress(text, lane);
-        if (!takesPart) continue;
-        if (address % kind.bytes != 0)
-            fail("Lane {} has the misaligned address {}: an access of {} bytes needs a multiple of {}.", lane,
-                 address, kind.bytes, kind.bytes);
+        if (!takesPart) {
+            continue;
+        }
+        if (address % kind.bytes != 0) {
+            fail("Lane {} has the misaligned address {}: an access of {} bytes needs a multiple of "
+                 "{}.",
+                 lane, address, kind.bytes, kind.bytes);
+        }
         pattern.address[lane] = address;
         pattern.active |= 1U << lane;
     }
@@ -89,8 +104,9 @@ LanePattern parseAddresses(std::string_view list, AccessKind kind) {
 }
 
 std::string describe(AccessKind kind) {
-    const auto* named = std::ranges::find_if(
-        ops, [&](const NamedOp& known) { return known.op == kind.op && known.matrices == kind.matrices; });
+    const auto* named = std::ranges::find_if(ops, [&](const NamedOp& known) {
+        return known.op == kind.op && known.matrices == kind.matrices;
+    });
     const auto name = named == ops.end() ? "access" : named->name;
     return kind.matrices > 0 ? std::string(name) : fmt::format("{}-byte {}", kind.bytes, name);
 }

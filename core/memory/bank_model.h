@@ -1,5 +1,6 @@
-// The one model of what a warp's access costs. It is written against a `Warp`, so that the device patch
-// runs it with one thread for each lane and the host runs it over arrays (see host_warp.h). A Warp has:
+// The one model of what a warp's access costs. It is written against a `Warp`, so that the device
+// patch runs it with one thread for each lane and the host runs it over arrays (see host_warp.h). A
+// Warp has:
 //   active()         the mask of active lanes
 //   addresses()      one value for each lane, read as values[lane]
 //   each(f)          the values f(lane)
@@ -26,7 +27,8 @@ WG_PORTABLE std::uint32_t lanesBelow(int lane) {
 
 /// The lanes that take part in an access, out of those that executed it.
 WG_PORTABLE std::uint32_t participants(AccessKind kind, std::uint32_t executed) {
-    return kind.matrices == 1 || kind.matrices == 2 ? executed & lanesBelow(8 * kind.matrices) : executed;
+    return kind.matrices == 1 || kind.matrices == 2 ? executed & lanesBelow(8 * kind.matrices)
+                                                    : executed;
 }
 
 /// The first lane of each set of peers.
@@ -38,12 +40,17 @@ WG_PORTABLE std::uint32_t leadersOf(const Warp& warp, const Masks& peers) {
 /// How many consecutive lanes shared memory serves together.
 template <class Warp, class Masks>
 WG_PORTABLE int groupLanes(const Warp& warp, AccessKind kind, const Masks& sameAddress) {
-    if (kind.bytes <= bankBytes) return warpLanes;
+    if (kind.bytes <= bankBytes) {
+        return warpLanes;
+    }
     const auto everyLaneAgreesWith = [&](int flip) {
         const std::uint32_t idle = ~warp.active();
-        return warp.ballot([&](int lane) { return ((sameAddress[lane] | idle) >> (lane ^ flip) & 1U) == 0; }) == 0;
+        return warp.ballot([&](int lane) {
+            return ((sameAddress[lane] | idle) >> (lane ^ flip) & 1U) == 0;
+        }) == 0;
     };
-    const bool merges = kind.op == AccessOp::Load && (everyLaneAgreesWith(1) || everyLaneAgreesWith(2));
+    const bool merges =
+        kind.op == AccessOp::Load && (everyLaneAgreesWith(1) || everyLaneAgreesWith(2));
     return wavefrontBytes / kind.bytes * (merges ? 2 : 1);
 }
 
@@ -51,8 +58,9 @@ template <class Turns>
 struct SharedSchedule {
     AccessTotals cost;
     int groupLanes = 0;
-    std::uint32_t served = 0; ///< Lanes that take a bank's turn. The others share an earlier lane's word.
-    Turns turn;               ///< For a served lane, the wavefront within its group that carries it.
+    std::uint32_t served =
+        0;      ///< Lanes that take a bank's turn. The others share an earlier lane's word.
+    Turns turn; ///< For a served lane, the wavefront within its group that carries it.
 };
 
 template <class Warp>
@@ -65,30 +73,35 @@ WG_PORTABLE auto scheduleShared(const Warp& warp, AccessKind kind) {
         return (~0U >> (warpLanes - size)) << (lane >> groupShift << groupShift);
     };
 
-    // Accesses are aligned, so two lanes' words either coincide or are apart, and so do their banks.
+    // Accesses are aligned, so two lanes' words either coincide or are apart, and so do their
+    // banks.
     const std::int64_t unit = kind.bytes > bankBytes ? kind.bytes : bankBytes;
-    const bool eachLaneAlone =
-        kind.op == AccessOp::Atomic || kind.op == AccessOp::AtomicCas || kind.op == AccessOp::AsyncCopy;
+    const bool eachLaneAlone = kind.op == AccessOp::Atomic || kind.op == AccessOp::AtomicCas ||
+                               kind.op == AccessOp::AsyncCopy;
     const auto firstInGroup = [&](const auto& peers) {
-        return eachLaneAlone ? warp.active()
-                             : leadersOf(warp, warp.each([&](int lane) { return peers[lane] & groupOf(lane); }));
+        return eachLaneAlone ? warp.active() : leadersOf(warp, warp.each([&](int lane) {
+            return peers[lane] & groupOf(lane);
+        }));
     };
     const std::uint32_t distinct = firstInGroup(sameAddress);
     const std::uint32_t served =
         kind.bytes >= bankBytes
             ? distinct
             : firstInGroup(warp.peers(warp.each([&](int lane) { return address[lane] & -unit; })));
-    const auto sameBank = warp.peers(
-        warp.each([&](int lane) { return static_cast<int>(address[lane] & -unit & (wavefrontBytes - 1)); }));
-    const auto turn =
-        warp.each([&](int lane) { return countBits(sameBank[lane] & groupOf(lane) & served & lanesBelow(lane)); });
+    const auto sameBank = warp.peers(warp.each(
+        [&](int lane) { return static_cast<int>(address[lane] & -unit & (wavefrontBytes - 1)); }));
+    const auto turn = warp.each([&](int lane) {
+        return countBits(sameBank[lane] & groupOf(lane) & served & lanesBelow(lane));
+    });
     const auto sameTurn = warp.peers(turn);
 
     AccessTotals one;
     one.lanes = countBits(warp.active());
-    one.transactions = countBits(
-        served & leadersOf(warp, warp.each([&](int lane) { return sameTurn[lane] & groupOf(lane) & served; })));
-    one.ideal = countBits(leadersOf(warp, warp.each([&](int lane) { return groupOf(lane) & warp.active(); })));
+    one.transactions = countBits(served & leadersOf(warp, warp.each([&](int lane) {
+                                     return sameTurn[lane] & groupOf(lane) & served;
+                                 })));
+    one.ideal = countBits(
+        leadersOf(warp, warp.each([&](int lane) { return groupOf(lane) & warp.active(); })));
     const std::uint32_t useful = eachLaneAlone ? warp.active() : leadersOf(warp, sameAddress);
     one.usefulBytes = static_cast<unsigned long long>(countBits(useful)) * kind.bytes;
     const int room = wavefrontBytes >> groupShift; // of one wavefront, for each lane
@@ -118,11 +131,14 @@ WG_PORTABLE AccessTotals globalCost(const Warp& warp, AccessKind kind) {
     cost.lanes = countBits(warp.active());
     cost.transactions = countBits(sectors);
     cost.usefulBytes =
-        static_cast<unsigned long long>(countBits(leadersOf(warp, warp.peers(address)))) * kind.bytes;
+        static_cast<unsigned long long>(countBits(leadersOf(warp, warp.peers(address)))) *
+        kind.bytes;
     cost.ideal = (cost.usefulBytes + sectorBytes - 1) / sectorBytes;
-    for (int moved = 1; moved <= 4; ++moved)
-        cost.lines[moved - 1] =
-            countBits(lines & warp.ballot([&](int lane) { return countBits(sameLine[lane] & sectors) == moved; }));
+    for (int moved = 1; moved <= 4; ++moved) {
+        cost.lines[moved - 1] = countBits(lines & warp.ballot([&](int lane) {
+            return countBits(sameLine[lane] & sectors) == moved;
+        }));
+    }
     return cost;
 }
 

@@ -18,7 +18,9 @@ public:
     template <class Function>
     auto each(Function function) const {
         std::array<decltype(function(0)), warpLanes> values{};
-        for (int lane = 0; lane < warpLanes; ++lane) values[lane] = function(lane);
+        for (int lane = 0; lane < warpLanes; ++lane) {
+            values[lane] = function(lane);
+        }
         return values;
     }
 
@@ -28,7 +30,9 @@ public:
         for (std::uint32_t left = active_; left != 0;) {
             const auto value = values[__builtin_ctz(left)];
             const std::uint32_t same = ballot([&](int lane) { return values[lane] == value; });
-            for (std::uint32_t rest = same; rest != 0; rest &= rest - 1) masks[__builtin_ctz(rest)] = same;
+            for (std::uint32_t rest = same; rest != 0; rest &= rest - 1) {
+                masks[__builtin_ctz(rest)] = same;
+            }
             left &= ~same;
         }
         return masks;
@@ -37,7 +41,9 @@ public:
     template <class Predicate>
     std::uint32_t ballot(Predicate predicate) const {
         std::uint32_t mask = 0;
-        for (int lane = 0; lane < warpLanes; ++lane) mask |= static_cast<std::uint32_t>(predicate(lane)) << lane;
+        for (int lane = 0; lane < warpLanes; ++lane) {
+            mask |= static_cast<std::uint32_t>(predicate(lane)) << lane;
+        }
         return mask & active_;
     }
 

@@ -7,14 +7,16 @@
 
 namespace wg {
 
-/// The lanes that want the same word or words in one wavefront, or the same sector of one cache line.
+/// The lanes that want the same word or words in one wavefront, or the same sector of one cache
+/// line.
 struct LaneCell {
     int row = 0;    ///< The wavefront, or the cache line in the order of addresses.
     int column = 0; ///< The first bank, or the sector within the line.
     int width = 1;  ///< In banks.
     std::uint32_t lanes = 0;
-    bool collides = false; ///< Shared: another word of this bank had to take a wavefront of its own.
-    int usedBytes = 0;     ///< Global: of the sector's 32.
+    bool collides =
+        false;         ///< Shared: another word of this bank had to take a wavefront of its own.
+    int usedBytes = 0; ///< Global: of the sector's 32.
 
     bool isBroadcast() const { return (lanes & (lanes - 1)) != 0; }
 };
@@ -32,7 +34,8 @@ LaneMap mapLanes(const LanePattern& pattern, AccessKind kind);
 /// "0-3, 8"
 std::string describeLanes(std::uint32_t lanes);
 
-/// The kept pattern that costs the most above its ideal, the most frequent among equals. Null if none is kept.
+/// The kept pattern that costs the most above its ideal, the most frequent among equals. Null if
+/// none is kept.
 const LanePattern* worstPattern(const AccessSite& site);
 
 /// Where the 128 bytes of each wavefront went, as fractions that add up to 1.

@@ -1,5 +1,5 @@
-// Finds the shared arrays behind a launch's accesses, and searches for a layout without bank conflicts.
-// A search costs about 250 layouts times at most 500 patterns.
+// Finds the shared arrays behind a launch's accesses, and searches for a layout without bank
+// conflicts. A search costs about 250 layouts times at most 500 patterns.
 #pragma once
 
 #include "core/memory/access_site.h"
@@ -9,7 +9,8 @@
 
 namespace wg {
 
-/// Cubins name no shared arrays, so one is a run of addresses that instructions' ranges cover together.
+/// Cubins name no shared arrays, so one is a run of addresses that instructions' ranges cover
+/// together.
 struct SharedArray {
     std::int64_t begin = 0, end = 0;
     int elementBytes = bankBytes;           ///< The narrowest access.
@@ -26,12 +27,13 @@ struct SharedArray {
 
 std::vector<SharedArray> inferArrays(const std::vector<const AccessSite*>& sharedSites);
 
-/// The array as the user says it is, with the sites that reach into it. It has no sites if none does.
-SharedArray declareArray(const std::vector<const AccessSite*>& sharedSites, std::int64_t begin, std::int64_t bytes,
-                         std::int64_t rowBytes);
+/// The array as the user says it is, with the sites that reach into it. It has no sites if none
+/// does.
+SharedArray declareArray(const std::vector<const AccessSite*>& sharedSites, std::int64_t begin,
+                         std::int64_t bytes, std::int64_t rowBytes);
 
-/// In bytes from the array's start: `bits` bits from bit `from` upwards are XORed into those from bit `into`
-/// upwards, and then each row is padded.
+/// In bytes from the array's start: `bits` bits from bit `from` upwards are XORed into those from
+/// bit `into` upwards, and then each row is padded.
 struct Layout {
     std::int64_t rowBytes = wavefrontBytes, padBytes = 0;
     int bits = 0, from = 0, into = 0;
@@ -56,11 +58,12 @@ struct Prediction {
     std::uint64_t before = 0, after = 0, ideal = 0; ///< Wavefronts of all the array's instructions.
 };
 
-/// Exact when the coverage is 1. Otherwise the kept patterns stand in for each instruction's other accesses.
+/// Exact when the coverage is 1. Otherwise the kept patterns stand in for each instruction's other
+/// accesses.
 Prediction predict(const SharedArray& array, const Layout& layout);
 
-/// Each is there only if it removes a quarter of the extra wavefronts, or nine tenths where the kept patterns cover
-/// less than half of the accesses.
+/// Each is there only if it removes a quarter of the extra wavefronts, or nine tenths where the
+/// kept patterns cover less than half of the accesses.
 struct LayoutChoices {
     std::optional<Prediction> padding, swizzle;
 };

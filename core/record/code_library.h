@@ -8,7 +8,8 @@
 
 namespace wg {
 
-/// The functions that analysis passes met, by fingerprint. They are disassembled while later passes run.
+/// The functions that analysis passes met, by fingerprint. They are disassembled while later passes
+/// run.
 class CodeLibrary {
 public:
     /// Starts with what the session has disassembled already.
@@ -20,7 +21,8 @@ public:
     };
 
     /// Nothing if the cubin has no such function.
-    std::optional<Entry> request(const std::shared_ptr<const Cubin>& cubin, const std::string& symbol);
+    std::optional<Entry> request(const std::shared_ptr<const Cubin>& cubin,
+                                 const std::string& symbol);
 
     /// Begins work on what has been requested.
     void startDisassembly();
@@ -28,7 +30,8 @@ public:
     /// Waits for a requested function.
     std::shared_ptr<const Function> function(const std::string& fingerprint);
 
-    /// Adds the files that the session's functions name, and looks again for those that were missing.
+    /// Adds the files that the session's functions name, and looks again for those that were
+    /// missing.
     void findSources(Session& session, const std::vector<std::filesystem::path>& folders) const;
 
 private:

@@ -42,16 +42,25 @@ std::string describeCommandLine(const Command& command) {
 }
 
 std::string describeForConsent(const Command& command) {
-    std::string text = "Command:     " + printable(describeCommandLine(command)) +
-                       "\nDirectory:   " + printable(command.directory) + "\nHost:        " +
-                       (command.host.empty() ? "this machine" : printable(command.host) + ", by ssh") + "\n";
-    if (!command.launcher.empty()) text += "Launcher:    " + printable(command.launcher) + "\n";
+    std::string text =
+        "Command:     " + printable(describeCommandLine(command)) +
+        "\nDirectory:   " + printable(command.directory) + "\nHost:        " +
+        (command.host.empty() ? "this machine" : printable(command.host) + ", by ssh") + "\n";
+    if (!command.launcher.empty()) {
+        text += "Launcher:    " + printable(command.launcher) + "\n";
+    }
     if (!command.arguments.empty() &&
-        fs::path(command.arguments.front()).filename() != fs::path(command.program).filename())
+        fs::path(command.arguments.front()).filename() != fs::path(command.program).filename()) {
         text += "Called as:   " + printable(command.arguments.front()) + "\n";
-    if (!command.input.empty()) text += "Input:       " + printable(command.input) + "\n";
-    for (const auto* variables : {&command.inherited, &command.environment})
-        for (const auto& variable : *variables) text += "Environment: " + printable(variable) + "\n";
+    }
+    if (!command.input.empty()) {
+        text += "Input:       " + printable(command.input) + "\n";
+    }
+    for (const auto* variables : {&command.inherited, &command.environment}) {
+        for (const auto& variable : *variables) {
+            text += "Environment: " + printable(variable) + "\n";
+        }
+    }
     return text;
 }
 

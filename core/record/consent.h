@@ -1,5 +1,5 @@
-// A session may come from a stranger, so its command runs only after the user has seen it and agreed.
-// Agreement is kept as a hash in the user's state folder, never in the session.
+// A session may come from a stranger, so its command runs only after the user has seen it and
+// agreed. Agreement is kept as a hash in the user's state folder, never in the session.
 #pragma once
 
 #include "core/session/session.h"

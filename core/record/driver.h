@@ -21,11 +21,12 @@ struct Gpu {
 /// Starts the driver, which takes a moment. Throws if there is no GPU to use.
 std::vector<Gpu> visibleGpus();
 
-/// Whether a folder like /sys/bus/pci/devices has an NVIDIA GPU from before Turing. The driver need not start.
+/// Whether a folder like /sys/bus/pci/devices has an NVIDIA GPU from before Turing. The driver need
+/// not start.
 bool hasOldGpu(const fs::path& pciDevices);
 
-/// CUDA 13, unless the driver or every GPU is too old for it. Where both would do for some GPU, CUDA 12 if its
-/// toolkit is the only one or reaches more GPUs.
+/// CUDA 13, unless the driver or every GPU is too old for it. Where both would do for some GPU,
+/// CUDA 12 if its toolkit is the only one or reaches more GPUs.
 Cuda chooseCuda(int driver, const std::vector<Gpu>& gpus, bool hasToolkit12, bool hasToolkit13);
 
 /// That choice for this machine, or WARPGLASS_CUDA's.

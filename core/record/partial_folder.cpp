@@ -23,7 +23,8 @@ fs::path entryOf(const fs::path& folder) {
 } // namespace
 
 PartialFolder::PartialFolder(const fs::path& folder)
-    : path_(fs::canonical(folder)), lock_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+    : path_(fs::canonical(folder)),
+      lock_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
     flock(lock_, LOCK_EX | LOCK_NB);
     std::error_code ignored;
     fs::create_directories(listFolder(), ignored);
@@ -36,33 +37,49 @@ PartialFolder::~PartialFolder() {
 
 void checkOutput(const fs::path& session, Replace replace) {
     std::error_code ignored;
-    if (fs::exists(session, ignored) && !fs::is_regular_file(session, ignored))
+    if (fs::exists(session, ignored) && !fs::is_regular_file(session, ignored)) {
         fail("Cannot write {}: it is not a plain file. Give -o a file name.", session.string());
-    if (replace == Replace::No && fs::exists(session, ignored))
-        fail("{} exists already. Choose another name, or add --force to replace it.", session.string());
+    }
+    if (replace == Replace::No && fs::exists(session, ignored)) {
+        fail("{} exists already. Choose another name, or add --force to replace it.",
+             session.string());
+    }
 }
 
 PartialFolder PartialFolder::create(const fs::path& session, Replace replace) {
     checkOutput(session, replace);
     const fs::path folder = session.string() + partialExtension;
     std::error_code error;
-    if (fs::create_directory(folder, error)) return PartialFolder(folder);
-    if (error) fail("Cannot write {}: {}.", session.string(), error.message());
-    if (isLocked(folder))
-        fail("Another recording is writing {}. Choose another name; %p, %h or %q{{VARIABLE}} in it gives each "
+    if (fs::create_directory(folder, error)) {
+        return PartialFolder(folder);
+    }
+    if (error) {
+        fail("Cannot write {}: {}.", session.string(), error.message());
+    }
+    if (isLocked(folder)) {
+        fail("Another recording is writing {}. Choose another name; %p, %h or %q{{VARIABLE}} in it "
+             "gives each "
              "process its own.",
              session.string());
-    fail("{} holds a recording that was cut off. Recover it with \"warpglass import {}\", or remove it.",
+    }
+    fail("{} holds a recording that was cut off. Recover it with \"warpglass import {}\", or "
+         "remove it.",
          folder.string(), shellJoin({folder}));
 }
 
 PartialFolder PartialFolder::reopen(const fs::path& folder) {
-    if (std::error_code ignored; !fs::exists(folder / "command", ignored))
-        fail("{} is a folder, but not one that a recording left: those are named NAME.warpglass.partial.",
+    if (std::error_code ignored; !fs::exists(folder / "command", ignored)) {
+        fail("{} is a folder, but not one that a recording left: those are named "
+             "NAME.warpglass.partial.",
              folder.string());
+    }
     // When a recorder is killed, its lock stays for the 3 s that the program gets to end.
-    for (int tenths = 0; isLocked(folder); std::this_thread::sleep_for(std::chrono::milliseconds(100)))
-        if (++tenths > 50) fail("{} belongs to a recording that is still running.", folder.string());
+    for (int tenths = 0; isLocked(folder);
+         std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+        if (++tenths > 50) {
+            fail("{} belongs to a recording that is still running.", folder.string());
+        }
+    }
     return PartialFolder(folder);
 }
 
@@ -75,11 +92,14 @@ void PartialFolder::remove() {
 std::vector<fs::path> abandonedFolders() {
     std::vector<fs::path> folders;
     std::error_code ignored;
-    for (const auto& entry : fs::directory_iterator(listFolder(), ignored))
+    for (const auto& entry : fs::directory_iterator(listFolder(), ignored)) {
         if (const auto folder = fs::read_symlink(entry, ignored);
-            (fs::exists(folder / "1-timeline", ignored) || fs::exists(folder / "remote", ignored)) &&
-            !isLocked(folder))
+            (fs::exists(folder / "1-timeline", ignored) ||
+             fs::exists(folder / "remote", ignored)) &&
+            !isLocked(folder)) {
             folders.push_back(folder);
+        }
+    }
     return folders;
 }
 
@@ -99,10 +119,14 @@ std::string expandOutputName(std::string_view pattern) {
             name += std::to_string(getpid());
         } else if (pattern.starts_with("%q{")) {
             used = pattern.find('}') + 1;
-            if (used == 0) fail("The %q{{ in the output's name has no closing brace.");
+            if (used == 0) {
+                fail("The %q{{ in the output's name has no closing brace.");
+            }
             const std::string variable(pattern.substr(3, used - 4));
             const char* value = std::getenv(variable.c_str());
-            if (!value) fail("The output's name has %q{{{0}}}, but {0} is not set.", variable);
+            if (!value) {
+                fail("The output's name has %q{{{0}}}, but {0} is not set.", variable);
+            }
             name += value;
         } else {
             name += pattern.front();

@@ -12,7 +12,8 @@ inline constexpr const char* partialExtension = ".partial";
 /// Holds the folder's lock. Unless it is removed, it stays listed for recovery.
 class PartialFolder {
 public:
-    /// Claims the session's name, and shows that its folder can be written, before the program has run.
+    /// Claims the session's name, and shows that its folder can be written, before the program has
+    /// run.
     static PartialFolder create(const fs::path& session, Replace replace);
     /// Throws if it is no such folder, or if a recording still uses it.
     static PartialFolder reopen(const fs::path& folder);

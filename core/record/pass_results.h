@@ -20,7 +20,8 @@ struct MeasuredSite {
 struct LaunchResult {
     PassOutcome outcome;
     std::string kernel; ///< The fingerprint of its code, if this pass saw it.
-    std::map<CodeOffset, std::map<std::string, std::uint64_t>> figures; ///< By stall reason or SASS metric.
+    std::map<CodeOffset, std::map<std::string, std::uint64_t>>
+        figures; ///< By stall reason or SASS metric.
     std::multimap<CodeOffset, MeasuredSite> sites;
     std::map<std::string, double, std::less<>> counters;
     std::uint32_t blockStride = 1;
@@ -34,7 +35,8 @@ struct PassResults {
 };
 
 /// `whyUnmet` explains a launch that the pass never met, when the pass itself reports no failure.
-PassResults readPassResults(Pass pass, const std::filesystem::path& folder, const std::vector<PlannedLaunch>& plan,
-                            CodeLibrary& library, const std::string& whyUnmet, bool endedOnPurpose);
+PassResults readPassResults(Pass pass, const std::filesystem::path& folder,
+                            const std::vector<PlannedLaunch>& plan, CodeLibrary& library,
+                            const std::string& whyUnmet, bool endedOnPurpose);
 
 } // namespace wg

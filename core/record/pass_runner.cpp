@@ -24,7 +24,8 @@ std::string_view purposeOf(Pass pass) {
 }
 
 constexpr std::string_view coldCachesNote =
-    "The L2 cache was emptied before the launch (--cold-caches), so the counters may show more DRAM reads than "
+    "The L2 cache was emptied before the launch (--cold-caches), so the counters may show more "
+    "DRAM reads than "
     "the timed run had.";
 
 /// One run of the program.
@@ -38,7 +39,9 @@ struct Step {
 
 std::vector<Step> stepsFor(const AnalysisOptions& options, int runs) {
     Step counting{Pass::Instructions};
-    for (const auto& field : countFields) counting.metrics.emplace_back(field.sassMetric);
+    for (const auto& field : countFields) {
+        counting.metrics.emplace_back(field.sassMetric);
+    }
     std::vector<Step> steps;
     for (const Pass pass : options.passes) {
         if (pass != Pass::Counters) {
@@ -49,35 +52,56 @@ std::vector<Step> stepsFor(const AnalysisOptions& options, int runs) {
         steps.push_back({pass, {counters::secondRun.begin(), counters::secondRun.end()}});
         Step asked{pass, options.metrics, true};
         std::erase_if(asked.metrics, [](const std::string& name) {
-            return std::ranges::count(counters::firstRun, name) + std::ranges::count(counters::secondRun, name) > 0;
+            return std::ranges::count(counters::firstRun, name) +
+                       std::ranges::count(counters::secondRun, name) >
+                   0;
         });
-        if (!asked.metrics.empty()) steps.push_back(asked);
+        if (!asked.metrics.empty()) {
+            steps.push_back(asked);
+        }
     }
-    for (Step& step : steps) step.coldCaches = options.coldCaches && step.pass == Pass::Counters;
+    for (Step& step : steps) {
+        step.coldCaches = options.coldCaches && step.pass == Pass::Counters;
+    }
     counting.isRepeat = true;
-    if (options.passes.contains(Pass::Instructions)) steps.insert(steps.end(), runs - 1, counting);
+    if (options.passes.contains(Pass::Instructions)) {
+        steps.insert(steps.end(), runs - 1, counting);
+    }
     return steps;
 }
 
 capture::FrameWriter startPlan(Pass pass) {
     const Tool tool = pass == Pass::Addresses ? Tool::Sanitizer : Tool::Cupti;
     const auto library = findTool(tool, cudaInUse());
-    if (!library) throw Error(explainMissing(tool, cudaInUse()));
-    if (const Check collector = checkCollector(); collector.state == Check::Broken)
+    if (!library) {
+        throw Error(explainMissing(tool, cudaInUse()));
+    }
+    if (const Check collector = checkCollector(); collector.state == Check::Broken) {
         fail("{} {}", collector.finding, collector.cure);
+    }
     capture::FrameWriter plan;
     plan.add(capture::Plan{pass}, library->string());
     return plan;
 }
 
-capture::FrameWriter planFor(const Step& step, const std::vector<PlannedLaunch>& launches, const Skips& skips) {
+capture::FrameWriter planFor(const Step& step, const std::vector<PlannedLaunch>& launches,
+                             const Skips& skips) {
     const Pass pass = step.pass;
     auto plan = startPlan(pass);
-    if (step.coldCaches) plan.add(capture::ColdCaches{});
-    for (const auto& [process, skip] : skips) plan.add(skip, process);
-    for (const auto& name : step.metrics) plan.add(capture::Metric{step.askedByUser ? 1U : 0U}, name);
-    for (const auto& launch : launches)
-        if (launch.whyNot(pass).empty()) plan.add(launch.wanted, launch.processKey + '\0' + launch.symbol);
+    if (step.coldCaches) {
+        plan.add(capture::ColdCaches{});
+    }
+    for (const auto& [process, skip] : skips) {
+        plan.add(skip, process);
+    }
+    for (const auto& name : step.metrics) {
+        plan.add(capture::Metric{step.askedByUser ? 1U : 0U}, name);
+    }
+    for (const auto& launch : launches) {
+        if (launch.whyNot(pass).empty()) {
+            plan.add(launch.wanted, launch.processKey + '\0' + launch.symbol);
+        }
+    }
     return plan;
 }
 
@@ -85,16 +109,23 @@ capture::FrameWriter planFor(const Step& step, const std::vector<PlannedLaunch>&
 std::uint64_t knownAccesses(const std::vector<PassResults>& earlier, LaunchId launch) {
     std::uint64_t accesses = 0;
     const auto counting = std::ranges::find(earlier, Pass::Instructions, &PassResults::pass);
-    if (counting == earlier.end()) return 0;
-    for (const auto& [place, figures] : counting->launches.at(launch).figures)
-        if (const auto counts = countsFrom(figures); counts.sharedWavefronts + counts.globalSectors > 0)
+    if (counting == earlier.end()) {
+        return 0;
+    }
+    for (const auto& [place, figures] : counting->launches.at(launch).figures) {
+        if (const auto counts = countsFrom(figures);
+            counts.sharedWavefronts + counts.globalSectors > 0) {
             accesses += counts.executions;
+        }
+    }
     return std::max<std::uint64_t>(accesses, counting->launches.at(launch).figures.empty() ? 0 : 1);
 }
 
 PassResults failedPass(Pass pass, const std::vector<PlannedLaunch>& plan, const std::string& why) {
     PassResults results{.pass = pass, .failure = why};
-    for (const auto& planned : plan) results.launches[planned.wanted.launch].outcome.note = why;
+    for (const auto& planned : plan) {
+        results.launches[planned.wanted.launch].outcome.note = why;
+    }
     return results;
 }
 
@@ -110,12 +141,16 @@ capture::FrameWriter planTimeline(const Selection& selection) {
     };
     auto plan = startPlan(Pass::Timeline);
     plan.add(capture::Choice{selection.delaySeconds > 0 ? in(selection.delaySeconds) : 0,
-                             selection.durationSeconds > 0 ? in(selection.delaySeconds + selection.durationSeconds)
-                                                           : INT64_MAX,
-                             selection.skippedLaunches, selection.launches > 0 ? selection.launches : UINT64_MAX,
+                             selection.durationSeconds > 0
+                                 ? in(selection.delaySeconds + selection.durationSeconds)
+                                 : INT64_MAX,
+                             selection.skippedLaunches,
+                             selection.launches > 0 ? selection.launches : UINT64_MAX,
                              selection.waitsForStart ? 1U : 0U, selection.withStacks ? 1U : 0U},
              selection.range);
-    if (selection.expectsHang) plan.add(capture::ExpectHang{});
+    if (selection.expectsHang) {
+        plan.add(capture::ExpectHang{});
+    }
     return plan;
 }
 
@@ -125,8 +160,9 @@ TargetRun PassRunner::run(Pass pass, const capture::FrameWriter& plan, const std
     progress_.text = purpose;
     report_(progress_);
     captures = folder_ / fmt::format("{}-{}", progress_.step, nameOf(pass));
-    return runTarget(session_.recording.command, pass, plan, captures, input_,
-                     {false, [this](const std::string& text) { report_({.text = text}); }, std::move(awaited)});
+    return runTarget(
+        session_.recording.command, pass, plan, captures, input_,
+        {false, [this](const std::string& text) { report_({.text = text}); }, std::move(awaited)});
 }
 
 void PassRunner::warn(std::string text, bool lostData) {
@@ -140,28 +176,34 @@ void PassRunner::repeatTimeline(int runs) {
         const auto ending = run(Pass::Timeline, planTimeline(session_.recording.command.selection),
                                 "Timing the program again", captures);
         auto times = readRunTimes(captures);
-        if (ending.status == session_.recording.exitStatus && !ending.stopped && !times.empty())
+        if (ending.status == session_.recording.exitStatus && !ending.stopped && !times.empty()) {
             session_.repeats.push_back(std::move(times));
-        else
+        } else {
             warn(fmt::format("Run {} is left out: the program {}.", number,
                              times.empty() ? "launched no kernel"
                                            : describeEnding(ending, session_.recording.command)),
                  true);
+        }
         fs::remove_all(captures);
     }
 }
 
 void PassRunner::analyze(const AnalysisOptions& options, int runs) {
-    const auto among = options.candidates ? std::optional(options.candidates(session_.trace)) : std::nullopt;
-    const auto launches =
-        options.launches.empty() ? chooseLaunches(session_.trace, options.kernel, among) : options.launches;
-    if (launches.empty() && among && session_.trace.launchCount > 0)
+    const auto among =
+        options.candidates ? std::optional(options.candidates(session_.trace)) : std::nullopt;
+    const auto launches = options.launches.empty()
+                              ? chooseLaunches(session_.trace, options.kernel, among)
+                              : options.launches;
+    if (launches.empty() && among && session_.trace.launchCount > 0) {
         return warn("Nothing was analysed: no launch is of the chosen kernels and devices.", true);
-    if (launches.empty())
-        return warn(options.kernel.empty()
-                        ? "There is nothing to analyse: no kernel was recorded."
-                        : fmt::format("Nothing was analysed: no kernel matches \"{}\".", options.kernel),
-                    true);
+    }
+    if (launches.empty()) {
+        return warn(
+            options.kernel.empty()
+                ? "There is nothing to analyse: no kernel was recorded."
+                : fmt::format("Nothing was analysed: no kernel matches \"{}\".", options.kernel),
+            true);
+    }
     auto plan = planLaunches(session_.trace, launches);
     const auto skips = planSkips(session_.trace);
     const Command& command = session_.recording.command;
@@ -172,52 +214,75 @@ void PassRunner::analyze(const AnalysisOptions& options, int runs) {
     for (const Step& step : stepsFor(options, runs)) {
         const Pass pass = step.pass;
         const bool continues = !step.isRepeat && !all.empty() && all.back().pass == pass;
-        if (continues && !all.back().failure.empty()) continue;
+        if (continues && !all.back().failure.empty()) {
+            continue;
+        }
         if (stopRequested()) {
-            warn("The analysis was stopped on request. The passes that had finished are kept.", true);
+            warn("The analysis was stopped on request. The passes that had finished are kept.",
+                 true);
             break;
         }
-        if (pass == Pass::Addresses)
-            for (auto& planned : plan)
-                planned.wanted.blockStride =
-                    chooseBlockStride(session_, planned.wanted.launch, knownAccesses(all, planned.wanted.launch),
-                                      options.addressBudgetSeconds);
+        if (pass == Pass::Addresses) {
+            for (auto& planned : plan) {
+                planned.wanted.blockStride = chooseBlockStride(
+                    session_, planned.wanted.launch, knownAccesses(all, planned.wanted.launch),
+                    options.addressBudgetSeconds);
+            }
+        }
         TargetRun ending;
         try {
             fs::path captures;
             std::set<std::string> awaited;
-            for (const auto& planned : plan)
-                if (options.endsEarly && planned.whyNot(pass).empty()) awaited.insert(planned.processKey);
+            for (const auto& planned : plan) {
+                if (options.endsEarly && planned.whyNot(pass).empty()) {
+                    awaited.insert(planned.processKey);
+                }
+            }
             ending = run(pass, planFor(step, plan, skips),
-                         fmt::format("{} in {}", purposeOf(pass), counted(plan.size(), "launch", "launches")),
+                         fmt::format("{} in {}", purposeOf(pass),
+                                     counted(plan.size(), "launch", "launches")),
                          captures, awaited);
-            const bool endedAlike = ending.endedEarly || (ending.status == session_.recording.exitStatus &&
-                                                          !ending.timedOut && !ending.stopped);
+            const bool endedAlike =
+                ending.endedEarly || (ending.status == session_.recording.exitStatus &&
+                                      !ending.timedOut && !ending.stopped);
             all.push_back(readPassResults(
                 pass, captures, plan, library,
-                endedAlike ? "The program did not make the same launch in this run."
-                           : fmt::format("In this run the program {}.", describeEnding(ending, command)),
+                endedAlike
+                    ? "The program did not make the same launch in this run."
+                    : fmt::format("In this run the program {}.", describeEnding(ending, command)),
                 ending.endedEarly));
             fs::remove_all(captures);
         } catch (const Error& error) {
             all.push_back(failedPass(pass, plan, error.what()));
         }
         auto& results = all.back();
-        for (auto& [launch, result] : results.launches)
-            if (step.coldCaches && result.outcome.match != Match::Missing)
-                result.outcome.note += (result.outcome.note.empty() ? "" : " ") + std::string(coldCachesNote);
-        if (!results.failure.empty())
+        for (auto& [launch, result] : results.launches) {
+            if (step.coldCaches && result.outcome.match != Match::Missing) {
+                result.outcome.note +=
+                    (result.outcome.note.empty() ? "" : " ") + std::string(coldCachesNote);
+            }
+        }
+        if (!results.failure.empty()) {
             warn(fmt::format("The {} pass failed. {}", nameOf(pass), results.failure), true);
-        for (const auto& warning : results.warnings) warn(warning, false);
-        if (step.isRepeat) continue;
+        }
+        for (const auto& warning : results.warnings) {
+            warn(warning, false);
+        }
+        if (step.isRepeat) {
+            continue;
+        }
         ++firstRuns;
-        if (continues) ending.seconds += session_.recording.passes.back().seconds;
-        std::erase_if(session_.recording.passes, [&](const PassRun& earlier) { return earlier.pass == pass; });
+        if (continues) {
+            ending.seconds += session_.recording.passes.back().seconds;
+        }
+        std::erase_if(session_.recording.passes,
+                      [&](const PassRun& earlier) { return earlier.pass == pass; });
         session_.recording.passes.push_back({pass, ending.seconds, results.failure, ending.log});
     }
 
-    for (std::size_t i = 0; i < all.size(); ++i)
+    for (std::size_t i = 0; i < all.size(); ++i) {
         (i < firstRuns ? mergeResults : mergeRepeat)(session_, all[i], library);
+    }
     auto folders = options.sourceFolders;
     folders.insert(folders.end(), {command.directory, fs::path(command.program).parent_path(),
                                    fs::path(command.program).parent_path().parent_path()});

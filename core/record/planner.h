@@ -1,4 +1,5 @@
-// Chooses the launches that analysis passes instrument, and says how to recognise them in another run.
+// Chooses the launches that analysis passes instrument, and says how to recognise them in another
+// run.
 #pragma once
 
 #include "core/capture/frames.h"
@@ -10,9 +11,9 @@ namespace wg {
 
 inline constexpr std::size_t launchLimit = 64;
 
-/// Of the kernels that match, and only `among` those if it is given: every launch, up to `launchLimit`. Past that,
-/// the median and the slowest launch of each kernel and shape, leaving out its first, and the most expensive
-/// kernels first.
+/// Of the kernels that match, and only `among` those if it is given: every launch, up to
+/// `launchLimit`. Past that, the median and the slowest launch of each kernel and shape, leaving
+/// out its first, and the most expensive kernels first.
 std::vector<LaunchId> chooseLaunches(const Trace& trace, const std::string& kernelPattern,
                                      const std::optional<std::set<LaunchId>>& among = {});
 
@@ -21,7 +22,7 @@ struct PlannedLaunch {
     std::string processKey, symbol;
     std::uint32_t alikeCount = 0; ///< Launches with the same key in the timeline.
     bool sharesGraphCode = false; ///< Another node of the same graph launch runs the same kernel.
-    std::string doubt;            ///< Why another run may take another launch for this one, or nothing.
+    std::string doubt; ///< Why another run may take another launch for this one, or nothing.
 
     /// Why a pass must leave this launch alone, or nothing.
     std::string whyNot(Pass pass) const;
@@ -33,9 +34,9 @@ std::vector<PlannedLaunch> planLaunches(const Trace& trace, const std::vector<La
 using Skips = std::vector<std::pair<std::string, capture::Skip>>;
 Skips planSkips(const Trace& trace);
 
-/// Of how many blocks the addresses pass counts one, to stay within its budget. It shares no factor with the
-/// grid's width, so that the counted blocks come from every column.
-std::uint32_t chooseBlockStride(const Session& session, LaunchId launch, std::uint64_t knownAccesses,
-                                double budgetSeconds);
+/// Of how many blocks the addresses pass counts one, to stay within its budget. It shares no factor
+/// with the grid's width, so that the counted blocks come from every column.
+std::uint32_t chooseBlockStride(const Session& session, LaunchId launch,
+                                std::uint64_t knownAccesses, double budgetSeconds);
 
 } // namespace wg

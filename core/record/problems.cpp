@@ -9,22 +9,27 @@
 namespace wg {
 
 const char* const permissionCure =
-    "Run as root (in a container: with --cap-add=SYS_ADMIN), or have an administrator put \"options nvidia "
+    "Run as root (in a container: with --cap-add=SYS_ADMIN), or have an administrator put "
+    "\"options nvidia "
     "NVreg_RestrictProfilingToAdminUsers=0\" in a file in /etc/modprobe.d and reboot.";
 
 std::string explainProblem(capture::Problem::Cause cause, const std::string& detail) {
     using capture::Problem;
     switch (cause) {
     case Problem::Permission:
-        return fmt::format("The driver does not let this user read the GPU's counters (ERR_NVGPUCTRPERM; {}). {}",
-                           detail, permissionCure);
+        return fmt::format(
+            "The driver does not let this user read the GPU's counters (ERR_NVGPUCTRPERM; {}). {}",
+            detail, permissionCure);
     case Problem::Clash:
-        return fmt::format("Another profiler is using CUPTI or the GPU's counters ({}). Turn off the program's own "
-                           "profiling (such as torch.profiler), or pause DCGM with \"dcgmi profile --pause\".",
-                           detail);
+        return fmt::format(
+            "Another profiler is using CUPTI or the GPU's counters ({}). Turn off the program's "
+            "own "
+            "profiling (such as torch.profiler), or pause DCGM with \"dcgmi profile --pause\".",
+            detail);
     case Problem::Unsupported:
-        return fmt::format("This GPU, driver or CUPTI does not support it ({}). Run warpglass doctor for details.",
-                           detail);
+        return fmt::format(
+            "This GPU, driver or CUPTI does not support it ({}). Run warpglass doctor for details.",
+            detail);
     case Problem::UnknownMetric: {
         const auto lines = split(detail, '\n');
         const auto similar = similarNames(lines.front(), {lines.begin() + 1, lines.end()});
@@ -33,18 +38,24 @@ std::string explainProblem(capture::Problem::Cause cause, const std::string& det
     }
     case Problem::Other: break;
     }
-    return fmt::format("The collector failed ({}). Run warpglass doctor to check this machine.", detail);
+    return fmt::format("The collector failed ({}). Run warpglass doctor to check this machine.",
+                       detail);
 }
 
 void addOnce(std::vector<std::string>& notes, std::string text) {
-    if (std::ranges::count(notes, text) == 0) notes.push_back(std::move(text));
+    if (std::ranges::count(notes, text) == 0) {
+        notes.push_back(std::move(text));
+    }
 }
 
 void addLosses(std::vector<std::string>& notes, const capture::Reader& reader) {
     std::vector<std::string> losses;
-    for (const auto& [what, count] : reader.losses())
+    for (const auto& [what, count] : reader.losses()) {
         losses.push_back(fmt::format("{} ({})", what, formatCount(count)));
-    if (!losses.empty()) addOnce(notes, fmt::format("Not recorded: {}.", join(losses, ", ")));
+    }
+    if (!losses.empty()) {
+        addOnce(notes, fmt::format("Not recorded: {}.", join(losses, ", ")));
+    }
 }
 
 } // namespace wg

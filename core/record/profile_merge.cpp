@@ -11,14 +11,17 @@ namespace {
 InstructionRow* rowAt(LaunchProfile& profile, const CodeOffset& place, CodeLibrary& library) {
     std::size_t first = 0;
     auto function = profile.functions.begin();
-    for (; function != profile.functions.end() && (*function)->fingerprint != place.fingerprint; ++function)
+    for (; function != profile.functions.end() && (*function)->fingerprint != place.fingerprint;
+         ++function) {
         first += (*function)->instructions.size();
+    }
     if (function == profile.functions.end()) {
         profile.addFunction(library.function(place.fingerprint));
         function = profile.functions.end() - 1;
     }
     const auto& instructions = (*function)->instructions;
-    const auto found = std::ranges::lower_bound(instructions, place.offset, {}, &Instruction::offset);
+    const auto found =
+        std::ranges::lower_bound(instructions, place.offset, {}, &Instruction::offset);
     return found != instructions.end() && found->offset == place.offset
                ? &profile.rows[first + (found - instructions.begin())]
                : nullptr;
@@ -26,22 +29,36 @@ InstructionRow* rowAt(LaunchProfile& profile, const CodeOffset& place, CodeLibra
 
 /// Gives rows their instructions once a disassembler has been installed.
 void upgradeCode(LaunchProfile& profile, const std::string& kernel, CodeLibrary& library) {
-    if (profile.functions.front()->isDisassembled() || !library.function(kernel)->isDisassembled()) return;
+    if (profile.functions.front()->isDisassembled() ||
+        !library.function(kernel)->isDisassembled()) {
+        return;
+    }
     const auto oldFunctions = std::exchange(profile.functions, {});
     for (auto& old : std::exchange(profile.rows, {})) {
-        if (old.function != oldFunctions.front().get()) continue;
-        if (auto* row = rowAt(profile, {kernel, old.instruction->offset}, library))
+        if (old.function != oldFunctions.front().get()) {
+            continue;
+        }
+        if (auto* row = rowAt(profile, {kernel, old.instruction->offset}, library)) {
             *row = {row->function,         row->instruction,     old.counts,
                     std::move(old.stalls), std::move(old.sites), std::move(old.repeats)};
+        }
     }
 }
 
 void clearPass(LaunchProfile& profile, Pass pass) {
-    if (pass == Pass::Instructions) profile.repeats = 0;
+    if (pass == Pass::Instructions) {
+        profile.repeats = 0;
+    }
     for (auto& row : profile.rows) {
-        if (pass == Pass::Samples) row.stalls.clear();
-        if (pass == Pass::Addresses) row.sites.clear();
-        if (pass != Pass::Instructions) continue;
+        if (pass == Pass::Samples) {
+            row.stalls.clear();
+        }
+        if (pass == Pass::Addresses) {
+            row.sites.clear();
+        }
+        if (pass != Pass::Instructions) {
+            continue;
+        }
         row.counts = {};
         row.repeats.clear();
     }
@@ -49,11 +66,14 @@ void clearPass(LaunchProfile& profile, Pass pass) {
 
 void scaleUp(AccessSite& site, std::uint64_t blocks, std::uint32_t stride) {
     const std::uint64_t counted = (blocks + stride - 1) / stride;
-    const double factor = static_cast<double>(blocks) / static_cast<double>(std::max<std::uint64_t>(1, counted));
+    const double factor =
+        static_cast<double>(blocks) / static_cast<double>(std::max<std::uint64_t>(1, counted));
     site.totals.combine(site.totals, [&](unsigned long long& mine, unsigned long long same) {
         mine = std::llround(same * factor);
     });
-    for (auto& pattern : site.patterns) pattern.count = std::llround(pattern.count * factor);
+    for (auto& pattern : site.patterns) {
+        pattern.count = std::llround(pattern.count * factor);
+    }
 }
 
 bool ranOtherCode(const LaunchProfile& profile, const LaunchResult& result) {
@@ -65,15 +85,19 @@ bool ranOtherCode(const LaunchProfile& profile, const LaunchResult& result) {
 
 InstructionCounts countsFrom(const std::map<std::string, std::uint64_t>& figures) {
     InstructionCounts counts;
-    for (const auto& field : countFields)
-        if (const auto found = figures.find(field.sassMetric); found != figures.end())
+    for (const auto& field : countFields) {
+        if (const auto found = figures.find(field.sassMetric); found != figures.end()) {
             counts.*field.member = found->second;
+        }
+    }
     return counts;
 }
 
 AccessSite settleSite(const MeasuredSite& measured, const Instruction& instruction) {
     AccessSite site = measured.site;
-    if (site.kind.space == Space::Global) return site;
+    if (site.kind.space == Space::Global) {
+        return site;
+    }
     const auto has = [&](std::string_view part) {
         return instruction.mnemonic().find(part) != std::string_view::npos;
     };
@@ -89,8 +113,11 @@ AccessSite settleSite(const MeasuredSite& measured, const Instruction& instructi
             site.totals.lanes = measured.site.totals.lanes;
         }
     }
-    // A copy that bypasses L1 is written as its sectors arrive, not by the unit that the model describes.
-    if (site.kind.op == AccessOp::AsyncCopy) site.modelled = instruction.opcode() == "LDGSTS" && !has(".BYPASS");
+    // A copy that bypasses L1 is written as its sectors arrive, not by the unit that the model
+    // describes.
+    if (site.kind.op == AccessOp::AsyncCopy) {
+        site.modelled = instruction.opcode() == "LDGSTS" && !has(".BYPASS");
+    }
     return site;
 }
 
@@ -101,32 +128,47 @@ void mergeResults(Session& session, const PassResults& results, CodeLibrary& lib
         profile.launch = launch;
         const PassOutcome outcome =
             ranOtherCode(profile, result)
-                ? PassOutcome{Match::Missing, "The kernel had other machine code in this run than in the others."}
+                ? PassOutcome{Match::Missing,
+                              "The kernel had other machine code in this run than in the others."}
                 : result.outcome;
-        if (outcome.match != Match::Missing || !profile.has(pass)) profile.outcomes[pass] = outcome;
-        if (outcome.match == Match::Missing) continue;
+        if (outcome.match != Match::Missing || !profile.has(pass)) {
+            profile.outcomes[pass] = outcome;
+        }
+        if (outcome.match == Match::Missing) {
+            continue;
+        }
 
-        if (!result.kernel.empty() && profile.functions.empty())
+        if (!result.kernel.empty() && profile.functions.empty()) {
             profile.addFunction(library.function(result.kernel));
-        else if (!result.kernel.empty())
+        } else if (!result.kernel.empty()) {
             upgradeCode(profile, result.kernel, library);
+        }
         clearPass(profile, pass);
-        for (const auto& [name, value] : result.counters) profile.counters[name] = value;
-        for (const auto& [place, figures] : result.figures)
+        for (const auto& [name, value] : result.counters) {
+            profile.counters[name] = value;
+        }
+        for (const auto& [place, figures] : result.figures) {
             if (auto* row = rowAt(profile, place, library)) {
-                if (pass == Pass::Samples)
+                if (pass == Pass::Samples) {
                     row->stalls = {figures.begin(), figures.end()};
-                else
+                } else {
                     row->counts = countsFrom(figures);
+                }
             }
-        if (pass == Pass::Addresses) profile.blockStride = result.blockStride;
-        for (const auto& [place, measured] : result.sites)
+        }
+        if (pass == Pass::Addresses) {
+            profile.blockStride = result.blockStride;
+        }
+        for (const auto& [place, measured] : result.sites) {
             if (auto* row = rowAt(profile, place, library)) {
                 AccessSite& site = row->sites.emplace_back(settleSite(measured, *row->instruction));
-                if (result.blockStride > 1)
-                    scaleUp(site, session.trace.seriesOf(session.trace.launch(launch)).shape.grid.count(),
+                if (result.blockStride > 1) {
+                    scaleUp(site,
+                            session.trace.seriesOf(session.trace.launch(launch)).shape.grid.count(),
                             result.blockStride);
+                }
             }
+        }
     }
 }
 
@@ -134,15 +176,19 @@ void mergeRepeat(Session& session, const PassResults& results, CodeLibrary& libr
     for (const auto& [launch, result] : results.launches) {
         LaunchProfile& profile = session.profiles[launch];
         if (result.outcome.match != Match::Certain || !profile.has(Pass::Instructions) ||
-            ranOtherCode(profile, result))
+            ranOtherCode(profile, result)) {
             continue;
+        }
         ++profile.repeats;
-        for (const auto& [place, figures] : result.figures)
+        for (const auto& [place, figures] : result.figures) {
             if (auto* row = rowAt(profile, place, library)) {
                 row->repeats.resize(profile.repeats);
                 row->repeats.back() = countsFrom(figures);
             }
-        for (auto& row : profile.rows) row.repeats.resize(profile.repeats);
+        }
+        for (auto& row : profile.rows) {
+            row.repeats.resize(profile.repeats);
+        }
     }
 }
 

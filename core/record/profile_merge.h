@@ -13,7 +13,8 @@ void mergeRepeat(Session& session, const PassResults& results, CodeLibrary& libr
 
 InstructionCounts countsFrom(const std::map<std::string, std::uint64_t>& figures);
 
-/// Applies what only the opcode tells: which rule an atomic follows, and what the bank model does not cover.
+/// Applies what only the opcode tells: which rule an atomic follows, and what the bank model does
+/// not cover.
 AccessSite settleSite(const MeasuredSite& measured, const Instruction& instruction);
 
 } // namespace wg

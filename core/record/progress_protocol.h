@@ -1,5 +1,6 @@
-// With --progress, `warpglass record` and `analyze` tell the window or another recorder how they are doing through
-// their standard error, in between the program's own output, so that the same works across any pipe.
+// With --progress, `warpglass record` and `analyze` tell the window or another recorder how they
+// are doing through their standard error, in between the program's own output, so that the same
+// works across any pipe.
 #pragma once
 
 #include <optional>
@@ -36,13 +37,20 @@ public:
 
     /// Nothing until more has been added.
     std::optional<Piece> next() {
-        if (pending_.empty()) return std::nullopt;
-        const bool mayBeMessage = marker_.starts_with(std::string_view(pending_).substr(0, marker_.size()));
-        const auto end = mayBeMessage ? pending_.find('\n', marker_.size() + 1) : pending_.find(marker_.front(), 1);
-        if (mayBeMessage && end == std::string::npos) return std::nullopt;
-        Piece piece = mayBeMessage ? Piece{pending_[marker_.size()],
-                                           pending_.substr(marker_.size() + 1, end - marker_.size() - 1)}
-                                   : Piece{Output, pending_.substr(0, end)};
+        if (pending_.empty()) {
+            return std::nullopt;
+        }
+        const bool mayBeMessage =
+            marker_.starts_with(std::string_view(pending_).substr(0, marker_.size()));
+        const auto end = mayBeMessage ? pending_.find('\n', marker_.size() + 1)
+                                      : pending_.find(marker_.front(), 1);
+        if (mayBeMessage && end == std::string::npos) {
+            return std::nullopt;
+        }
+        Piece piece = mayBeMessage
+                          ? Piece{pending_[marker_.size()],
+                                  pending_.substr(marker_.size() + 1, end - marker_.size() - 1)}
+                          : Piece{Output, pending_.substr(0, end)};
         pending_.erase(0, mayBeMessage ? end + 1 : end);
         return piece;
     }

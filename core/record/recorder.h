@@ -10,15 +10,17 @@
 namespace wg {
 
 struct AnalysisOptions {
-    std::set<Pass> passes;                                      ///< Empty for a timeline alone.
-    std::string kernel;                                         ///< A regular expression; empty for every kernel.
-    std::vector<LaunchId> launches;                             ///< Empty to let the planner choose.
-    std::function<std::set<LaunchId>(const Trace&)> candidates; ///< If set, the planner chooses among these.
-    std::vector<std::string> metrics;                           ///< Hardware metrics besides the standard ones.
+    std::set<Pass> passes;          ///< Empty for a timeline alone.
+    std::string kernel;             ///< A regular expression; empty for every kernel.
+    std::vector<LaunchId> launches; ///< Empty to let the planner choose.
+    std::function<std::set<LaunchId>(const Trace&)>
+        candidates;                   ///< If set, the planner chooses among these.
+    std::vector<std::string> metrics; ///< Hardware metrics besides the standard ones.
     std::vector<fs::path> sourceFolders;
-    double addressBudgetSeconds = 10; ///< For each launch; past it the addresses pass samples blocks.
-    bool coldCaches = false;          ///< The counters pass empties L2 before each launch.
-    bool endsEarly = false;           ///< Each pass ends the program after its last wanted launch.
+    double addressBudgetSeconds =
+        10;                  ///< For each launch; past it the addresses pass samples blocks.
+    bool coldCaches = false; ///< The counters pass empties L2 before each launch.
+    bool endsEarly = false;  ///< Each pass ends the program after its last wanted launch.
 };
 
 struct RecordOptions {
@@ -30,7 +32,8 @@ struct RecordOptions {
 };
 
 struct Progress {
-    int step = 0, steps = 0; ///< The run of the program that is starting, from 1, out of how many; or 0 of 0.
+    int step = 0,
+        steps = 0; ///< The run of the program that is starting, from 1, out of how many; or 0 of 0.
     std::string text;
 
     /// From the text of a message of the kind progress::Step.
@@ -48,11 +51,12 @@ struct RecordResult {
 /// The session's name, as it was asked for or the next that is free.
 fs::path chooseOutput(const RecordOptions& options);
 
-/// Changes the working directory to the command's. Throws only before the program has run, or when the
-/// session cannot be written; the captures then stay on disk.
+/// Changes the working directory to the command's. Throws only before the program has run, or when
+/// the session cannot be written; the captures then stay on disk.
 RecordResult record(RecordOptions options, const ProgressCallback& progress);
 
-/// Adds analysis passes to a session, replacing its file in one step. The caller has the user's consent.
+/// Adds analysis passes to a session, replacing its file in one step. The caller has the user's
+/// consent.
 RecordResult analyze(const fs::path& path, Session session, AnalysisOptions options,
                      const ProgressCallback& progress);
 

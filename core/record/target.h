@@ -56,12 +56,14 @@ struct TargetRun {
 struct RunControl {
     bool hasTerminal = false;
     std::function<void(const std::string&)> remark;
-    std::set<std::string> awaited; ///< If given, the run ends once the processes with these keys are done.
+    std::set<std::string>
+        awaited; ///< If given, the run ends once the processes with these keys are done.
 };
 
-/// Writes the plan into the new folder `folder`, where the captures will be, and runs the program once.
-TargetRun runTarget(const Command& command, Pass pass, const capture::FrameWriter& plan, const fs::path& folder,
-                    ReplayedInput& input, const RunControl& control);
+/// Writes the plan into the new folder `folder`, where the captures will be, and runs the program
+/// once.
+TargetRun runTarget(const Command& command, Pass pass, const capture::FrameWriter& plan,
+                    const fs::path& folder, ReplayedInput& input, const RunControl& control);
 
 /// "was killed by SIGSEGV (Segmentation fault)", to follow "The program".
 std::string describeEnding(const TargetRun& run, const Command& command);

@@ -12,7 +12,8 @@
 namespace wg {
 namespace {
 
-/// Results of a runtime or driver call which mean that a kernel has failed. The two APIs number them alike.
+/// Results of a runtime or driver call which mean that a kernel has failed. The two APIs number
+/// them alike.
 const std::map<std::int64_t, const char*> deviceFaults{
     {700, "an illegal memory access"}, {702, "the display's watchdog"},
     {710, "a failed assert"},          {714, "a stack error"},
@@ -22,18 +23,21 @@ const std::map<std::int64_t, const char*> deviceFaults{
 
 std::string describeStack(std::string_view frames, HostSymbols& symbols) {
     std::vector<std::string> lines;
-    for (const auto frame : splitLines(frames))
-        lines.push_back(symbols.describe(std::string(frame.substr(frame.find(' ') + 1)),
-                                         std::strtoull(std::string(frame.substr(0, 16)).c_str(), nullptr, 16)));
+    for (const auto frame : splitLines(frames)) {
+        lines.push_back(
+            symbols.describe(std::string(frame.substr(frame.find(' ') + 1)),
+                             std::strtoull(std::string(frame.substr(0, 16)).c_str(), nullptr, 16)));
+    }
     return join(lines, "\n");
 }
 
 /// Imports one process.
 class ProcessImporter {
 public:
-    ProcessImporter(TraceWriter& writer, capture::Reader& reader, Nanoseconds origin, HostSymbols& symbols)
-        : symbols_(symbols), writer_(writer), trace_(writer.trace()), reader_(reader), origin_(origin),
-          process_(trace_.processes.size()) {
+    ProcessImporter(TraceWriter& writer, capture::Reader& reader, Nanoseconds origin,
+                    HostSymbols& symbols)
+        : symbols_(symbols), writer_(writer), trace_(writer.trace()), reader_(reader),
+          origin_(origin), process_(trace_.processes.size()) {
         trace_.processes.push_back({.key = reader.processKey()});
     }
 
@@ -52,40 +56,55 @@ public:
             names_[{naming->device >= 0, naming->lane}] = reader_.text(naming->name);
         } else if (const auto device = frame.as<capture::Device>()) {
             const auto ordinal = static_cast<int>(device->ordinal);
-            if (!trace_.deviceOf({process_, ordinal}))
-                trace_.devices.push_back(
-                    {process_, ordinal, std::string(frame.tail<capture::Device>()), device->properties});
+            if (!trace_.deviceOf({process_, ordinal})) {
+                trace_.devices.push_back({process_, ordinal,
+                                          std::string(frame.tail<capture::Device>()),
+                                          device->properties});
+            }
         } else if (const auto process = frame.as<capture::Process>()) {
-            trace_.processes.back() = {process->pid, process->rank, reader_.processKey(),
-                                       std::string(split(frame.tail<capture::Process>(), '\0').front())};
+            trace_.processes.back() = {
+                process->pid, process->rank, reader_.processKey(),
+                std::string(split(frame.tail<capture::Process>(), '\0').front())};
         }
     }
 
     /// Ranges that were still open end with the process's last event.
     void finish() {
-        for (const auto& [id, marker] : loneEdges_)
-            if (marker.edge == capture::Marker::Begin)
+        for (const auto& [id, marker] : loneEdges_) {
+            if (marker.edge == capture::Marker::Begin) {
                 addRange(marker, std::max(lastTime_, marker.time), event_flags::unfinished);
-        for (const auto& [place, track] : tracks_)
+            }
+        }
+        for (const auto& [place, track] : tracks_) {
             trace_.tracks[track].name = names_[{place.first >= 0, place.second}];
+        }
     }
 
     std::uint64_t gpuEvents() const { return gpuEvents_; }
-    /// Why kernels are missing at the end, or nothing. After a fault CUPTI has no times for sound kernels either.
+    /// Why kernels are missing at the end, or nothing. After a fault CUPTI has no times for sound
+    /// kernels either.
     std::string explainEnd() const {
-        if (!fault_.empty() || backlog_.kernels == 0) return fault_;
-        constexpr auto remedy = "record with --expect-hang (in the window: What to Record, Expect a hang).";
-        if (stall_ == capture::Stall::WaitingCall)
-            return fmt::format("Only the calls of the last {} are shown: the program was ended in a call that "
-                               "holds back the GPU's times, as cudaFree does while it waits. To keep them, {}",
-                               counted(backlog_.kernels, "kernel"), remedy);
+        if (!fault_.empty() || backlog_.kernels == 0) {
+            return fault_;
+        }
+        constexpr auto remedy =
+            "record with --expect-hang (in the window: What to Record, Expect a hang).";
+        if (stall_ == capture::Stall::WaitingCall) {
+            return fmt::format(
+                "Only the calls of the last {} are shown: the program was ended in a call that "
+                "holds back the GPU's times, as cudaFree does while it waits. To keep them, {}",
+                counted(backlog_.kernels, "kernel"), remedy);
+        }
         auto text = fmt::format("{} had not finished on stream {} when the recording ended.",
                                 shortName(demangle(reader_.text(backlog_.name))), backlog_.stream);
-        if (backlog_.kernels > 1)
-            text += fmt::format(" CUPTI gave no times for {} either, of which only the calls are shown.",
-                                counted(backlog_.kernels - 1, "later kernel"));
-        if (stall_ == capture::Stall::OtherStream)
+        if (backlog_.kernels > 1) {
+            text += fmt::format(
+                " CUPTI gave no times for {} either, of which only the calls are shown.",
+                counted(backlog_.kernels - 1, "later kernel"));
+        }
+        if (stall_ == capture::Stall::OtherStream) {
             text += fmt::format(" To keep those that finish on other streams, {}", remedy);
+        }
         return text;
     }
 
@@ -108,40 +127,63 @@ private:
 
     std::uint32_t trackOf(int device, std::uint32_t lane) {
         const auto [entry, isNew] = tracks_.try_emplace({device, lane}, trace_.tracks.size());
-        if (isNew) trace_.tracks.push_back({process_, device, lane});
+        if (isNew) {
+            trace_.tracks.push_back({process_, device, lane});
+        }
         return entry->second;
     }
 
     void addEvent(const capture::Event& event, const LaunchShape& shape) {
-        if (event.kind > lastEventKind || event.start < 0 || event.end < event.start) return;
-        const auto [series, isNew] = series_.try_emplace(
-            {event.name, event.lane, event.device, event.kind, event.flags, shape}, trace_.series.size());
-        if (isNew) trace_.series.push_back(startSeries(event, shape));
-        if (isCall(event.kind) && event.value != 0 && fault_.empty() && deviceFaults.contains(event.value))
-            fault_ = fmt::format("A kernel was ended by {} (error {}, from {}). compute-sanitizer finds the line.",
-                                 deviceFaults.at(event.value), event.value, reader_.text(event.name));
-        if (!writer_.add(
-                {event.start - origin_, event.end - origin_, event.value, series->second, event.correlation}))
+        if (event.kind > lastEventKind || event.start < 0 || event.end < event.start) {
             return;
+        }
+        const auto [series, isNew] = series_.try_emplace(
+            {event.name, event.lane, event.device, event.kind, event.flags, shape},
+            trace_.series.size());
+        if (isNew) {
+            trace_.series.push_back(startSeries(event, shape));
+        }
+        if (isCall(event.kind) && event.value != 0 && fault_.empty() &&
+            deviceFaults.contains(event.value)) {
+            fault_ = fmt::format(
+                "A kernel was ended by {} (error {}, from {}). compute-sanitizer finds the line.",
+                deviceFaults.at(event.value), event.value, reader_.text(event.name));
+        }
+        if (!writer_.add({event.start - origin_, event.end - origin_, event.value, series->second,
+                          event.correlation})) {
+            return;
+        }
         lastTime_ = std::max(lastTime_, event.end);
-        if (isGpuWork(event.kind)) ++gpuEvents_;
+        if (isGpuWork(event.kind)) {
+            ++gpuEvents_;
+        }
     }
 
     Series startSeries(const capture::Event& event, const LaunchShape& shape) {
         const std::string& text = reader_.text(event.name);
         Series series{trackOf(event.device, event.lane), event.kind, event.flags, text, "", shape};
-        if (event.kind == EventKind::Kernel) std::tie(series.name, series.symbol) = std::pair(demangle(text), text);
-        if (event.kind == EventKind::CallStack) series.name = describeStack(text, symbols_);
-        if (const auto end = text.find('\0'); end != std::string::npos)
-            std::tie(series.name, series.symbol) = std::pair(text.substr(0, end), text.substr(end + 1));
+        if (event.kind == EventKind::Kernel) {
+            std::tie(series.name, series.symbol) = std::pair(demangle(text), text);
+        }
+        if (event.kind == EventKind::CallStack) {
+            series.name = describeStack(text, symbols_);
+        }
+        if (const auto end = text.find('\0'); end != std::string::npos) {
+            std::tie(series.name, series.symbol) =
+                std::pair(text.substr(0, end), text.substr(end + 1));
+        }
         return series;
     }
 
     /// The two ends of a range can come from two threads' buffers, in either order.
     void addMarker(const capture::Marker& marker) {
-        if (marker.edge == capture::Marker::Instant) return addRange(marker, marker.time, 0);
+        if (marker.edge == capture::Marker::Instant) {
+            return addRange(marker, marker.time, 0);
+        }
         const auto [other, isFirst] = loneEdges_.try_emplace(marker.id, marker);
-        if (isFirst) return;
+        if (isFirst) {
+            return;
+        }
         const bool begins = marker.edge == capture::Marker::Begin;
         addRange(begins ? marker : other->second, begins ? other->second.time : marker.time, 0);
         loneEdges_.erase(other);
@@ -165,7 +207,8 @@ private:
     Nanoseconds origin_;
     std::uint32_t process_;
     std::map<std::pair<int, std::uint32_t>, std::uint32_t> tracks_;
-    std::map<std::pair<bool, std::uint32_t>, std::string> names_; ///< Of streams (true) and threads.
+    std::map<std::pair<bool, std::uint32_t>, std::string>
+        names_; ///< Of streams (true) and threads.
     std::unordered_map<SeriesKey, std::uint32_t, HashOfKey> series_;
     std::string fault_;
     capture::Backlog backlog_;
@@ -177,14 +220,16 @@ private:
 
 } // namespace
 
-TimelineImport importTimeline(const fs::path& folder, const fs::path& session, const std::string& host) {
+TimelineImport importTimeline(const fs::path& folder, const fs::path& session,
+                              const std::string& host) {
     std::multimap<Nanoseconds, fs::path> byStart;
     TimelineImport result;
     for (const auto& file : capture::capturesIn(folder)) {
-        if (const auto process = capture::processOf(file); process && process->start >= 0)
+        if (const auto process = capture::processOf(file); process && process->start >= 0) {
             byStart.emplace(process->start, file);
-        else
+        } else {
             result.complete = false;
+        }
     }
     TraceWriter writer(session);
     HostSymbols symbols;
@@ -201,19 +246,25 @@ TimelineImport importTimeline(const fs::path& folder, const fs::path& session, c
         const auto end = importer.explainEnd();
         result.lostRecords = result.lostRecords || !reader.losses().empty() || !end.empty();
         writer.trace().processes.back().host = host;
-        if (!end.empty()) addOnce(result.notes, end);
+        if (!end.empty()) {
+            addOnce(result.notes, end);
+        }
         addLosses(result.notes, reader);
         for (const auto& [cause, detail] : reader.problems()) {
-            if (importer.gpuEvents() == 0)
+            if (importer.gpuEvents() == 0) {
                 result.failure = explainProblem(cause, detail);
-            else
+            } else {
                 addOnce(result.notes, explainProblem(cause, detail));
+            }
         }
     }
     writer.finish();
     result.processes = writer.trace().processes;
-    for (const auto& series : writer.trace().series)
-        if (series.kind == EventKind::Pause) result.leftOutLaunches += series.valueSum;
+    for (const auto& series : writer.trace().series) {
+        if (series.kind == EventKind::Pause) {
+            result.leftOutLaunches += series.valueSum;
+        }
+    }
     return result;
 }
 
@@ -224,9 +275,13 @@ RunTimes readRunTimes(const fs::path& folder) {
         std::map<capture::TextId, KernelTime*> byName;
         reader.read([&](const capture::Frame& frame) {
             const auto kernel = frame.as<capture::Kernel>();
-            if (!kernel || kernel->event.start < 0 || kernel->event.end < kernel->event.start) return;
+            if (!kernel || kernel->event.start < 0 || kernel->event.end < kernel->event.start) {
+                return;
+            }
             auto*& time = byName[kernel->event.name];
-            if (!time) time = &times[demangle(reader.text(kernel->event.name))];
+            if (!time) {
+                time = &times[demangle(reader.text(kernel->event.name))];
+            }
             ++time->launches;
             time->total += kernel->event.end - kernel->event.start;
         });

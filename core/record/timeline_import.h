@@ -17,7 +17,8 @@ struct TimelineImport {
 };
 
 /// Streams the captures in `folder` into the new file `session`.
-TimelineImport importTimeline(const fs::path& folder, const fs::path& session, const std::string& host);
+TimelineImport importTimeline(const fs::path& folder, const fs::path& session,
+                              const std::string& host);
 
 /// Only each kernel's launches and time, for a repeated run.
 RunTimes readRunTimes(const fs::path& folder);

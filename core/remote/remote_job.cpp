@@ -18,8 +18,10 @@ using Words = std::vector<std::string>;
 /// As shellJoin(), but "~/" is the home folder on the host.
 std::string joinPaths(const Words& words) {
     Words quoted;
-    for (const auto& word : words)
-        quoted.push_back(word.starts_with("~/") ? "~/" + shellJoin({word.substr(2)}) : shellJoin({word}));
+    for (const auto& word : words) {
+        quoted.push_back(word.starts_with("~/") ? "~/" + shellJoin({word.substr(2)})
+                                                : shellJoin({word}));
+    }
     return join(quoted, " ");
 }
 
@@ -43,7 +45,8 @@ alive() {{ [ ! -e "$job/status" ] && {{ [ "$(cat "$job/node")" != "$(uname -n)" 
     }
 
     void upload(const fs::path& file, const std::string& to) {
-        shell_.upload(file, "cat >" + to, fmt::format("Cannot copy {} to {}.", file.string(), command_.host));
+        shell_.upload(file, "cat >" + to,
+                      fmt::format("Cannot copy {} to {}.", file.string(), command_.host));
     }
 
     /// `arguments` is shell text.
@@ -59,43 +62,48 @@ until [ -s "$job/pid" ] || ! kill -0 $!; do sleep 0.01; done; reply started)sh",
     RecordResult follow() {
         if (shell_.ask(R"([ -e "$job/node" ] && reply there || reply gone)", "") == "gone") {
             remove();
-            throw Gone(fmt::format("The recording is not on {}: it never started, or its folder was removed.",
-                                   command_.host));
+            throw Gone(fmt::format(
+                "The recording is not on {}: it never started, or its folder was removed.",
+                command_.host));
         }
         shell_.send(R"sh(( (while alive; do sleep 0.05; done; sleep 0.05) & watcher=$!
 tail -c +1 -s 0.05 -f --pid=$watcher "$job/out" & tail -c +1 -s 0.05 -f --pid=$watcher "$job/err" >&2 & wait
 reply "$(cat "$job/status" 2>/dev/null)" ) </dev/null &
 )sh");
         RecordResult result;
-        const auto status =
-            shell_.awaitReply({[](std::string_view bytes) { pass(bytes, stdout); },
-                               [&](std::string_view bytes) { listen(bytes, result); }, [this] { passStopOn(); }});
+        const auto status = shell_.awaitReply(
+            {[](std::string_view bytes) { pass(bytes, stdout); },
+             [&](std::string_view bytes) { listen(bytes, result); }, [this] { passStopOn(); }});
         shell_.finish();
-        result.exitStatus =
-            status.empty() ? Error::ownFailure : static_cast<int>(std::strtol(status.c_str(), nullptr, 10));
+        result.exitStatus = status.empty()
+                                ? Error::ownFailure
+                                : static_cast<int>(std::strtol(status.c_str(), nullptr, 10));
         return result;
     }
 
     /// Throws the recorder's own failure, if it left nothing to fetch.
     void fetch(const RecordResult& result, const fs::path& session, bool mayBeUnchanged) {
-        const auto state =
-            shell_.ask(R"sh([ -e "$job/session" ] || "$warpglass" import "$job/session.partial" >/dev/null 2>&1
+        const auto state = shell_.ask(
+            R"sh([ -e "$job/session" ] || "$warpglass" import "$job/session.partial" >/dev/null 2>&1
 if [ -e "$job/session" ]; then reply saved; elif [ -e "$job/session.partial/1-timeline" ]; then reply "$job"; else reply none; fi)sh",
-                       "");
-        if (state != "saved" && state != "none")
-            fail("{} has the captures, in {}, but cannot make a session of them. {}", command_.host, state,
-                 failure_);
+            "");
+        if (state != "saved" && state != "none") {
+            fail("{} has the captures, in {}, but cannot make a session of them. {}", command_.host,
+                 state, failure_);
+        }
         if (state == "none" || (mayBeUnchanged && !failure_.empty())) {
             remove();
-            throw Gone(fmt::format("On {}: {}", command_.host,
-                                   failure_.empty() ? "The recorder ended without a session." : failure_),
-                       result.exitStatus == 0 ? Error::ownFailure : result.exitStatus);
+            throw Gone(
+                fmt::format("On {}: {}", command_.host,
+                            failure_.empty() ? "The recorder ended without a session." : failure_),
+                result.exitStatus == 0 ? Error::ownFailure : result.exitStatus);
         }
         progress_({.text = "Fetching the session"});
         shell_.download(R"("$job/session")", session);
         Recording recording = loadSession(session, Events::Skip).recording;
         // What the host sent counts as agreed only for that host, whatever it says itself.
-        std::tie(recording.command.host, recording.command.launcher) = std::pair(command_.host, command_.launcher);
+        std::tie(recording.command.host, recording.command.launcher) =
+            std::pair(command_.host, command_.launcher);
         writeRecording(session, recording);
         rememberConsent(recording.command);
     }
@@ -105,7 +113,8 @@ if [ -e "$job/session" ]; then reply saved; elif [ -e "$job/session.partial/1-ti
         try {
             shell_.ask(R"(rm -rf "$job"; reply removed)", "");
         } catch (const RemoteShell::Lost& lost) {
-            progress_({.text = fmt::format("The recording's folder stays on {}. {}", command_.host, lost.what())});
+            progress_({.text = fmt::format("The recording's folder stays on {}. {}", command_.host,
+                                           lost.what())});
         }
     }
 
@@ -123,22 +132,34 @@ private:
     void listen(std::string_view bytes, RecordResult& result) {
         parser_.add(bytes);
         while (const auto piece = parser_.next()) {
-            if (piece->kind == progress::Step) progress_(Progress::parse(piece->text));
-            if (piece->kind == progress::Warning) result.warnings.push_back(piece->text);
-            if (piece->kind == progress::Failure) failure_ = piece->text;
-            if (piece->kind == progress::Output && failure_.empty()) pass(piece->text, stderr);
+            if (piece->kind == progress::Step) {
+                progress_(Progress::parse(piece->text));
+            }
+            if (piece->kind == progress::Warning) {
+                result.warnings.push_back(piece->text);
+            }
+            if (piece->kind == progress::Failure) {
+                failure_ = piece->text;
+            }
+            if (piece->kind == progress::Output && failure_.empty()) {
+                pass(piece->text, stderr);
+            }
         }
     }
 
     void passStopOn() {
         constexpr std::chrono::seconds patience(60);
         const auto now = std::chrono::steady_clock::now();
-        if (stoppedAt_ && now - *stoppedAt_ > patience)
+        if (stoppedAt_ && now - *stoppedAt_ > patience) {
             throw RemoteShell::Lost("The recorder there has not stopped yet.");
-        if (!stopRequested() || stoppedAt_) return;
+        }
+        if (!stopRequested() || stoppedAt_) {
+            return;
+        }
         stoppedAt_ = now;
-        shell_.send(R"sh(alive && [ "$(cat "$job/node")" = "$(uname -n)" ] && kill -TERM "$(cat "$job/pid")")sh"
-                    "\n");
+        shell_.send(
+            R"sh(alive && [ "$(cat "$job/node")" = "$(uname -n)" ] && kill -TERM "$(cat "$job/pid")")sh"
+            "\n");
     }
 
     Command command_;
@@ -150,8 +171,9 @@ private:
 };
 
 /// `prepare` copies what the job needs, and `start` starts its recorder.
-RecordResult runJob(const Command& command, const fs::path& output, Replace replace, bool isAnalysis,
-                    const ProgressCallback& progress, const std::function<void(Job&)>& prepare,
+RecordResult runJob(const Command& command, const fs::path& output, Replace replace,
+                    bool isAnalysis, const ProgressCallback& progress,
+                    const std::function<void(Job&)>& prepare,
                     const std::function<void(Job&)>& start) {
     PartialFolder folder = PartialFolder::create(output, replace);
     catchStopSignals();
@@ -175,34 +197,44 @@ RecordResult runJob(const Command& command, const fs::path& output, Replace repl
     } catch (const std::exception& error) {
         const bool isLost = dynamic_cast<const RemoteShell::Lost*>(&error) != nullptr;
         const auto why =
-            isLost ? fmt::format("The connection to {} ended. {}", command.host, error.what()) : error.what();
-        if (mayBeRunning && !dynamic_cast<const Job::Gone*>(&error))
-            fail("{} The recording goes on there, and is kept. Fetch it with: warpglass import {}{}", trim(why),
-                 replace == Replace::Yes ? "--force " : "", shellJoin({folder.path()}));
+            isLost ? fmt::format("The connection to {} ended. {}", command.host, error.what())
+                   : error.what();
+        if (mayBeRunning && !dynamic_cast<const Job::Gone*>(&error)) {
+            fail(
+                "{} The recording goes on there, and is kept. Fetch it with: warpglass import {}{}",
+                trim(why), replace == Replace::Yes ? "--force " : "", shellJoin({folder.path()}));
+        }
         folder.remove();
-        if (isLost) throw Error(why);
+        if (isLost) {
+            throw Error(why);
+        }
         throw;
     }
 }
 
 } // namespace
 
-RecordResult recordRemotely(const RecordOptions& options, const Words& flags, const ProgressCallback& progress) {
+RecordResult recordRemotely(const RecordOptions& options, const Words& flags,
+                            const ProgressCallback& progress) {
     const fs::path output = chooseOutput(options);
     std::error_code ignored;
     const fs::path input = fs::is_regular_file("/proc/self/fd/0", ignored) ? "/proc/self/fd/0" : "";
     // It stays there, for later analysis.
     const std::string inputThere =
-        input.empty() ? "/dev/null" : fmt::format(R"("$home/input-{}")", digestOfFile(input).substr(0, 16));
+        input.empty() ? "/dev/null"
+                      : fmt::format(R"("$home/input-{}")", digestOfFile(input).substr(0, 16));
     RecordResult result = runJob(
         options.command, output, options.replace, false, progress,
         [&](Job& job) {
-            if (!input.empty()) job.upload(input, inputThere);
+            if (!input.empty()) {
+                job.upload(input, inputThere);
+            }
         },
         [&](Job& job) {
             job.start(
-                fmt::format(R"sh(record --progress -o "$(printf %s "$job" | sed 's/%/%%/g')/session" {} -- {})sh",
-                            joinPaths(flags), joinPaths(options.command.arguments)),
+                fmt::format(
+                    R"sh(record --progress -o "$(printf %s "$job" | sed 's/%/%%/g')/session" {} -- {})sh",
+                    joinPaths(flags), joinPaths(options.command.arguments)),
                 inputThere);
         });
     result.session = output;
@@ -214,7 +246,9 @@ RecordResult analyzeRemotely(const fs::path& session, const Command& command, co
     RecordResult result = runJob(
         command, fs::canonical(session), Replace::Yes, true, progress,
         [&](Job& job) { job.upload(session, R"("$job/session")"); },
-        [&](Job& job) { job.start(R"(analyze --progress --yes --here "$job/session" )" + joinPaths(flags)); });
+        [&](Job& job) {
+            job.start(R"(analyze --progress --yes --here "$job/session" )" + joinPaths(flags));
+        });
     result.session = session;
     return result;
 }
@@ -223,8 +257,11 @@ RecordResult fetchRemoteJob(const PartialFolder& folder, const fs::path& session
                             const ProgressCallback& progress) {
     const Command command = loadSession(folder.commandFile(), Events::Skip).recording.command;
     const std::string name = readFile(folder.remoteJobFile()).value_or("");
-    if (!hasConsent(command) || name.empty() || name.find_first_not_of("0123456789abcdef") != std::string::npos)
-        fail("{} was not left by a recording of yours, so its host is not contacted.", folder.path().string());
+    if (!hasConsent(command) || name.empty() ||
+        name.find_first_not_of("0123456789abcdef") != std::string::npos) {
+        fail("{} was not left by a recording of yours, so its host is not contacted.",
+             folder.path().string());
+    }
     catchStopSignals();
     try {
         Job job(command, name, progress);
@@ -233,7 +270,8 @@ RecordResult fetchRemoteJob(const PartialFolder& folder, const fs::path& session
         job.remove();
         return result;
     } catch (const RemoteShell::Lost& lost) {
-        fail("The connection to {} ended. {} The recording is kept there; try again.", command.host, lost.what());
+        fail("The connection to {} ended. {} The recording is kept there; try again.", command.host,
+             lost.what());
     } catch (const Job::Gone& gone) {
         throw Error(fmt::format("{} {} can be removed.", gone.what(), folder.path().string()));
     }

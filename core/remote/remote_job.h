@@ -1,5 +1,5 @@
-// Recording and analysis on the command's host. The work goes on there if the connection drops; a partial folder
-// here then names it, until fetchRemoteJob() has brought the session home.
+// Recording and analysis on the command's host. The work goes on there if the connection drops; a
+// partial folder here then names it, until fetchRemoteJob() has brought the session home.
 #pragma once
 
 #include "core/record/recorder.h"
@@ -11,10 +11,12 @@ RecordResult recordRemotely(const RecordOptions& options, const std::vector<std:
                             const ProgressCallback& progress);
 
 /// The caller has the user's consent.
-RecordResult analyzeRemotely(const fs::path& session, const Command& command, const std::vector<std::string>& flags,
+RecordResult analyzeRemotely(const fs::path& session, const Command& command,
+                             const std::vector<std::string>& flags,
                              const ProgressCallback& progress);
 
 /// Waits for the job to end, makes the new file `session`, and removes the job from its host.
-RecordResult fetchRemoteJob(const PartialFolder& folder, const fs::path& session, const ProgressCallback& progress);
+RecordResult fetchRemoteJob(const PartialFolder& folder, const fs::path& session,
+                            const ProgressCallback& progress);
 
 } // namespace wg

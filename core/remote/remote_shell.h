@@ -1,5 +1,6 @@
-// One `sh` on another machine, behind the user's own ssh and launcher. Everything goes through this one
-// connection, so the user signs in once, and no word of ours passes through a login shell of unknown kind.
+// One `sh` on another machine, behind the user's own ssh and launcher. Everything goes through this
+// one connection, so the user signs in once, and no word of ours passes through a login shell of
+// unknown kind.
 #pragma once
 
 #include "core/base/files.h"
@@ -33,12 +34,14 @@ public:
 
     using Sink = std::function<void(std::string_view)>;
     struct Listener {
-        Sink output, errors;         ///< Without one, the text is kept for lastWords().
-        std::function<void()> waits; ///< Called ten times a second, or more often. Without it, Stop throws.
+        Sink output, errors; ///< Without one, the text is kept for lastWords().
+        std::function<void()>
+            waits; ///< Called ten times a second, or more often. Without it, Stop throws.
     };
     std::string awaitReply(const Listener& listener = {});
 
-    /// Runs a script and returns its reply. Throws an Error that starts with `failure` if the reply is empty.
+    /// Runs a script and returns its reply. Throws an Error that starts with `failure` if the reply
+    /// is empty.
     std::string ask(const std::string& script, const std::string& failure);
 
     /// `command` reads the file as its standard input.

@@ -10,22 +10,30 @@ namespace wg {
 namespace {
 
 std::string arrow(const std::string& before, const std::string& after) {
-    return before == after ? after
-                           : fmt::format("{} → {}", before.empty() ? "–" : before, after.empty() ? "–" : after);
+    return before == after
+               ? after
+               : fmt::format("{} → {}", before.empty() ? "–" : before, after.empty() ? "–" : after);
 }
 
 Cell changeCell(double before, double after) {
-    if (before == 0) return {};
+    if (before == 0) {
+        return {};
+    }
     const double change = after / before - 1;
-    if (std::abs(change) < 0.0005) return {100 * change, "0.0%"};
-    return {100 * change, change >= 2 ? formatNumber(after / before) + "×" : fmt::format("{:+.1f}%", 100 * change)};
+    if (std::abs(change) < 0.0005) {
+        return {100 * change, "0.0%"};
+    }
+    return {100 * change, change >= 2 ? formatNumber(after / before) + "×"
+                                      : fmt::format("{:+.1f}%", 100 * change)};
 }
 
 Cell spreadCell(const Spread& spread) {
-    return when(spread.count > 0,
-                {std::int64_t{std::llround(spread.median)},
-                 formatTime(spread.median) +
-                     (spread.count > 1 ? " ±" + formatPercent(ratio(spread.width() / 2, spread.median)) : "")});
+    return when(
+        spread.count > 0,
+        {std::int64_t{std::llround(spread.median)},
+         formatTime(spread.median) +
+             (spread.count > 1 ? " ±" + formatPercent(ratio(spread.width() / 2, spread.median))
+                               : "")});
 }
 
 } // namespace
@@ -41,7 +49,7 @@ Table changeTable(const Comparison& comparison) {
                  {"before_spread_ns"},
                  {"after_spread_ns"}}};
     constexpr std::array verdicts{"faster", "slower", "within noise", "added", "removed"};
-    for (const auto& k : comparison.kernels)
+    for (const auto& k : comparison.kernels) {
         table.rows.push_back({kernelCell(k.name),
                               spreadCell(k.before),
                               spreadCell(k.after),
@@ -50,17 +58,22 @@ Table changeTable(const Comparison& comparison) {
                               countCell(k.noiseMeasured ? 1 : 0),
                               when(k.before.count > 1, timeCell(k.before.width())),
                               when(k.after.count > 1, timeCell(k.after.width()))});
+    }
     return table;
 }
 
 Table metricChangeTable(const KernelChange& change) {
     Table table{"metrics",
-                {{"name", "Metric"}, {"before", "Before"}, {"after", "After"}, {"change_percent", "Change"}}};
-    for (const auto& [metric, before, after] : change.metrics)
+                {{"name", "Metric"},
+                 {"before", "Before"},
+                 {"after", "After"},
+                 {"change_percent", "Change"}}};
+    for (const auto& [metric, before, after] : change.metrics) {
         table.rows.push_back({textCell(metric->name),
                               {before, metric->format(before)},
                               {after, metric->format(after)},
                               changeCell(before, after)});
+    }
     return table;
 }
 
@@ -87,7 +100,8 @@ Table lineChangeTable(const KernelChange& change) {
         };
         const auto count = [](std::uint64_t value) { return when(value > 0, countCell(value)); };
         const auto perAccess = [](const Traffic& traffic) {
-            return when(traffic.accesses > 0, numberCell(ratio(traffic.transactions, traffic.accesses)));
+            return when(traffic.accesses > 0,
+                        numberCell(ratio(traffic.transactions, traffic.accesses)));
         };
         addPair(idCell(line.lineBefore), idCell(line.lineAfter));
         const char* status = line.lineBefore == 0  ? "added"

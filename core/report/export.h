@@ -9,8 +9,8 @@ namespace wg {
 /// "text", "csv", "json", "html" or "warnings".
 std::string reportAs(const Report& report, std::string_view format);
 
-/// Those formats, or "trace" for Perfetto, which is compressed if the name ends in .gz. The file is never seen
-/// half written.
+/// Those formats, or "trace" for Perfetto, which is compressed if the name ends in .gz. The file is
+/// never seen half written.
 void exportSession(const Session& session, std::string_view format, const ReportOptions& options,
                    const fs::path& path);
 

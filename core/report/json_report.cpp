@@ -20,15 +20,17 @@ Json toJson(const Table& table) {
     Json rows = Json::array();
     for (const auto& row : table.rows) {
         Json& object = rows.emplace_back();
-        for (std::size_t i = 0; i < row.size(); ++i)
+        for (std::size_t i = 0; i < row.size(); ++i) {
             std::visit(
                 [&]<class Value>(const Value& value) {
-                    if constexpr (std::is_same_v<Value, std::monostate>)
+                    if constexpr (std::is_same_v<Value, std::monostate>) {
                         object[table.columns[i].key] = nullptr;
-                    else
+                    } else {
                         object[table.columns[i].key] = value;
+                    }
                 },
                 row[i].value);
+        }
     }
     return rows;
 }
@@ -37,7 +39,9 @@ Json toJson(const Findings& findings) {
     Json rows = toJson(findingTable("", findings));
     for (std::size_t i = 0; i < findings.size(); ++i) {
         Json& values = rows[i]["values"] = Json::object();
-        for (const auto& [name, value] : findings[i].values) values[name] = value;
+        for (const auto& [name, value] : findings[i].values) {
+            values[name] = value;
+        }
     }
     return rows;
 }
@@ -53,20 +57,23 @@ Json describeSession(const Session& session) {
               {"notes", recording.notes},
               {"passes", Json::array()},
               {"devices", Json::array()}};
-    for (const auto& run : recording.passes)
+    for (const auto& run : recording.passes) {
         json["passes"].push_back({{"name", nameOf(run.pass)},
                                   {"seconds", run.seconds},
                                   {"failure", run.failure.empty() ? Json() : Json(run.failure)},
                                   {"output", run.log}});
-    for (const auto& [process, ordinal, name, p] : session.trace.devices)
-        json["devices"].push_back({{"process_id", session.trace.processes[process].pid},
-                                   {"device_id", ordinal},
-                                   {"name", name},
-                                   {"compute_capability", std::to_string(p.major) + "." + std::to_string(p.minor)},
-                                   {"multiprocessors", p.multiprocessors},
-                                   {"clock_khz", p.clockKilohertz},
-                                   {"memory_bytes", p.memoryBytes},
-                                   {"l2_bytes", p.l2Bytes}});
+    }
+    for (const auto& [process, ordinal, name, p] : session.trace.devices) {
+        json["devices"].push_back(
+            {{"process_id", session.trace.processes[process].pid},
+             {"device_id", ordinal},
+             {"name", name},
+             {"compute_capability", std::to_string(p.major) + "." + std::to_string(p.minor)},
+             {"multiprocessors", p.multiprocessors},
+             {"clock_khz", p.clockKilohertz},
+             {"memory_bytes", p.memoryBytes},
+             {"l2_bytes", p.l2Bytes}});
+    }
     return json;
 }
 
@@ -76,10 +83,11 @@ std::string reportJson(const Report& report) {
     Json json = document();
     json["session"] = describeSession(report.session);
     json["verdict"] = report.analysis.verdict;
-    for (const auto& table : report.tables())
+    for (const auto& table : report.tables()) {
         json[table.key] = table.key == "problems"   ? toJson(report.analysis.ranked)
                           : table.key == "findings" ? toJson(report.allFindings())
                                                     : toJson(table);
+    }
     return print(json);
 }
 
@@ -89,11 +97,12 @@ std::string comparisonJson(const Comparison& comparison) {
     json["cured"] = toJson(comparison.cured);
     json["introduced"] = toJson(comparison.introduced);
     json["kernels"] = toJson(changeTable(comparison));
-    for (std::size_t i = 0; const auto& kernel : comparison.kernels)
+    for (std::size_t i = 0; const auto& kernel : comparison.kernels) {
         json["kernels"][i++].update({{"metrics", toJson(metricChangeTable(kernel))},
                                      {"cured", toJson(kernel.cured)},
                                      {"introduced", toJson(kernel.introduced)},
                                      {"lines", toJson(lineChangeTable(kernel))}});
+    }
     return print(json);
 }
 

@@ -6,7 +6,8 @@
 
 namespace wg::nvprof {
 
-/// The events or metrics of one -e or -m, for the launches that --kernels and --devices before it chose.
+/// The events or metrics of one -e or -m, for the launches that --kernels and --devices before it
+/// chose.
 struct Request {
     bool areEvents = false;
     std::vector<std::string> names;
@@ -20,7 +21,8 @@ struct Layouts {
     std::vector<Request> requests;
 };
 
-/// A block for each process. `wasRun` adds the lines that nvprof prints when it has run the program itself.
+/// A block for each process. `wasRun` adds the lines that nvprof prints when it has run the program
+/// itself.
 std::string report(const Session& session, const Layouts& layouts, bool wasRun);
 
 /// "==PID== ", or "======== " for what belongs to no process.

@@ -9,17 +9,20 @@ namespace wg::nvprof {
 
 struct Style {
     bool csv = false;
-    std::string timeUnit; ///< s, ms, us or ns; "col" for one in each column; "auto" for one for each value.
+    std::string
+        timeUnit; ///< s, ms, us or ns; "col" for one in each column; "auto" for one for each value.
 };
 
 struct Field {
     enum Kind { Text, Count, Percent, Time, Size, Rate };
     std::string title;
-    int width = 0; ///< Of a column that is aligned to the right; 0 for the last, which is aligned to the left.
+    int width = 0; ///< Of a column that is aligned to the right; 0 for the last, which is aligned
+                   ///< to the left.
     Kind kind = Text;
 };
 
-/// Nanoseconds, bytes, or bytes a second. A text in a column of numbers is printed as it is, and never quoted.
+/// Nanoseconds, bytes, or bytes a second. A text in a column of numbers is printed as it is, and
+/// never quoted.
 using Value = std::variant<std::monostate, double, std::string>;
 
 struct Table {

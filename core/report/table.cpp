@@ -15,11 +15,19 @@ std::size_t displayWidth(std::string_view text) {
 }
 
 std::string csvField(const Cell::Value& value) {
-    if (const auto* number = std::get_if<std::int64_t>(&value)) return std::to_string(*number);
-    if (const auto* number = std::get_if<double>(&value)) return fmt::format("{}", *number);
-    if (!std::holds_alternative<std::string>(value)) return "";
+    if (const auto* number = std::get_if<std::int64_t>(&value)) {
+        return std::to_string(*number);
+    }
+    if (const auto* number = std::get_if<double>(&value)) {
+        return fmt::format("{}", *number);
+    }
+    if (!std::holds_alternative<std::string>(value)) {
+        return "";
+    }
     const std::string quoted = quotedForCsv(std::get<std::string>(value));
-    return quoted.find_first_of(",\";", 1) + 1 == quoted.size() ? quoted.substr(1, quoted.size() - 2) : quoted;
+    return quoted.find_first_of(",\";", 1) + 1 == quoted.size()
+               ? quoted.substr(1, quoted.size() - 2)
+               : quoted;
 }
 
 } // namespace
@@ -27,7 +35,9 @@ std::string csvField(const Cell::Value& value) {
 std::string quotedForCsv(std::string_view text) {
     const std::string safe = printable(text);
     std::string quoted = trim(safe).find_first_of("=+-@") == 0 ? "\"'" : "\"";
-    for (const char c : safe) quoted += c == '"' ? "\"\"" : std::string(1, c);
+    for (const char c : safe) {
+        quoted += c == '"' ? "\"\"" : std::string(1, c);
+    }
     return quoted + '"';
 }
 
@@ -54,8 +64,9 @@ Cell percentCell(double fraction) {
 }
 
 bool Table::isNumeric(std::size_t column) const {
-    return std::ranges::none_of(
-        rows, [&](const auto& row) { return std::holds_alternative<std::string>(row[column].value); });
+    return std::ranges::none_of(rows, [&](const auto& row) {
+        return std::holds_alternative<std::string>(row[column].value);
+    });
 }
 
 bool Table::isShown(std::size_t column) const {
@@ -70,9 +81,13 @@ std::size_t Table::place(std::string_view columnKey) const {
 std::string toText(const Table& table, std::string_view indent) {
     std::vector<std::string> lines(table.rows.size() + 1, std::string(indent));
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
-        if (!table.isShown(column)) continue;
+        if (!table.isShown(column)) {
+            continue;
+        }
         std::vector<std::string> texts{table.columns[column].title};
-        for (const auto& row : table.rows) texts.push_back(printable(row[column].text));
+        for (const auto& row : table.rows) {
+            texts.push_back(printable(row[column].text));
+        }
 
         const auto width = displayWidth(std::ranges::max(texts, {}, displayWidth));
         const bool numeric = table.isNumeric(column);
@@ -82,24 +97,33 @@ std::string toText(const Table& table, std::string_view indent) {
         }
     }
     std::string text;
-    for (const auto& line : lines) text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+    for (const auto& line : lines) {
+        text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+    }
     return text;
 }
 
 std::string toCsv(const Table& table) {
     std::string text = "table";
-    for (const auto& column : table.columns) text += "," + column.key;
+    for (const auto& column : table.columns) {
+        text += "," + column.key;
+    }
     for (const auto& row : table.rows) {
         text += "\n" + table.key;
-        for (const auto& cell : row) text += "," + csvField(cell.value);
+        for (const auto& cell : row) {
+            text += "," + csvField(cell.value);
+        }
     }
     return text + "\n";
 }
 
 std::string wrapText(std::string_view text, std::string_view indent, std::string_view label) {
     constexpr std::size_t width = 110;
-    if (text.empty()) return "";
-    const std::string safe = printable(text), hanging = std::string(indent) + std::string(displayWidth(label), ' ');
+    if (text.empty()) {
+        return "";
+    }
+    const std::string safe = printable(text),
+                      hanging = std::string(indent) + std::string(displayWidth(label), ' ');
     std::string wrapped, line = std::string(indent) + std::string(label);
     for (bool first = true; const auto word : split(safe, ' ')) {
         if (!first && displayWidth(line) + 1 + displayWidth(word) > width) {

@@ -30,7 +30,9 @@ inline Cell when(bool collected, Cell cell) {
 using Row = std::vector<Cell>;
 
 inline void append(Row& row, Row more) {
-    for (Cell& cell : more) row.push_back(std::move(cell));
+    for (Cell& cell : more) {
+        row.push_back(std::move(cell));
+    }
 }
 
 struct Column {

@@ -84,38 +84,50 @@ static_assert(static_cast<int>(EventKind::Copy) == 1, "memory_copies selects by 
 } // namespace
 
 void createSchema(Database& database) {
-    database.exec(
-        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {};", applicationId, sessionFormatVersion));
+    database.exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {};",
+                              applicationId, sessionFormatVersion));
     database.exec(schema);
 }
 
 Database openForReading(const fs::path& path) {
-    if (!isDatabase(path))
-        fail("{} is not a Warpglass session. Make one with: warpglass record -- PROGRAM", path.string());
+    if (!isDatabase(path)) {
+        fail("{} is not a Warpglass session. Make one with: warpglass record -- PROGRAM",
+             path.string());
+    }
     Database database(path, Database::Read);
-    if (database.number("PRAGMA application_id") != applicationId)
-        fail("{} is not a Warpglass session: it is another program's SQLite database.", path.string());
-    if (const auto format = database.number("PRAGMA user_version"); format > sessionFormatVersion)
-        fail("{} was saved by a newer Warpglass (format {}; this one reads up to {}). Update Warpglass to open it.",
+    if (database.number("PRAGMA application_id") != applicationId) {
+        fail("{} is not a Warpglass session: it is another program's SQLite database.",
+             path.string());
+    }
+    if (const auto format = database.number("PRAGMA user_version"); format > sessionFormatVersion) {
+        fail("{} was saved by a newer Warpglass (format {}; this one reads up to {}). Update "
+             "Warpglass to open it.",
              path.string(), format, sessionFormatVersion);
+    }
     return database;
 }
 
 void checkTables(const Database& database) {
-    // A view or an expression could run for ever, and a trigger would run when the session is analysed.
+    // A view or an expression could run for ever, and a trigger would run when the session is
+    // analysed.
     constexpr const char* replaced = "its tables have been replaced";
-    Rows::expect(database.number("SELECT count(*) FROM sqlite_schema WHERE lower(type) = 'trigger'") == 0,
-                 replaced);
-    for (const auto statement : split(schema, ';'))
-        if (constexpr std::string_view start = "CREATE TABLE "; trim(statement).starts_with(start)) {
-            const auto table = trim(statement).substr(start.size(), trim(statement).find('(') - start.size());
+    Rows::expect(
+        database.number("SELECT count(*) FROM sqlite_schema WHERE lower(type) = 'trigger'") == 0,
+        replaced);
+    for (const auto statement : split(schema, ';')) {
+        if (constexpr std::string_view start = "CREATE TABLE ";
+            trim(statement).starts_with(start)) {
+            const auto table =
+                trim(statement).substr(start.size(), trim(statement).find('(') - start.size());
             Rows::expect(database.hasPlainTable(table), replaced);
         }
+    }
 }
 
 Database openForWriting(const fs::path& path) {
     Database database(path, Database::Write);
-    database.exec("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; BEGIN");
+    database.exec(
+        "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; BEGIN");
     return database;
 }
 

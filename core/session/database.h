@@ -23,14 +23,14 @@ Database openForWriting(const fs::path& path);
 
 template <class Shape, class Visit>
 void withShapeColumns(Shape& s, Visit visit) {
-    visit(s.grid.x, s.grid.y, s.grid.z, s.block.x, s.block.y, s.block.z, s.registers, s.staticShared,
-          s.dynamicShared, s.localBytes);
+    visit(s.grid.x, s.grid.y, s.grid.z, s.block.x, s.block.y, s.block.z, s.registers,
+          s.staticShared, s.dynamicShared, s.localBytes);
 }
 
 template <class Totals, class Visit>
 void withTotalsColumns(Totals& t, Visit visit) {
-    visit(t.accesses, t.lanes, t.transactions, t.ideal, t.usefulBytes, t.broadcastBytes, t.narrowBytes, t.lines[0],
-          t.lines[1], t.lines[2], t.lines[3]);
+    visit(t.accesses, t.lanes, t.transactions, t.ideal, t.usefulBytes, t.broadcastBytes,
+          t.narrowBytes, t.lines[0], t.lines[1], t.lines[2], t.lines[3]);
 }
 
 Recording readRecording(const Database& database);

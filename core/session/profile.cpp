@@ -5,8 +5,8 @@
 namespace wg {
 
 const AccessSite* InstructionRow::site(Space space) const {
-    const auto found =
-        std::ranges::find_if(sites, [&](const AccessSite& site) { return site.kind.space == space; });
+    const auto found = std::ranges::find_if(
+        sites, [&](const AccessSite& site) { return site.kind.space == space; });
     return found == sites.end() ? nullptr : &*found;
 }
 
@@ -17,7 +17,9 @@ bool LaunchProfile::has(Pass pass) const {
 
 std::size_t LaunchProfile::addFunction(std::shared_ptr<const Function> function) {
     const auto first = rows.size();
-    for (const auto& instruction : function->instructions) rows.push_back({function.get(), &instruction});
+    for (const auto& instruction : function->instructions) {
+        rows.push_back({function.get(), &instruction});
+    }
     functions.push_back(std::move(function));
     return first;
 }
@@ -25,28 +27,38 @@ std::size_t LaunchProfile::addFunction(std::shared_ptr<const Function> function)
 std::optional<Pass> LaunchProfile::trafficSource(const InstructionRow& row, Space space) const {
     const auto* site = row.site(space);
     const bool modelled = site && site->modelled;
-    if (modelled && (blockStride == 1 || !has(Pass::Instructions))) return Pass::Addresses;
-    if ((space == Space::Shared ? row.counts.sharedWavefronts : row.counts.globalSectors) > 0)
+    if (modelled && (blockStride == 1 || !has(Pass::Instructions))) {
+        return Pass::Addresses;
+    }
+    if ((space == Space::Shared ? row.counts.sharedWavefronts : row.counts.globalSectors) > 0) {
         return Pass::Instructions;
+    }
     return std::nullopt;
 }
 
 Traffic LaunchProfile::traffic(const InstructionRow& row, Space space) const {
     const auto source = trafficSource(row, space);
-    if (!source) return {};
+    if (!source) {
+        return {};
+    }
     if (source == Pass::Addresses) {
         const auto& totals = row.site(space)->totals;
         return {totals.accesses, totals.transactions, totals.ideal};
     }
     const auto& counts = row.counts;
-    if (space == Space::Shared)
-        return {counts.executions, counts.sharedWavefronts, std::min(counts.sharedIdeal, counts.sharedWavefronts)};
-    return {counts.executions, counts.globalSectors, std::min(counts.globalIdeal, counts.globalSectors)};
+    if (space == Space::Shared) {
+        return {counts.executions, counts.sharedWavefronts,
+                std::min(counts.sharedIdeal, counts.sharedWavefronts)};
+    }
+    return {counts.executions, counts.globalSectors,
+            std::min(counts.globalIdeal, counts.globalSectors)};
 }
 
 std::uint64_t totalSamples(const Stalls& stalls) {
     std::uint64_t total = 0;
-    for (const auto& [reason, samples] : stalls) total += samples;
+    for (const auto& [reason, samples] : stalls) {
+        total += samples;
+    }
     return total;
 }
 

@@ -29,7 +29,8 @@ struct CountField {
 inline constexpr std::array countFields{
     CountField{"executions", "smsp__sass_inst_executed", &InstructionCounts::executions},
     CountField{"threads", "smsp__sass_thread_inst_executed", &InstructionCounts::threads},
-    CountField{"threads_on", "smsp__sass_thread_inst_executed_pred_on", &InstructionCounts::threadsOn},
+    CountField{"threads_on", "smsp__sass_thread_inst_executed_pred_on",
+               &InstructionCounts::threadsOn},
     CountField{"divergent_branches", "smsp__sass_branch_targets_threads_divergent",
                &InstructionCounts::divergentBranches},
     CountField{"uniform_branches", "smsp__sass_branch_targets_threads_uniform",
@@ -39,7 +40,8 @@ inline constexpr std::array countFields{
     CountField{"cupti_wavefronts_ideal", "smsp__sass_l1tex_pipe_lsu_wavefronts_mem_shared_ideal",
                &InstructionCounts::sharedIdeal},
     CountField{"cupti_sectors", "smsp__sass_sectors_mem_global", &InstructionCounts::globalSectors},
-    CountField{"cupti_sectors_ideal", "smsp__sass_sectors_mem_global_ideal", &InstructionCounts::globalIdeal},
+    CountField{"cupti_sectors_ideal", "smsp__sass_sectors_mem_global_ideal",
+               &InstructionCounts::globalIdeal},
     CountField{"local_sectors", "smsp__sass_sectors_mem_local", &InstructionCounts::localSectors},
 };
 
@@ -61,7 +63,8 @@ struct InstructionRow {
 /// Sessions store these numbers.
 enum class Match : std::uint8_t {
     Certain,
-    Uncertain, ///< There are figures, but the pass saw another number of such launches than the timeline.
+    Uncertain, ///< There are figures, but the pass saw another number of such launches than the
+               ///< timeline.
     Missing,   ///< There are none, and the note says why.
 };
 
@@ -83,19 +86,21 @@ struct Traffic {
 struct LaunchProfile {
     LaunchId launch = 0;
     std::map<Pass, PassOutcome> outcomes;
-    std::vector<std::shared_ptr<const Function>> functions; ///< The kernel first, then what it called.
-    std::vector<InstructionRow> rows;                       ///< Every instruction of those functions, in order.
+    std::vector<std::shared_ptr<const Function>>
+        functions;                    ///< The kernel first, then what it called.
+    std::vector<InstructionRow> rows; ///< Every instruction of those functions, in order.
     std::map<std::string, double, std::less<>> counters;
-    std::uint32_t blockStride = 1; ///< Above 1, the addresses pass saw one block in this many and is scaled up.
-    std::uint32_t repeats = 0;     ///< Further runs of the instructions pass.
+    std::uint32_t blockStride =
+        1; ///< Above 1, the addresses pass saw one block in this many and is scaled up.
+    std::uint32_t repeats = 0; ///< Further runs of the instructions pass.
 
     bool has(Pass pass) const;
 
     /// Appends a function's rows, and returns the index of the first.
     std::size_t addFunction(std::shared_ptr<const Function> function);
 
-    /// The addresses pass where it saw every warp and its model applies, else the instructions pass, else
-    /// the addresses pass's estimate.
+    /// The addresses pass where it saw every warp and its model applies, else the instructions
+    /// pass, else the addresses pass's estimate.
     std::optional<Pass> trafficSource(const InstructionRow& row, Space space) const;
     Traffic traffic(const InstructionRow& row, Space space) const;
 };

@@ -1,4 +1,5 @@
-// Reads the code and figures of analysed launches, and checks every reference that the views will follow.
+// Reads the code and figures of analysed launches, and checks every reference that the views will
+// follow.
 #include "core/session/database.h"
 
 #include <bit>
@@ -18,14 +19,17 @@ bool isPossible(const LanePattern& pattern, Space space) {
 
 Functions readFunctions(const sql::Database& database) {
     Functions functions;
-    for (Rows rows(database, "SELECT symbol, fingerprint, mapping, mapping_detail FROM functions ORDER BY id");
+    for (Rows rows(
+             database,
+             "SELECT symbol, fingerprint, mapping, mapping_detail FROM functions ORDER BY id");
          rows.next();) {
         Function& function = *functions.emplace_back(std::make_shared<Function>());
         rows.read(function.symbol, function.fingerprint);
         function.mapping = rows.takeEnum(Mapping::DisassemblyFailed);
         rows.read(function.mappingDetail);
     }
-    for (Rows rows(database, "SELECT function, file, line, caller FROM locations ORDER BY function, id");
+    for (Rows rows(database,
+                   "SELECT function, file, line, caller FROM locations ORDER BY function, id");
          rows.next();) {
         auto& locations = functions[rows.takeIndex(functions.size())]->locations;
         Location location;
@@ -33,8 +37,10 @@ Functions readFunctions(const sql::Database& database) {
         location.caller = rows.takeIndex(locations.size(), true);
         locations.push_back(std::move(location));
     }
-    for (Rows rows(database, "SELECT function, offset, text, control, target, location FROM instructions ORDER BY "
-                             "function, offset");
+    for (Rows rows(
+             database,
+             "SELECT function, offset, text, control, target, location FROM instructions ORDER BY "
+             "function, offset");
          rows.next();) {
         Function& function = *functions[rows.takeIndex(functions.size())];
         Instruction& instruction = function.instructions.emplace_back();
@@ -57,7 +63,8 @@ InstructionRow& takeRow(Rows& rows, Session& session) {
 
 void readFigures(const sql::Database& database, Session& session) {
     const Functions functions = readFunctions(database);
-    // Each instruction of each launch has a row, or many launches of a long function could fill the memory.
+    // Each instruction of each launch has a row, or many launches of a long function could fill the
+    // memory.
     auto unclaimed = database.number("SELECT count(*) FROM figures WHERE position >= 0");
     for (Rows rows(database, "SELECT * FROM figures ORDER BY launch, position"); rows.next();) {
         auto& profile = takeProfile(rows, session);
@@ -68,11 +75,15 @@ void readFigures(const sql::Database& database, Session& session) {
             Rows::expect(unclaimed >= 0, "figures are missing");
             profile.addFunction(function);
         }
-        Rows::expect(position < profile.rows.size() && rows.take() == profile.rows[position].instruction->offset,
+        Rows::expect(position < profile.rows.size() &&
+                         rows.take() == profile.rows[position].instruction->offset,
                      "figures belong to no instruction");
-        for (const auto& field : countFields) rows.read(profile.rows[position].counts.*field.member);
+        for (const auto& field : countFields) {
+            rows.read(profile.rows[position].counts.*field.member);
+        }
     }
-    for (Rows rows(database, "SELECT launch, position, reason, samples FROM stalls"); rows.next();) {
+    for (Rows rows(database, "SELECT launch, position, reason, samples FROM stalls");
+         rows.next();) {
         auto& stalls = takeRow(rows, session).stalls;
         rows.read(stalls[rows.take<std::string>()]);
     }
@@ -88,15 +99,17 @@ void readSites(const sql::Database& database, Session& session) {
         rows.take();
         auto& row = takeRow(rows, session);
         sites.emplace_back(&row, row.sites.size());
-        AccessSite& site =
-            row.sites.emplace_back(AccessSite{{rows.takeEnum(Space::Global), rows.takeEnum(AccessOp::AsyncCopy)}});
+        AccessSite& site = row.sites.emplace_back(
+            AccessSite{{rows.takeEnum(Space::Global), rows.takeEnum(AccessOp::AsyncCopy)}});
         rows.read(site.kind.bytes, site.kind.matrices, site.modelled);
         Rows::expect(std::has_single_bit(site.kind.bytes) && site.kind.bytes <= 32,
                      "an access has an impossible width");
         withTotalsColumns(site.totals, [&](auto&... totals) { rows.read(totals...); });
     }
-    for (Rows rows(database, "SELECT site, offsets, base, active, count FROM patterns JOIN lane_shapes ON id = "
-                             "shape ORDER BY patterns.rowid");
+    for (Rows rows(
+             database,
+             "SELECT site, offsets, base, active, count FROM patterns JOIN lane_shapes ON id = "
+             "shape ORDER BY patterns.rowid");
          rows.next();) {
         const auto [row, index] = sites[rows.takeIndex(sites.size())];
         LanePattern& pattern = row->sites[index].patterns.emplace_back();
@@ -106,17 +119,22 @@ void readSites(const sql::Database& database, Session& session) {
         const auto base = rows.take<std::uint64_t>();
         rows.read(pattern.active, pattern.count);
         Rows::expect(pattern.active != 0, "a lane pattern has no lanes");
-        for (int lane = 0; lane < warpLanes; ++lane)
-            pattern.address[lane] =
-                pattern.isActive(lane) ? static_cast<std::int64_t>(base + pattern.address[lane]) : 0;
-        if (!isPossible(pattern, row->sites[index].kind.space)) row->sites[index].patterns.pop_back();
+        for (int lane = 0; lane < warpLanes; ++lane) {
+            pattern.address[lane] = pattern.isActive(lane)
+                                        ? static_cast<std::int64_t>(base + pattern.address[lane])
+                                        : 0;
+        }
+        if (!isPossible(pattern, row->sites[index].kind.space)) {
+            row->sites[index].patterns.pop_back();
+        }
     }
 }
 
 } // namespace
 
 void readProfiles(const sql::Database& database, Session& session) {
-    for (Rows rows(database, "SELECT path, compiled_size, compiled_time, found_at, text, state FROM sources");
+    for (Rows rows(database,
+                   "SELECT path, compiled_size, compiled_time, found_at, text, state FROM sources");
          rows.next();) {
         SourceFile file;
         rows.read(file.path, file.compiledSize, file.compiledTime, file.foundAt, file.text);

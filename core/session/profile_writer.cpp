@@ -16,62 +16,81 @@ public:
     explicit ProfileWriter(sql::Database& database)
         : function_(database, "functions", 5), location_(database, "locations", 5),
           instruction_(database, "instructions", 6), profile_(database, "profiles", 4),
-          outcome_(database, "outcomes", 4), counter_(database, "counters", 3), figure_(database, "figures", 22),
-          stall_(database, "stalls", 4), repeat_(database, "repeat_figures", 5), site_(database, "sites", 19),
+          outcome_(database, "outcomes", 4), counter_(database, "counters", 3),
+          figure_(database, "figures", 22), stall_(database, "stalls", 4),
+          repeat_(database, "repeat_figures", 5), site_(database, "sites", 19),
           shape_(database, "lane_shapes", 2), pattern_(database, "patterns", 5) {}
 
     void write(const LaunchProfile& profile) {
-        const bool addressesLead =
-            profile.has(Pass::Addresses) && (profile.blockStride == 1 || !profile.has(Pass::Instructions));
+        const bool addressesLead = profile.has(Pass::Addresses) &&
+                                   (profile.blockStride == 1 || !profile.has(Pass::Instructions));
         profile_(profile.launch, profile.blockStride, profile.repeats,
                  when(addressesLead || profile.has(Pass::Instructions),
                       sourceName(profile, addressesLead ? Pass::Addresses : Pass::Instructions)));
-        for (const auto& [pass, outcome] : profile.outcomes)
+        for (const auto& [pass, outcome] : profile.outcomes) {
             outcome_(profile.launch, pass, outcome.match, outcome.note);
-        for (const auto& [name, value] : profile.counters) counter_(profile.launch, name, value);
+        }
+        for (const auto& [name, value] : profile.counters) {
+            counter_(profile.launch, name, value);
+        }
         for (std::size_t position = 0; position < profile.rows.size(); ++position) {
             const auto& row = profile.rows[position];
             writeFigures(profile, position);
-            for (const auto& [reason, samples] : row.stalls) stall_(profile.launch, position, reason, samples);
-            for (const auto& run : row.repeats)
+            for (const auto& [reason, samples] : row.stalls) {
+                stall_(profile.launch, position, reason, samples);
+            }
+            for (const auto& run : row.repeats) {
                 repeat_(profile.launch, position, run.executions, run.threads, run.threadsOn);
-            for (const auto& site : row.sites) writeSite(profile.launch, position, site);
+            }
+            for (const auto& site : row.sites) {
+                writeSite(profile.launch, position, site);
+            }
         }
     }
 
 private:
     static std::string_view sourceName(const LaunchProfile& profile, Pass pass) {
-        return pass == Pass::Addresses && profile.blockStride > 1 ? "addresses (sampled)" : nameOf(pass);
+        return pass == Pass::Addresses && profile.blockStride > 1 ? "addresses (sampled)"
+                                                                  : nameOf(pass);
     }
 
     std::size_t idOf(const Function& function) {
         const auto [entry, isNew] = functionIds_.try_emplace(&function, functionIds_.size());
         const auto id = entry->second;
-        if (!isNew) return id;
-        function_(id, function.symbol, function.fingerprint, function.mapping, function.mappingDetail);
-        for (std::size_t index = 0; const auto& l : function.locations)
+        if (!isNew) {
+            return id;
+        }
+        function_(id, function.symbol, function.fingerprint, function.mapping,
+                  function.mappingDetail);
+        for (std::size_t index = 0; const auto& l : function.locations) {
             location_(id, index++, l.file, l.line, l.caller);
-        for (const auto& i : function.instructions)
+        }
+        for (const auto& i : function.instructions) {
             instruction_(id, i.offset, i.text, i.control, i.location, i.target);
+        }
         return id;
     }
 
-    /// The columns from `samples` on repeat what other tables hold, in the form that source_lines sums.
+    /// The columns from `samples` on repeat what other tables hold, in the form that source_lines
+    /// sums.
     void writeFigures(const LaunchProfile& profile, std::size_t position) {
         const auto& row = profile.rows[position];
-        for (const std::size_t key :
-             {std::size_t{profile.launch}, position, idOf(*row.function), std::size_t{row.instruction->offset}})
+        for (const std::size_t key : {std::size_t{profile.launch}, position, idOf(*row.function),
+                                      std::size_t{row.instruction->offset}}) {
             figure_.bind(key);
-        for (const auto& field : countFields)
+        }
+        for (const auto& field : countFields) {
             figure_.bind(when(profile.has(Pass::Instructions), row.counts.*field.member));
+        }
         figure_.bind(when(profile.has(Pass::Samples), totalSamples(row.stalls)));
         for (const auto space : {Space::Shared, Space::Global}) {
             const auto traffic = profile.traffic(row, space);
             const bool collected =
                 profile.has(Pass::Instructions) ||
                 (profile.has(Pass::Addresses) && (!row.site(space) || row.site(space)->modelled));
-            for (const auto value : {traffic.accesses, traffic.transactions, traffic.ideal})
+            for (const auto value : {traffic.accesses, traffic.transactions, traffic.ideal}) {
                 figure_.bind(when(collected, value));
+            }
         }
         const auto source = profile.trafficSource(row, Space::Shared);
         figure_(when(source.has_value(), sourceName(profile, source.value_or(Pass::Instructions))));
@@ -81,24 +100,29 @@ private:
     void writeSite(LaunchId launch, std::size_t position, const AccessSite& site) {
         const auto id = siteCount_++;
         withTotalsColumns(site.totals, [&](auto... totals) {
-            site_(id, launch, position, site.kind.space, site.kind.op, site.kind.bytes, site.kind.matrices,
-                  site.modelled, totals...);
+            site_(id, launch, position, site.kind.space, site.kind.op, site.kind.bytes,
+                  site.kind.matrices, site.modelled, totals...);
         });
         for (const auto& pattern : site.patterns) {
-            const auto base =
-                static_cast<std::uint64_t>(pattern.address[std::countr_zero(pattern.active) % warpLanes]);
+            const auto base = static_cast<std::uint64_t>(
+                pattern.address[std::countr_zero(pattern.active) % warpLanes]);
             std::array<std::int64_t, warpLanes> offsets{};
-            for (int lane = 0; lane < warpLanes; ++lane)
-                offsets[lane] =
-                    pattern.isActive(lane) ? static_cast<std::int64_t>(pattern.address[lane] - base) : 0;
+            for (int lane = 0; lane < warpLanes; ++lane) {
+                offsets[lane] = pattern.isActive(lane)
+                                    ? static_cast<std::int64_t>(pattern.address[lane] - base)
+                                    : 0;
+            }
             const auto [shape, isNew] = shapeIds_.try_emplace(offsets, shapeIds_.size());
-            if (isNew) shape_(shape->second, Blob{{reinterpret_cast<const char*>(offsets.data()), sizeof offsets}});
+            if (isNew) {
+                shape_(shape->second,
+                       Blob{{reinterpret_cast<const char*>(offsets.data()), sizeof offsets}});
+            }
             pattern_(id, shape->second, base, pattern.active, pattern.count);
         }
     }
 
-    Inserter function_, location_, instruction_, profile_, outcome_, counter_, figure_, stall_, repeat_, site_,
-        shape_, pattern_;
+    Inserter function_, location_, instruction_, profile_, outcome_, counter_, figure_, stall_,
+        repeat_, site_, shape_, pattern_;
     std::map<const Function*, std::size_t> functionIds_;
     std::map<std::array<std::int64_t, warpLanes>, std::size_t> shapeIds_;
     std::size_t siteCount_ = 0;
@@ -108,15 +132,19 @@ private:
 
 void writeProfiles(sql::Database& database, const Session& session) {
     for (const char* table :
-         {"sources", "functions", "locations", "instructions", "profiles", "outcomes", "counters", "figures",
-          "stalls", "repeat_figures", "sites", "lane_shapes", "patterns"})
+         {"sources", "functions", "locations", "instructions", "profiles", "outcomes", "counters",
+          "figures", "stalls", "repeat_figures", "sites", "lane_shapes", "patterns"}) {
         database.exec(fmt::format("DELETE FROM {}", table));
+    }
     Inserter source(database, "sources", 6);
-    for (const auto& [path, file] : session.sources)
+    for (const auto& [path, file] : session.sources) {
         source(path, file.compiledSize, file.compiledTime, file.state, file.foundAt,
                file.text ? std::optional(Blob{*file.text}) : std::nullopt);
+    }
     ProfileWriter writer(database);
-    for (const auto& [launch, profile] : session.profiles) writer.write(profile);
+    for (const auto& [launch, profile] : session.profiles) {
+        writer.write(profile);
+    }
 }
 
 } // namespace wg::sql

@@ -42,27 +42,33 @@ constexpr std::string_view digestPrefix = "digest:";
 
 Recording readRecording(const Database& database) {
     Recording recording;
-    for (Rows rows(database,
-                   "SELECT name, value, CAST(value AS REAL), CAST(value AS INTEGER) FROM settings ORDER BY rowid");
+    for (Rows rows(database, "SELECT name, value, CAST(value AS REAL), CAST(value AS INTEGER) FROM "
+                             "settings ORDER BY rowid");
          rows.next();) {
         std::string name, value;
         double real = 0;
         std::int64_t integer = 0;
         rows.read(name, value, real, integer);
         forEachSetting(recording, [&]<class Member>(std::string_view known, Member& member) {
-            if (name != known) return;
-            if constexpr (isList<Member>)
+            if (name != known) {
+                return;
+            }
+            if constexpr (isList<Member>) {
                 member.push_back(value);
-            else if constexpr (std::is_floating_point_v<Member>)
+            } else if constexpr (std::is_floating_point_v<Member>) {
                 member = real;
-            else if constexpr (std::is_integral_v<Member>)
+            } else if constexpr (std::is_integral_v<Member>) {
                 member = static_cast<Member>(integer);
-            else
+            } else {
                 member = value;
+            }
         });
-        if (name.starts_with(digestPrefix)) recording.digests[name.substr(digestPrefix.size())] = value;
+        if (name.starts_with(digestPrefix)) {
+            recording.digests[name.substr(digestPrefix.size())] = value;
+        }
     }
-    for (Rows rows(database, "SELECT pass, seconds, failure, log FROM passes ORDER BY pass"); rows.next();) {
+    for (Rows rows(database, "SELECT pass, seconds, failure, log FROM passes ORDER BY pass");
+         rows.next();) {
         auto& run = recording.passes.emplace_back(PassRun{rows.takeEnum(Pass::Counters)});
         rows.read(run.seconds, run.failure, run.log);
     }
@@ -73,15 +79,22 @@ void writeRecording(Database& database, const Recording& recording) {
     database.exec("DELETE FROM settings; DELETE FROM passes");
     Inserter setting(database, "settings", 2);
     forEachSetting(recording, [&](std::string_view name, const auto& member) {
-        if constexpr (isList<decltype(member)>)
-            for (const auto& text : member) setting(name, text);
-        else
+        if constexpr (isList<decltype(member)>) {
+            for (const auto& text : member) {
+                setting(name, text);
+            }
+        } else {
             setting(name, member);
+        }
     });
 
-    for (const auto& [path, hash] : recording.digests) setting(std::string(digestPrefix) + path, hash);
+    for (const auto& [path, hash] : recording.digests) {
+        setting(std::string(digestPrefix) + path, hash);
+    }
     Inserter pass(database, "passes", 4);
-    for (const auto& run : recording.passes) pass(run.pass, run.seconds, run.failure, run.log);
+    for (const auto& run : recording.passes) {
+        pass(run.pass, run.seconds, run.failure, run.log);
+    }
 }
 
 } // namespace wg::sql

@@ -11,9 +11,11 @@ struct Selection {
     bool waitsForStart = false; ///< Only between cudaProfilerStart and cudaProfilerStop.
     std::string range;          ///< Only while an NVTX range of this NAME, or NAME@DOMAIN, is open.
     double delaySeconds = 0, durationSeconds = 0;
-    std::uint64_t skippedLaunches = 0, launches = 0; ///< Launch calls of each process, within the rest.
+    std::uint64_t skippedLaunches = 0,
+                  launches = 0; ///< Launch calls of each process, within the rest.
     bool withStacks = false;
-    bool expectsHang = false; ///< Keeps the times that a hung kernel would hold back, and makes them less exact.
+    bool expectsHang =
+        false; ///< Keeps the times that a hung kernel would hold back, and makes them less exact.
 
     bool operator==(const Selection&) const = default;
 };
@@ -24,8 +26,9 @@ struct Command {
     std::vector<std::string> arguments; ///< With the program's name as it was typed first.
     std::string directory;
     std::vector<std::string> environment; ///< NAME=VALUE, as given with --env.
-    std::vector<std::string> inherited;   ///< CUDA_*, PATH and LD_LIBRARY_PATH as the recorder had them.
-    std::string input;                    ///< The file that standard input was redirected from, if any.
+    std::vector<std::string>
+        inherited;     ///< CUDA_*, PATH and LD_LIBRARY_PATH as the recorder had them.
+    std::string input; ///< The file that standard input was redirected from, if any.
     double timeoutSeconds = 0;
     Selection selection;
     std::string host;     ///< As ssh knows it; empty for the machine that holds the session.
@@ -45,18 +48,23 @@ struct Recording {
     std::string recordedBy; ///< The version of Warpglass, or the name of another tool.
     int exitStatus = 0;
     bool complete = true;
-    std::vector<std::string> notes;             ///< What the user should know about the first run.
-    std::map<std::string, std::string> digests; ///< Of the program's files, by path, to notice a rebuild.
-    std::vector<PassRun> passes;                ///< The latest run of each.
-    Nanoseconds origin = 0; ///< The session's time 0 on the host's clock, since 1970; 0 if that is unknown.
+    std::vector<std::string> notes; ///< What the user should know about the first run.
+    std::map<std::string, std::string>
+        digests;                 ///< Of the program's files, by path, to notice a rebuild.
+    std::vector<PassRun> passes; ///< The latest run of each.
+    Nanoseconds origin =
+        0; ///< The session's time 0 on the host's clock, since 1970; 0 if that is unknown.
 };
 
 /// Its notes, and why analysis passes failed.
 inline std::vector<std::string> warningsOf(const Recording& recording) {
     auto warnings = recording.notes;
-    for (const auto& run : recording.passes)
-        if (!run.failure.empty() && run.pass != Pass::Timeline)
-            warnings.push_back("The " + std::string(nameOf(run.pass)) + " pass failed. " + run.failure);
+    for (const auto& run : recording.passes) {
+        if (!run.failure.empty() && run.pass != Pass::Timeline) {
+            warnings.push_back("The " + std::string(nameOf(run.pass)) + " pass failed. " +
+                               run.failure);
+        }
+    }
     return warnings;
 }
 

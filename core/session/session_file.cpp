@@ -5,7 +5,8 @@ namespace {
 
 std::vector<RunTimes> readRepeats(const sql::Database& database) {
     std::vector<RunTimes> repeats;
-    for (sql::Rows rows(database, "SELECT run, kernel, launches, total_ns FROM run_times ORDER BY run");
+    for (sql::Rows rows(database,
+                        "SELECT run, kernel, launches, total_ns FROM run_times ORDER BY run");
          rows.next();) {
         repeats.resize(rows.takeIndex(repeats.size() + 1) + 1);
         auto& time = repeats.back()[rows.take<std::string>()];
@@ -19,8 +20,11 @@ std::vector<RunTimes> readRepeats(const sql::Database& database) {
 void writeRepeats(sql::Database& database, const std::vector<RunTimes>& repeats) {
     database.exec("DELETE FROM run_times");
     sql::Inserter insert(database, "run_times", 4);
-    for (std::size_t run = 0; run < repeats.size(); ++run)
-        for (const auto& [kernel, time] : repeats[run]) insert(run, kernel, time.launches, time.total);
+    for (std::size_t run = 0; run < repeats.size(); ++run) {
+        for (const auto& [kernel, time] : repeats[run]) {
+            insert(run, kernel, time.launches, time.total);
+        }
+    }
 }
 
 template <class Write>
@@ -37,20 +41,23 @@ void change(const fs::path& path, const Write& write) try {
 bool isSession(const fs::path& path) {
     // From the header, which is there even if SQLite cannot make sense of the rest.
     constexpr std::size_t idOffset = 68;
-    return sql::isDatabase(path) &&
-           (fs::file_size(path) < idOffset + 4 || MappedFile(path).bytes().substr(idOffset, 4) == "WRGP");
+    return sql::isDatabase(path) && (fs::file_size(path) < idOffset + 4 ||
+                                     MappedFile(path).bytes().substr(idOffset, 4) == "WRGP");
 }
 
 Session loadSession(const fs::path& path, Events events) {
     try {
         const auto database = sql::openForReading(path);
         sql::checkTables(database);
-        Session session{sql::readRecording(database), sql::readTrace(database, events), readRepeats(database)};
-        if (events == Events::Load) sql::readProfiles(database, session);
+        Session session{sql::readRecording(database), sql::readTrace(database, events),
+                        readRepeats(database)};
+        if (events == Events::Load) {
+            sql::readProfiles(database, session);
+        }
         return session;
     } catch (const sql::Failure& error) {
-        fail("{} is damaged or cut short ({}). Copy it again from where it was recorded.", path.string(),
-             error.what());
+        fail("{} is damaged or cut short ({}). Copy it again from where it was recorded.",
+             path.string(), error.what());
     }
 }
 

@@ -17,8 +17,8 @@ enum class Events : bool { Skip, Load };
 /// Whether it is meant to be one, however damaged or new.
 bool isSession(const fs::path& path);
 
-/// Runs nothing and writes nothing. With Events::Skip the trace has its series' summaries but no events,
-/// and there are no profiles.
+/// Runs nothing and writes nothing. With Events::Skip the trace has its series' summaries but no
+/// events, and there are no profiles.
 Session loadSession(const fs::path& path, Events events = Events::Load);
 
 /// Replaces everything but the trace, in a file that nobody else sees yet.

@@ -14,9 +14,9 @@ struct Failure : std::runtime_error {
     using runtime_error::runtime_error;
 };
 
-/// For one thread at a time. The file may come from a stranger, so its schema is not trusted. Its pages may refer
-/// to each other so that a table never ends, so reading fails past the work that a sound file of its size could
-/// take.
+/// For one thread at a time. The file may come from a stranger, so its schema is not trusted. Its
+/// pages may refer to each other so that a table never ends, so reading fails past the work that a
+/// sound file of its size could take.
 class Database {
 public:
     enum Access { Read = SQLITE_OPEN_READONLY, Write = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE };
@@ -25,7 +25,8 @@ public:
     void exec(const std::string& statements) const;
     /// The first column of the first row, or 0.
     std::int64_t number(const std::string& query) const;
-    /// Not a view, a virtual table or one with computed columns: reading those runs what the file says.
+    /// Not a view, a virtual table or one with computed columns: reading those runs what the file
+    /// says.
     bool hasPlainTable(std::string_view name) const;
     fs::path path() const { return sqlite3_db_filename(handle(), "main"); }
     sqlite3* handle() const { return handle_.get(); }
@@ -70,16 +71,17 @@ public:
 
     template <class Value>
     void bind(const Value& value) {
-        if constexpr (requires { value.has_value(); })
+        if constexpr (requires { value.has_value(); }) {
             value ? bind(*value) : static_cast<void>(sqlite3_bind_null(handle(), ++bound_));
-        else if constexpr (std::is_same_v<Value, Blob>)
+        } else if constexpr (std::is_same_v<Value, Blob>) {
             bindBytes(value.bytes, false);
-        else if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>)
+        } else if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
             sqlite3_bind_int64(handle(), ++bound_, static_cast<std::int64_t>(value));
-        else if constexpr (std::is_floating_point_v<Value>)
+        } else if constexpr (std::is_floating_point_v<Value>) {
             sqlite3_bind_double(handle(), ++bound_, value);
-        else
+        } else {
             bindBytes(value, true);
+        }
     }
 
     void run();
@@ -104,16 +106,17 @@ public:
     /// NULL is 0 or empty, unless an optional is asked for. A string_view lasts until the next row.
     template <class Value = std::int64_t>
     Value take() {
-        if constexpr (requires(Value value) { value.has_value(); })
+        if constexpr (requires(Value value) { value.has_value(); }) {
             return sqlite3_column_type(handle(), column_) == SQLITE_NULL
                        ? (++column_, Value{})
                        : Value(take<typename Value::value_type>());
-        else if constexpr (std::is_convertible_v<Value, std::string_view>)
+        } else if constexpr (std::is_convertible_v<Value, std::string_view>) {
             return Value(takeBytes());
-        else if constexpr (std::is_floating_point_v<Value>)
+        } else if constexpr (std::is_floating_point_v<Value>) {
             return sqlite3_column_double(handle(), column_++);
-        else
+        } else {
             return static_cast<Value>(sqlite3_column_int64(handle(), column_++));
+        }
     }
 
     template <class... Values>
@@ -135,7 +138,9 @@ public:
     }
 
     static void expect(bool condition, const char* otherwise) {
-        if (!condition) throw Failure(otherwise);
+        if (!condition) {
+            throw Failure(otherwise);
+        }
     }
 
 private:

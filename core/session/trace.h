@@ -28,9 +28,10 @@ struct Device {
 /// Calls `visit` with the properties, in the order of their declaration.
 template <class Properties, class Visit>
 void withDeviceColumns(Properties& p, Visit visit) {
-    visit(p.major, p.minor, p.multiprocessors, p.clockKilohertz, p.memoryBytes, p.memoryBytesPerSecond, p.l2Bytes,
-          p.copyEngines, p.warpsPerMultiprocessor, p.registersPerMultiprocessor, p.sharedPerMultiprocessor,
-          p.threadsPerBlock, p.registersPerBlock, p.sharedPerBlock);
+    visit(p.major, p.minor, p.multiprocessors, p.clockKilohertz, p.memoryBytes,
+          p.memoryBytesPerSecond, p.l2Bytes, p.copyEngines, p.warpsPerMultiprocessor,
+          p.registersPerMultiprocessor, p.sharedPerMultiprocessor, p.threadsPerBlock,
+          p.registersPerBlock, p.sharedPerBlock);
 }
 
 /// A host thread (device -1) or a stream. Lane 0 holds what belongs to neither.
@@ -53,18 +54,21 @@ inline constexpr Nanoseconds longestSession = Nanoseconds{1} << 56;
 
 struct Event {
     Nanoseconds start = 0, end = 0;
-    std::int64_t value = 0; ///< Bytes, page faults, a call's return value, or a kernel's graph node.
+    std::int64_t value =
+        0; ///< Bytes, page faults, a call's return value, or a kernel's graph node.
     std::uint32_t series = 0;
-    std::uint32_t correlation = 0; ///< Within a process, shared by an API call and the work it started.
+    std::uint32_t correlation =
+        0; ///< Within a process, shared by an API call and the work it started.
 
     Nanoseconds duration() const { return end - start; }
 };
 
-/// Whether it could have happened. Sessions hold no other, so that arithmetic on events cannot overflow.
+/// Whether it could have happened. Sessions hold no other, so that arithmetic on events cannot
+/// overflow.
 constexpr bool isPossible(const Event& event, EventKind kind) {
     constexpr std::int64_t mostBytes = std::int64_t{1} << 48;
-    return event.start > -longestSession && event.start < longestSession && event.end >= event.start &&
-           event.end < event.start + longestSession &&
+    return event.start > -longestSession && event.start < longestSession &&
+           event.end >= event.start && event.end < event.start + longestSession &&
            (kind == EventKind::Kernel ||
             (event.value >= (isCall(kind) ? INT32_MIN : 0) && event.value < mostBytes));
 }
@@ -93,11 +97,15 @@ struct Series {
         longest = std::max(longest, event.duration());
         // Past largestSum these may wrap, and the session is refused when it is read.
         __builtin_add_overflow(total, event.duration(), &total);
-        if (kind != EventKind::Kernel) __builtin_add_overflow(valueSum, event.value, &valueSum);
+        if (kind != EventKind::Kernel) {
+            __builtin_add_overflow(valueSum, event.value, &valueSum);
+        }
     }
     Series withoutEvents() const { return {track, kind, flags, name, symbol, shape}; }
 
-    bool launchesGraph() const { return isCall(kind) && flags == 0 && name.ends_with("GraphLaunch"); }
+    bool launchesGraph() const {
+        return isCall(kind) && flags == 0 && name.ends_with("GraphLaunch");
+    }
     bool leadsToDerivedEvents() const { return kind == EventKind::Range || launchesGraph(); }
 };
 
@@ -114,8 +122,12 @@ struct Trace {
 
     std::span<const Event> launches() const { return {events.data(), launchCount}; }
     const Event& launch(LaunchId id) const { return events.at(id - 1); }
-    bool hasLaunch(std::int64_t id) const { return id >= 1 && static_cast<std::size_t>(id) <= launchCount; }
-    LaunchId idOf(const Event& launch) const { return static_cast<LaunchId>(&launch - events.data()) + 1; }
+    bool hasLaunch(std::int64_t id) const {
+        return id >= 1 && static_cast<std::size_t>(id) <= launchCount;
+    }
+    LaunchId idOf(const Event& launch) const {
+        return static_cast<LaunchId>(&launch - events.data()) + 1;
+    }
 
     const Series& seriesOf(const Event& event) const { return series[event.series]; }
     const Track& trackOf(const Event& event) const { return tracks[seriesOf(event).track]; }
@@ -123,8 +135,11 @@ struct Trace {
 
     /// Null for a host track, and for a device whose properties were lost.
     const Device* deviceOf(const Track& track) const {
-        for (const auto& device : devices)
-            if (device.process == track.process && device.ordinal == track.device) return &device;
+        for (const auto& device : devices) {
+            if (device.process == track.process && device.ordinal == track.device) {
+                return &device;
+            }
+        }
         return nullptr;
     }
 };

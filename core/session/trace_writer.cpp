@@ -14,16 +14,22 @@ public:
 
     void add(const Event& event) {
         waiting_.push_back(event);
-        if (waiting_.size() == batch) flush();
+        if (waiting_.size() == batch) {
+            flush();
+        }
     }
 
     void flush() {
         Inserter& inserter = waiting_.size() == batch ? many_ : one_;
         for (const auto& event : waiting_) {
-            for (const std::int64_t value : {std::int64_t{event.series}, event.start, event.duration(),
-                                             std::int64_t{event.correlation}, event.value})
+            for (const std::int64_t value :
+                 {std::int64_t{event.series}, event.start, event.duration(),
+                  std::int64_t{event.correlation}, event.value}) {
                 inserter.bind(value);
-            if (&inserter == &one_ || &event == &waiting_.back()) inserter.run();
+            }
+            if (&inserter == &one_ || &event == &waiting_.back()) {
+                inserter.run();
+            }
         }
         waiting_.clear();
     }
@@ -40,22 +46,27 @@ void writeSeries(sql::Database& database, const std::vector<Series>& allSeries) 
     std::map<std::pair<std::string_view, std::string_view>, std::size_t> names;
     for (std::size_t id = 0; const auto& s : allSeries) {
         const auto [name, isNew] = names.try_emplace({s.name, s.symbol}, names.size());
-        if (isNew) insertName(name->second, s.name, s.symbol);
+        if (isNew) {
+            insertName(name->second, s.name, s.symbol);
+        }
         sql::withShapeColumns(s.shape, [&](auto... shape) {
-            insert(id++, s.track, s.kind, s.flags, name->second, s.count, s.total, s.shortest, s.longest,
-                   s.valueSum, shape...);
+            insert(id++, s.track, s.kind, s.flags, name->second, s.count, s.total, s.shortest,
+                   s.longest, s.valueSum, shape...);
         });
     }
 }
 
-/// CUPTI hands launches over thread by thread and stream by stream. Past the limit, sorting them would cost
-/// seconds for ids that nobody reads one by one.
+/// CUPTI hands launches over thread by thread and stream by stream. Past the limit, sorting them
+/// would cost seconds for ids that nobody reads one by one.
 void numberLaunchesByStart(sql::Database& database) {
     constexpr std::int64_t limit = 250'000;
-    if (database.number("SELECT max(id) FROM launches") > limit) return;
-    database.exec(
-        "CREATE TEMP TABLE sorted AS SELECT * FROM launches ORDER BY start_ns, id; DELETE FROM launches;"
-        "INSERT INTO launches SELECT rowid, series, start_ns, duration_ns, correlation, value FROM sorted");
+    if (database.number("SELECT max(id) FROM launches") > limit) {
+        return;
+    }
+    database.exec("CREATE TEMP TABLE sorted AS SELECT * FROM launches ORDER BY start_ns, id; "
+                  "DELETE FROM launches;"
+                  "INSERT INTO launches SELECT rowid, series, start_ns, duration_ns, correlation, "
+                  "value FROM sorted");
 }
 
 } // namespace
@@ -65,7 +76,8 @@ struct TraceWriter::Tables {
     std::optional<EventTable> launches, events;
 };
 
-TraceWriter::TraceWriter(const fs::path& path) try : path_(path), tables_(new Tables{sql::openForWriting(path)}) {
+TraceWriter::TraceWriter(const fs::path& path) try
+    : path_(path), tables_(new Tables{sql::openForWriting(path)}) {
     sql::createSchema(tables_->database);
     tables_->launches.emplace(tables_->database, "launches");
     tables_->events.emplace(tables_->database, "events");
@@ -77,7 +89,9 @@ TraceWriter::~TraceWriter() = default;
 
 bool TraceWriter::add(const Event& event) try {
     Series& series = trace_.series[event.series];
-    if (!isPossible(event, series.kind)) return false;
+    if (!isPossible(event, series.kind)) {
+        return false;
+    }
     series.include(event);
     (series.kind == EventKind::Kernel ? tables_->launches : tables_->events)->add(event);
     return true;
@@ -89,13 +103,19 @@ void TraceWriter::finish() try {
     auto& database = tables_->database;
     tables_->launches->flush();
     tables_->events->flush();
-    Inserter process(database, "processes", 6), device(database, "devices", 17), track(database, "tracks", 5);
-    for (std::size_t id = 0; const auto& p : trace_.processes)
+    Inserter process(database, "processes", 6), device(database, "devices", 17),
+        track(database, "tracks", 5);
+    for (std::size_t id = 0; const auto& p : trace_.processes) {
         process(id++, p.pid, p.rank, p.key, p.executable, p.host);
-    for (const auto& d : trace_.devices)
-        withDeviceColumns(d.properties,
-                          [&](auto... properties) { device(d.process, d.ordinal, d.name, properties...); });
-    for (std::size_t id = 0; const auto& t : trace_.tracks) track(id++, t.process, t.device, t.lane, t.name);
+    }
+    for (const auto& d : trace_.devices) {
+        withDeviceColumns(d.properties, [&](auto... properties) {
+            device(d.process, d.ordinal, d.name, properties...);
+        });
+    }
+    for (std::size_t id = 0; const auto& t : trace_.tracks) {
+        track(id++, t.process, t.device, t.lane, t.name);
+    }
     writeSeries(database, trace_.series);
     numberLaunchesByStart(database);
     database.exec("COMMIT");

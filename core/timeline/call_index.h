@@ -6,19 +6,25 @@
 
 namespace wg {
 
-/// Finds the API call that started a piece of GPU work, in O(1). Calls are numbered densely, so it takes about
-/// five bytes for each.
+/// Finds the API call that started a piece of GPU work, in O(1). Calls are numbered densely, so it
+/// takes about five bytes for each.
 class CallIndex {
 public:
     explicit CallIndex(const Trace& trace) : trace_(trace) {
         auto page = pages_.end();
         for (EventIndex index = trace.launchCount; index < trace.events.size(); ++index) {
             const Event& call = trace.events[index];
-            if (call.correlation == 0 || !isCall(trace.kindOf(call))) continue;
-            if (page == pages_.end() || page->first != pageOf(call)) page = pages_.try_emplace(pageOf(call)).first;
+            if (call.correlation == 0 || !isCall(trace.kindOf(call))) {
+                continue;
+            }
+            if (page == pages_.end() || page->first != pageOf(call)) {
+                page = pages_.try_emplace(pageOf(call)).first;
+            }
             // A driver call within a runtime call has its number too.
             EventIndex& known = page->second[call.correlation % pageSize];
-            if (known == 0 || call.start < trace.events[known - 1].start) known = index + 1;
+            if (known == 0 || call.start < trace.events[known - 1].start) {
+                known = index + 1;
+            }
         }
     }
 
@@ -32,7 +38,9 @@ public:
     const Event* callOf(const Event& piece, Bookmark& bookmark) const {
         if (const auto wanted = pageOf(piece); !bookmark.calls || bookmark.page != wanted) {
             const auto page = pages_.find(wanted);
-            if (page == pages_.end()) return nullptr;
+            if (page == pages_.end()) {
+                return nullptr;
+            }
             bookmark = {wanted, page->second.data()};
         }
         const EventIndex known = bookmark.calls[piece.correlation % pageSize];

@@ -6,9 +6,9 @@
 
 namespace wg {
 
-/// Events in time order, with the running sum of their durations at every eighth. The busy time of an interval
-/// costs two searches, so painting costs O(pixels × log events) at any zoom, for six bytes an event.
-/// An event that starts before the last one has ended counts from that end on.
+/// Events in time order, with the running sum of their durations at every eighth. The busy time of
+/// an interval costs two searches, so painting costs O(pixels × log events) at any zoom, for six
+/// bytes an event. An event that starts before the last one has ended counts from that end on.
 class Lane {
 public:
     /// `all` must stay where it is.
@@ -42,7 +42,9 @@ private:
     struct Cursor {
         std::size_t place;
         Nanoseconds start, end, busyBefore;
-        Nanoseconds busyAt(Nanoseconds time) const { return busyBefore + (time > start ? time - start : 0); }
+        Nanoseconds busyAt(Nanoseconds time) const {
+            return busyBefore + (time > start ? time - start : 0);
+        }
     };
 
     /// The last block that starts before `time`, searching outwards from `first`.

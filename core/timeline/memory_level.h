@@ -10,10 +10,13 @@ namespace wg {
 /// What an event adds to the memory that is in use on its device.
 inline std::int64_t memoryChange(const Trace& trace, const Event& event) {
     const EventKind kind = trace.kindOf(event);
-    return kind == EventKind::Allocation ? event.value : kind == EventKind::Release ? -event.value : 0;
+    return kind == EventKind::Allocation ? event.value
+           : kind == EventKind::Release  ? -event.value
+                                         : 0;
 }
 
-/// The bytes that one process has allocated on one device, over time. Each question costs O(log allocations).
+/// The bytes that one process has allocated on one device, over time. Each question costs O(log
+/// allocations).
 class MemoryLevel {
 public:
     /// `changes` are in time order.
@@ -21,7 +24,8 @@ public:
         std::vector<double> levels{0};
         for (const auto index : changes) {
             times_.push_back(trace.events[index].start);
-            levels.push_back(levels.back() + static_cast<double>(memoryChange(trace, trace.events[index])));
+            levels.push_back(levels.back() +
+                             static_cast<double>(memoryChange(trace, trace.events[index])));
         }
         levels_ = Levels(levels);
     }
@@ -38,7 +42,9 @@ private:
     };
     using Levels = RangeTree<double, Larger{}>;
 
-    std::size_t stepAt(Nanoseconds time) const { return std::ranges::upper_bound(times_, time) - times_.begin(); }
+    std::size_t stepAt(Nanoseconds time) const {
+        return std::ranges::upper_bound(times_, time) - times_.begin();
+    }
 
     std::vector<Nanoseconds> times_;
     Levels levels_;

@@ -12,7 +12,9 @@ namespace {
 class CudaVersions : public InFolder {
 protected:
     void SetUp() override {
-        if (!fs::exists(collectorLibrary(Cuda::V12))) GTEST_SKIP() << "needs a build with WARPGLASS_CUDA12";
+        if (!fs::exists(collectorLibrary(Cuda::V12))) {
+            GTEST_SKIP() << "needs a build with WARPGLASS_CUDA12";
+        }
     }
 
     static void useDriver(const char* versionAndGpus) {
@@ -22,12 +24,15 @@ protected:
 
     /// The collector, and the library in its plan, that a program is given.
     static std::string injected() {
-        writeScript("program",
-                    R"(basename "$CUDA_INJECTION64_PATH"; grep -ao 'libcupti.so.1.' "$WARPGLASS_CAPTURE/plan")");
+        writeScript(
+            "program",
+            R"(basename "$CUDA_INJECTION64_PATH"; grep -ao 'libcupti.so.1.' "$WARPGLASS_CAPTURE/plan")");
         return warpglass({"record", "./program"}).text;
     }
 
-    static std::string doctor() { return std::regex_replace(warpglass({"doctor"}).text, std::regex("\\s+"), " "); }
+    static std::string doctor() {
+        return std::regex_replace(warpglass({"doctor"}).text, std::regex("\\s+"), " ");
+    }
 };
 
 TEST(ChoosingCuda, FollowsTheDriverTheGpusAndTheToolkits) {
@@ -69,12 +74,11 @@ TEST_F(CudaVersions, TheProgramGetsTheCollectorOfItsDriverUnlessOneIsAskedFor) {
 
 TEST_F(CudaVersions, DoctorSaysWhichPassesAMachineGets) {
     useDriver("11080 80");
-    EXPECT_TRUE(contains(
-        doctor(), "broken Driver The driver supports CUDA 11.8. Recording needs CUDA 12: install driver 525"));
+    EXPECT_TRUE(contains(doctor(), "broken Driver The driver supports CUDA 11.8. Recording needs "
+                                   "CUDA 12: install driver 525"));
     useDriver("12020 61");
-    EXPECT_TRUE(contains(
-        doctor(),
-        "limited GPU Stand-in 0 (compute capability 6.1). A GPU before Volta (7.0) gets the timeline alone"));
+    EXPECT_TRUE(contains(doctor(), "limited GPU Stand-in 0 (compute capability 6.1). A GPU before "
+                                   "Volta (7.0) gets the timeline alone"));
     useDriver("12020 70");
     EXPECT_TRUE(contains(doctor(), "ok GPU Stand-in 0 (compute capability 7.0)"));
     EXPECT_TRUE(contains(doctor(), "collector-12.so (for CUPTI 12.9"));
@@ -87,19 +91,22 @@ TEST_F(CudaVersions, DoctorSaysWhichPassesAMachineGets) {
 }
 
 TEST_F(CudaVersions, EachToolkitHasTheFunctionsThatItsCollectorLooksUp) {
-    EXPECT_NE(findTool(Tool::Sanitizer, Cuda::V12).value(), findTool(Tool::Sanitizer, Cuda::V13).value());
+    EXPECT_NE(findTool(Tool::Sanitizer, Cuda::V12).value(),
+              findTool(Tool::Sanitizer, Cuda::V13).value());
     for (const Cuda cuda : {Cuda::V12, Cuda::V13}) {
         const auto path = findTool(Tool::Cupti, cuda).value();
         void* const cupti = dlopen(path.c_str(), RTLD_LAZY);
         ASSERT_TRUE(cupti) << dlerror();
         const std::string collector = readFile(collectorLibrary(cuda)).value();
         int lookedUp = 0;
-        for (const auto text : split(collector, '\0'))
-            if (text.starts_with("cupti") && text != "cuptiSymbol" && text != "cuptiTime" && // ours, in debug info
+        for (const auto text : split(collector, '\0')) {
+            if (text.starts_with("cupti") && text != "cuptiSymbol" &&
+                text != "cuptiTime" && // ours, in debug info
                 std::regex_match(text.begin(), text.end(), std::regex("cupti[A-Z]\\w+"))) {
                 EXPECT_TRUE(dlsym(cupti, text.data())) << text << " is not in " << path;
                 ++lookedUp;
             }
+        }
         EXPECT_GT(lookedUp, 30);
     }
 }

@@ -21,13 +21,16 @@ Words describeEvents(const Session& session) {
         const Track& track = trace.trackOf(event);
         const Process& process = trace.processes[track.process];
         const Device* device = trace.deviceOf(track);
-        if (s.kind == EventKind::CallStack) continue;
-        lines.push_back(fmt::format("{} {} {} {} {} {} {} | {} {} {} {} {} | {} {} {} {} {} {} {}", event.start,
-                                    event.end, event.value, event.correlation, static_cast<int>(s.kind), s.name,
-                                    s.flags, process.pid, process.rank, track.device, track.lane, track.name,
-                                    s.kind == EventKind::Range ? s.symbol : "", formatDim(s.shape.grid),
-                                    formatDim(s.shape.block), s.shape.registers, s.shape.staticShared,
-                                    s.shape.dynamicShared, device ? device->name : ""));
+        if (s.kind == EventKind::CallStack) {
+            continue;
+        }
+        lines.push_back(
+            fmt::format("{} {} {} {} {} {} {} | {} {} {} {} {} | {} {} {} {} {} {} {}", event.start,
+                        event.end, event.value, event.correlation, static_cast<int>(s.kind), s.name,
+                        s.flags, process.pid, process.rank, track.device, track.lane, track.name,
+                        s.kind == EventKind::Range ? s.symbol : "", formatDim(s.shape.grid),
+                        formatDim(s.shape.block), s.shape.registers, s.shape.staticShared,
+                        s.shape.dynamicShared, device ? device->name : ""));
     }
     std::ranges::sort(lines);
     return lines;
@@ -55,8 +58,8 @@ protected:
                         {3, EventKind::Copy, event_flags::pageable, "DtoH"}};
         for (int i = 0; i < 400; ++i) {
             const auto start = static_cast<Nanoseconds>(random() % 20'000) - 1000;
-            writer.add(
-                {start, start + static_cast<Nanoseconds>(random() % 1500), i, static_cast<std::uint32_t>(i % 4)});
+            writer.add({start, start + static_cast<Nanoseconds>(random() % 1500), i,
+                        static_cast<std::uint32_t>(i % 4)});
         }
         writer.finish();
     }
@@ -65,8 +68,9 @@ protected:
 TEST_F(Export, ATraceImportsAgainWithEveryInterval) {
     writeTangle("tangle");
     std::vector<fs::path> sessions{"tangle", recordingPath("tour")};
-    for (const auto& entry : fs::directory_iterator(sourcePath("tests/data/sessions")))
+    for (const auto& entry : fs::directory_iterator(sourcePath("tests/data/sessions"))) {
         sessions.push_back(entry.path());
+    }
     for (int number = 0; const auto& session : sessions) {
         const char* name = ++number % 2 == 0 ? "t.json.gz" : "t.json";
         exported(session, name);
@@ -80,29 +84,41 @@ TEST_F(Export, SlicesOnEachThreadOfATraceNest) {
     writeTangle("tangle");
     const Json trace = Json::parse(exported("tangle", "t.json"));
     std::map<std::pair<int, int>, std::vector<std::pair<long, long>>> threads;
-    for (const auto& event : trace["traceEvents"])
+    for (const auto& event : trace["traceEvents"]) {
         if (event["ph"] == "X") {
             const auto start = std::lround(1000 * event["ts"].get<double>()),
                        end = start + std::lround(1000 * event["dur"].get<double>());
             auto& others = threads[{event["pid"], event["tid"]}];
-            for (const auto& [from, to] : others) ASSERT_TRUE(to <= start || (from <= start && end <= to));
+            for (const auto& [from, to] : others) {
+                ASSERT_TRUE(to <= start || (from <= start && end <= to));
+            }
             others.emplace_back(start, end);
         }
+    }
     EXPECT_GT(threads.size(), 4);
 }
 
 TEST_F(Export, AFlowLeadsFromItsLaunchCallToEachKernel) {
     const Json trace = Json::parse(exported(recordingPath("tour"), "t.json"));
     std::map<Json, Json> slices, starts;
-    const auto placeOf = [](const Json& event) { return Json{event["pid"], event["tid"], event["ts"]}; };
+    const auto placeOf = [](const Json& event) {
+        return Json{event["pid"], event["tid"], event["ts"]};
+    };
     int kernels = 0;
     for (const auto& event : trace["traceEvents"]) {
-        if (event["ph"] == "X") slices.try_emplace(placeOf(event), event);
-        if (event["ph"] == "s") starts[event["id"]] = slices.at(placeOf(event));
-        if (event["ph"] != "f" || slices.at(placeOf(event))["cat"] != "kernel") continue;
+        if (event["ph"] == "X") {
+            slices.try_emplace(placeOf(event), event);
+        }
+        if (event["ph"] == "s") {
+            starts[event["id"]] = slices.at(placeOf(event));
+        }
+        if (event["ph"] != "f" || slices.at(placeOf(event))["cat"] != "kernel") {
+            continue;
+        }
         ++kernels;
         EXPECT_EQ(starts.at(event["id"])["name"], "cudaLaunchKernel");
-        EXPECT_EQ(starts.at(event["id"])["args"]["correlation"], slices.at(placeOf(event))["args"]["correlation"]);
+        EXPECT_EQ(starts.at(event["id"])["args"]["correlation"],
+                  slices.at(placeOf(event))["args"]["correlation"]);
     }
     EXPECT_EQ(kernels, 12);
 }
@@ -118,7 +134,9 @@ TEST_F(Export, TheHtmlReportLinksAFindingToItsLineAndKeepsTextAsText) {
     const auto row = html.substr(html.find("<tr id=\"" + anchor + "\""));
     EXPECT_TRUE(contains(splitLines(row).front(), "32 (ideal 1)"));
     EXPECT_TRUE(contains(html, "&lt;script&gt;"));
-    for (const char* outside : {"<script", "src=", "href=\"h", "url("}) EXPECT_FALSE(contains(html, outside));
+    for (const char* outside : {"<script", "src=", "href=\"h", "url("}) {
+        EXPECT_FALSE(contains(html, outside));
+    }
 }
 
 TEST_F(Export, ATableIsOneCsvFile) {
@@ -130,22 +148,29 @@ TEST_F(Export, ATableIsOneCsvFile) {
 TEST_F(Export, WarningsLookLikeACompilersAndGateABuild) {
     const std::string tour = recordingPath("tour");
     const auto line = fmt::format("tour.cu:{}: ", lineOf(recording("tour"), "= tile[x][row]"));
-    EXPECT_TRUE(contains(exported(tour, "w.txt"), line + "warning: Bank conflicts: 32 transactions per access"));
-    const auto gated = warpglass({"report", tour, "--section", "summary", "--fail-on", "spills,shared-access"});
+    EXPECT_TRUE(contains(exported(tour, "w.txt"),
+                         line + "warning: Bank conflicts: 32 transactions per access"));
+    const auto gated =
+        warpglass({"report", tour, "--section", "summary", "--fail-on", "spills,shared-access"});
     EXPECT_EQ(gated.status, 1);
     EXPECT_TRUE(contains(gated.text, line + "error: "));
     EXPECT_EQ(warpglass({"report", tour, "--fail-on", "spills"}).status, 0);
-    EXPECT_EQ(warpglass({"report", tour, "--fail-on", "shared-access", "--kernel", "Padded"}).status, 0);
+    EXPECT_EQ(
+        warpglass({"report", tour, "--fail-on", "shared-access", "--kernel", "Padded"}).status, 0);
     EXPECT_EQ(warpglass({"report", tour, "--fail-on", "any"}).status, 1);
-    EXPECT_TRUE(contains(warpglass({"report", tour, "--fail-on", "shared-acess"}).text, "shared-access"));
-    EXPECT_EQ(warpglass({"report", recordingPath("idle-gaps"), "--fail-on", "shared-access"}).status, 125);
+    EXPECT_TRUE(
+        contains(warpglass({"report", tour, "--fail-on", "shared-acess"}).text, "shared-access"));
+    EXPECT_EQ(
+        warpglass({"report", recordingPath("idle-gaps"), "--fail-on", "shared-access"}).status,
+        125);
 }
 
 TEST_F(Export, NothingIsReplacedUnasked) {
     fs::copy_file(recordingPath("tour"), "s.json");
     writeFile("kept.html", "precious");
     EXPECT_TRUE(contains(warpglass({"export", "s.json", "-o", "kept.html"}).text, "--force"));
-    EXPECT_TRUE(contains(warpglass({"export", "s.json", "--force", "-o", "s.json"}).text, "the session itself"));
+    EXPECT_TRUE(contains(warpglass({"export", "s.json", "--force", "-o", "s.json"}).text,
+                         "the session itself"));
     EXPECT_TRUE(contains(warpglass({"export", "s.json", "-o", "x.doc"}).text, "--format"));
     EXPECT_EQ(readFile("kept.html"), "precious");
     EXPECT_EQ(files(), (Words{"kept.html", "s.json"}));

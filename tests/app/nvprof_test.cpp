@@ -15,8 +15,9 @@ protected:
     static std::string nvprof(const std::string& flags) {
         std::error_code ignored;
         fs::create_symlink(installationRoot() / "bin/warpglass", "nvprof", ignored);
-        return std::regex_replace(runForOutput("/bin/sh", {"-c", "./nvprof " + flags + " >stdout"}).text,
-                                  std::regex(" +"), " ");
+        return std::regex_replace(
+            runForOutput("/bin/sh", {"-c", "./nvprof " + flags + " >stdout"}).text,
+            std::regex(" +"), " ");
     }
 
     /// 1 MiB in 100 µs, a kernel of 2 and 4 ms, and 640 ns in a call.
@@ -37,7 +38,8 @@ TEST_F(Nvprof, TheSummaryHasItsColumnsUnitsAndWidths) {
                     1.64%  100.00us         1  100.00us  100.00us  100.00us  [CUDA memcpy HtoD]
       API calls:  100.00%     640ns         1     640ns     640ns     640ns  cudaMalloc
 )");
-    EXPECT_EQ(nvprof("-i t.json --csv -u us --devices 0 --print-gpu-summary"), R"x(======== Profiling result:
+    EXPECT_EQ(nvprof("-i t.json --csv -u us --devices 0 --print-gpu-summary"),
+              R"x(======== Profiling result:
 "Type","Time(%)","Time","Calls","Avg","Min","Max","Name"
 ,%,us,,us,us,us,
 "GPU activities",95.238095,2000.000000,1,2000.000000,2000.000000,2000.000000,"'=k(int, ""a"")"
@@ -48,42 +50,52 @@ TEST_F(Nvprof, TheSummaryHasItsColumnsUnitsAndWidths) {
 TEST_F(Nvprof, TracesListEachEventInOrder) {
     writeTrace();
     const auto trace = nvprof("-i t.json --print-gpu-trace");
-    EXPECT_TRUE(contains(
-        trace, "10.000us 100.00us - - - - - 1.0000MB 9.7656GB/s Pageable Device GPU (0) - 7 [CUDA memcpy HtoD]\n"
-               "1.0000ms 2.0000ms (8 4 1) (32 1 1) 16 4.0000KB 0B - - - - GPU (0) - 7 =k(int, \"a\") [5]\n"));
-    EXPECT_TRUE(contains(nvprof("-i t.json --print-api-trace"), " Start Duration Name\n 0ns 640ns cudaMalloc\n"));
-    EXPECT_TRUE(contains(nvprof("-i t.json --print-gpu-trace --csv"),
-                         "\n1.000000,2.000000,8,4,1,32,1,1,16,4.000000,0.000000,,,,,\"GPU (0)\",,\"7\","));
+    EXPECT_TRUE(contains(trace, "10.000us 100.00us - - - - - 1.0000MB 9.7656GB/s Pageable Device "
+                                "GPU (0) - 7 [CUDA memcpy HtoD]\n"
+                                "1.0000ms 2.0000ms (8 4 1) (32 1 1) 16 4.0000KB 0B - - - - GPU (0) "
+                                "- 7 =k(int, \"a\") [5]\n"));
+    EXPECT_TRUE(contains(nvprof("-i t.json --print-api-trace"),
+                         " Start Duration Name\n 0ns 640ns cudaMalloc\n"));
+    EXPECT_TRUE(
+        contains(nvprof("-i t.json --print-gpu-trace --csv"),
+                 "\n1.000000,2.000000,8,4,1,32,1,1,16,4.000000,0.000000,,,,,\"GPU (0)\",,\"7\","));
 }
 
 TEST_F(Nvprof, EventsAndMetricsApplyToTheKernelsNamedBeforeThem) {
     writeReplay();
-    const auto text = nvprof(
-        "--kernels transposeTiled -e shared_st_bank_conflict --kernels ::stridedWalk:[23] "
-        "--metrics shared_load_transactions_per_request --kernels readColumns --metrics gld_efficiency ./replay");
+    const auto text =
+        nvprof("--kernels transposeTiled -e shared_st_bank_conflict --kernels ::stridedWalk:[23] "
+               "--metrics shared_load_transactions_per_request --kernels readColumns --metrics "
+               "gld_efficiency ./replay");
     EXPECT_TRUE(contains(text, "Warning: The program will run 3 times"));
     EXPECT_TRUE(contains(text, "== Event result:\nInvocations Event Name Min Max Avg Total\n"));
+    EXPECT_TRUE(contains(text, "Kernel: transposeTiled(float const*, float*, int)\n 1 "
+                               "shared_st_bank_conflict 0 0 0 0\n\n"));
     EXPECT_TRUE(contains(
-        text, "Kernel: transposeTiled(float const*, float*, int)\n 1 shared_st_bank_conflict 0 0 0 0\n\n"));
-    EXPECT_TRUE(contains(text, "\n 2 shared_load_transactions_per_request Shared Memory Load Transactions Per "
-                               "Request 2.000000 8.000000 5.000000\n"));
-    EXPECT_TRUE(contains(text, "\n 1 gld_efficiency Global Memory Load Efficiency 12.50% 12.50% 12.50%\n"));
+        text, "\n 2 shared_load_transactions_per_request Shared Memory Load Transactions Per "
+              "Request 2.000000 8.000000 5.000000\n"));
+    EXPECT_TRUE(
+        contains(text, "\n 1 gld_efficiency Global Memory Load Efficiency 12.50% 12.50% 12.50%\n"));
     EXPECT_EQ(files(), (Words{"nvprof", "replay", "stdout"}));
 }
 
 TEST_F(Nvprof, TheAnalysisIsSavedUnderAnyNameAndNeverOverAFile) {
     writeReplay("tour", "echo printed; exit 4");
-    EXPECT_TRUE(contains(nvprof("--analysis-metrics -o out.nvvp ./replay"), "Generated result file: "));
+    EXPECT_TRUE(
+        contains(nvprof("--analysis-metrics -o out.nvvp ./replay"), "Generated result file: "));
     EXPECT_EQ(readFile("stdout"), "printed\n");
     EXPECT_EQ(loadSession("out.nvvp").recording.passes.size(), 5);
-    EXPECT_TRUE(
-        contains(nvprof("-i out.nvvp --csv --kernels Padded -m shared_efficiency"),
-                 R"(,1,"shared_efficiency","Shared Memory Efficiency",100.000000%,100.000000%,100.000000%)"));
+    EXPECT_TRUE(contains(
+        nvprof("-i out.nvvp --csv --kernels Padded -m shared_efficiency"),
+        R"(,1,"shared_efficiency","Shared Memory Efficiency",100.000000%,100.000000%,100.000000%)"));
     EXPECT_TRUE(contains(nvprof("-o out.nvvp ./replay"), "exists already"));
-    EXPECT_EQ(
-        warpglass({"nvprof", "-f", "-o", "out.nvvp", "-s", "--log-file", "log-%q{XDG_NOTHING}", "./replay"}).status,
-        125);
-    EXPECT_EQ(warpglass({"nvprof", "-f", "-o", "out.nvvp", "-s", "--log-file", "log", "./replay", "--csv"}).status,
+    EXPECT_EQ(warpglass({"nvprof", "-f", "-o", "out.nvvp", "-s", "--log-file",
+                         "log-%q{XDG_NOTHING}", "./replay"})
+                  .status,
+              125);
+    EXPECT_EQ(warpglass({"nvprof", "-f", "-o", "out.nvvp", "-s", "--log-file", "log", "./replay",
+                         "--csv"})
+                  .status,
               4);
     EXPECT_TRUE(contains(readFile("log").value(), "command: ./replay --csv"));
 }
@@ -97,8 +109,9 @@ TEST_F(Nvprof, WhatIsLackingIsRefusedByNameBeforeAnythingRuns) {
                                         {"--devices x", "numbers"},
                                         {"--kernels 2:::1 -m ipc", "context"},
                                         {"-a banks -o x", "no source-level analysis named banks"},
-                                        {"--analysis-metrics", "-o"}})
+                                        {"--analysis-metrics", "-o"}}) {
         EXPECT_TRUE(contains(nvprof(flags + std::string(" touch ran")), advice));
+    }
     EXPECT_FALSE(fs::exists("ran"));
     nvprof("--query-metrics --query-events");
     EXPECT_TRUE(contains(readFile("stdout").value(), " divergent_branch:  "));

@@ -23,7 +23,8 @@ protected:
         for (const auto& row : rows) {
             const auto& name = row.at("op");
             const auto op = name == "atomic.exch" || name == "atomic.max" ? "atomic" : name;
-            ASSERT_EQ(json({"banks", "--op", op, "--bytes", row.at("bytes"), "--addresses=" + row.at("addresses")})
+            ASSERT_EQ(json({"banks", "--op", op, "--bytes", row.at("bytes"),
+                            "--addresses=" + row.at("addresses")})
                           .at("wavefronts"),
                       std::stoi(row.at("wavefronts")))
                 << name << row.at("bytes") << " " << row.at("addresses");
@@ -48,10 +49,15 @@ TEST_F(Print, BanksEqualsTheHardwareOnAtomicsAndCopies) {
 }
 
 TEST_F(Print, BanksRefusesWhatNoWarpCanDo) {
-    const auto with = [](const char* op, const char* bytes, const std::string& first, std::size_t lanes = 32) {
+    const auto with = [](const char* op, const char* bytes, const std::string& first,
+                         std::size_t lanes = 32) {
         return std::vector<std::string>{
-            "banks",   "--op", op,
-            "--bytes", bytes,  "--addresses=" + first + "," + join(std::vector<std::string>(lanes - 1, "0"), ",")};
+            "banks",
+            "--op",
+            op,
+            "--bytes",
+            bytes,
+            "--addresses=" + first + "," + join(std::vector<std::string>(lanes - 1, "0"), ",")};
     };
     expectRefusal(with("load", "4", "0", 31), "31");
     expectRefusal(with("load", "4", "0", 33), "33");
@@ -65,32 +71,41 @@ TEST_F(Print, BanksRefusesWhatNoWarpCanDo) {
 
 TEST_F(Print, TheTextReportHasEverySection) {
     const auto text = warpglass({"report", tour_}).text;
-    for (const char* part : {"== Verdict ==", "Start here", "stridedWalk", "2 (ideal 1)", "8 (ideal 1)",
-                             "32 (ideal 1)", "all 32 land in bank 0", "wavefront  1 X...",
-                             "67,108,864 B asked for; moved 16,777,216 × 32 B = 536,870,912 B", "shared_efficiency",
-                             "gld_32b (derived)"})
+    for (const char* part :
+         {"== Verdict ==", "Start here", "stridedWalk", "2 (ideal 1)", "8 (ideal 1)",
+          "32 (ideal 1)", "all 32 land in bank 0", "wavefront  1 X...",
+          "67,108,864 B asked for; moved 16,777,216 × 32 B = 536,870,912 B", "shared_efficiency",
+          "gld_32b (derived)"}) {
         EXPECT_TRUE(contains(text, part));
+    }
 }
 
 TEST_F(Print, JsonHasTheSameFiguresAndTheMetrics) {
     const auto report = json({"report", tour_});
     std::vector<double> walk, occupancies;
-    for (const auto& row : report.at("source_lines"))
-        if (row.at("line") == lineOf(recording("tour"), "at = next[at]"))
+    for (const auto& row : report.at("source_lines")) {
+        if (row.at("line") == lineOf(recording("tour"), "at = next[at]")) {
             walk.push_back(row.at("shared_transactions_per_access"));
+        }
+    }
     EXPECT_EQ(walk, (std::vector<double>{1, 2, 8}));
-    for (const auto& row : report.at("metrics"))
-        if (row.at("name") == "achieved_occupancy") occupancies.push_back(row.at("value"));
+    for (const auto& row : report.at("metrics")) {
+        if (row.at("name") == "achieved_occupancy") {
+            occupancies.push_back(row.at("value"));
+        }
+    }
     EXPECT_EQ(occupancies.size(), 12);
 }
 
 TEST_F(Print, CsvCanBeNarrowedToOneMetricOfOneLaunch) {
-    const auto text =
-        warpglass({"report", tour_, "--format", "csv", "--launch", "3", "--metrics", "shared_ld_bank_conflict"})
-            .text;
+    const auto text = warpglass({"report", tour_, "--format", "csv", "--launch", "3", "--metrics",
+                                 "shared_ld_bank_conflict"})
+                          .text;
     ASSERT_EQ(splitLines(text).size(), 2) << text;
-    EXPECT_TRUE(contains(text, ",shared_ld_bank_conflict,70000,")); // 10,000 steps of 8 wavefronts, less 1
-    expectRefusal({"report", tour_, "--metrics", "acheived_occupancy"}, "Did you mean achieved_occupancy");
+    EXPECT_TRUE(
+        contains(text, ",shared_ld_bank_conflict,70000,")); // 10,000 steps of 8 wavefronts, less 1
+    expectRefusal({"report", tour_, "--metrics", "acheived_occupancy"},
+                  "Did you mean achieved_occupancy");
 }
 
 TEST_F(Print, WhatIsNoSessionOfOursIsToldApart) {
@@ -120,7 +135,8 @@ TEST_F(Print, DiffGatesABuild) {
     EXPECT_EQ(warpglass({"diff", after_, before_}).status, 0);
     EXPECT_EQ(warpglass({"diff", before_, before_, "--fail-above", "0%"}).status, 0);
     expectRefusal({"diff", before_, after_, "--fail-above", "some"}, "percentage");
-    expectRefusal({"diff", before_, recordingPath("race"), "--fail-above", "5%"}, "no kernel in common");
+    expectRefusal({"diff", before_, recordingPath("race"), "--fail-above", "5%"},
+                  "no kernel in common");
 }
 
 TEST_F(Print, AMistypedCommandGetsASuggestion) {

@@ -15,8 +15,10 @@ using Rows = std::vector<std::string>;
 class Record : public InFolder {
 protected:
     static Rows walk(const fs::path& session) {
-        return query(session, "SELECT max(shared_wavefronts / shared_accesses) FROM source_lines WHERE kernel_id "
-                              "<= 3 GROUP BY kernel_id");
+        return query(
+            session,
+            "SELECT max(shared_wavefronts / shared_accesses) FROM source_lines WHERE kernel_id "
+            "<= 3 GROUP BY kernel_id");
     }
     static void expectFailure(const ProcessOutput& result, int status, const char* words) {
         EXPECT_EQ(result.status, status);
@@ -26,9 +28,9 @@ protected:
 };
 
 TEST_F(Record, AllPassesBecomeOneSessionThatHoldsItsSource) {
-    const auto result =
-        warpglass({"record", "--analyze", "--strict", "--source-dir", sourcePath("resources/examples"), "--",
-                   writeReplay("tour", "echo run >> runs")});
+    const auto result = warpglass({"record", "--analyze", "--strict", "--source-dir",
+                                   sourcePath("resources/examples"), "--",
+                                   writeReplay("tour", "echo run >> runs")});
     EXPECT_EQ(result.status, 0) << result.text;
     EXPECT_TRUE(contains(result.text, "The program will run 6 times"));
     EXPECT_EQ(fs::file_size("runs"), 6 * 4);
@@ -40,12 +42,14 @@ TEST_F(Record, AllPassesBecomeOneSessionThatHoldsItsSource) {
 }
 
 TEST_F(Record, EveryLaunchPathAndGraphNodeGetsItsOwnFigures) {
-    EXPECT_EQ(warpglass({"record", "-o", "s", "--analyze", "--strict", "--", writeReplay("launch_paths")}).status,
-              0);
-    // Each launch stores 32 rows, then reads with the stride that launch_paths.cu gives it.
     EXPECT_EQ(
-        query("s", "SELECT sum(shared_wavefronts) - 32 FROM source_lines WHERE kernel_id < 12 GROUP BY kernel_id"),
-        (Rows{"1", "2", "4", "8", "16", "32", "2", "16", "32", "2", "4"}));
+        warpglass({"record", "-o", "s", "--analyze", "--strict", "--", writeReplay("launch_paths")})
+            .status,
+        0);
+    // Each launch stores 32 rows, then reads with the stride that launch_paths.cu gives it.
+    EXPECT_EQ(query("s", "SELECT sum(shared_wavefronts) - 32 FROM source_lines WHERE kernel_id < "
+                         "12 GROUP BY kernel_id"),
+              (Rows{"1", "2", "4", "8", "16", "32", "2", "16", "32", "2", "4"}));
 }
 
 TEST_F(Record, AnalysisCanComeLaterForOneLaunch) {
@@ -53,19 +57,21 @@ TEST_F(Record, AnalysisCanComeLaterForOneLaunch) {
     EXPECT_TRUE(walk("s").empty());
     EXPECT_EQ(warpglass({"analyze", "s", "--launch", "3"}).status, 0);
     EXPECT_EQ(walk("s"), Rows{"8"});
-    EXPECT_EQ(warpglass({"analyze", "s", "--kernel", "^strided", "--passes", "addresses"}).status, 0);
+    EXPECT_EQ(warpglass({"analyze", "s", "--kernel", "^strided", "--passes", "addresses"}).status,
+              0);
     EXPECT_EQ(walk("s"), (Rows{"1", "2", "8"}));
-    EXPECT_EQ(query("s", "SELECT DISTINCT kernel_id FROM source_lines WHERE samples > 0"), Rows{"3"});
+    EXPECT_EQ(query("s", "SELECT DISTINCT kernel_id FROM source_lines WHERE samples > 0"),
+              Rows{"3"});
     expectFailure(warpglass({"analyze", "s", "--launch", "13"}), 125, "has no launch 13");
     expectFailure(warpglass({"analyze", "s", "--kernel", "("}), 125, "regular expression");
 }
 
 TEST_F(Record, CountersFromColdCachesSaySoUntilTheyAreReadAgain) {
     constexpr auto note = "The L2 cache was emptied before the launch";
-    EXPECT_EQ(
-        warpglass({"record", "-o", "s", "--passes", "counters", "--cold-caches", "--strict", "--", writeReplay()})
-            .status,
-        0);
+    EXPECT_EQ(warpglass({"record", "-o", "s", "--passes", "counters", "--cold-caches", "--strict",
+                         "--", writeReplay()})
+                  .status,
+              0);
     EXPECT_TRUE(contains(warpglass({"report", "s"}).text, note));
     warpglass({"analyze", "s", "--passes", "counters"});
     EXPECT_FALSE(contains(warpglass({"report", "s"}).text, note));
@@ -81,16 +87,20 @@ capture::FrameWriter startCapture() {
 std::string handIn(const std::string& passes, capture::FrameWriter frames) {
     frames.add(capture::End{});
     writeFile("other", frames.bytes());
-    return fmt::format(R"(case $pass in {}) cp other "$WARPGLASS_CAPTURE"/*.capture; esac)", passes);
+    return fmt::format(R"(case $pass in {}) cp other "$WARPGLASS_CAPTURE"/*.capture; esac)",
+                       passes);
 }
 
 TEST_F(Record, ACountersPassThatMeetsItsLaunchesAndCountsNothingHasFailed) {
     auto nothing = startCapture();
-    for (LaunchId launch = 1; launch <= 12; ++launch) nothing.add(capture::Outcome{launch});
+    for (LaunchId launch = 1; launch <= 12; ++launch) {
+        nothing.add(capture::Outcome{launch});
+    }
     const auto program = writeReplay("tour", handIn("counters*", std::move(nothing)));
     const auto result = warpglass({"record", "--passes", "counters", "--strict", "--", program});
     EXPECT_EQ(result.status, 125);
-    EXPECT_TRUE(contains(result.text, "The counters pass failed. CUPTI ran the launch but returned no counters"));
+    EXPECT_TRUE(contains(
+        result.text, "The counters pass failed. CUPTI ran the launch but returned no counters"));
 }
 
 TEST_F(Record, ACaptureThatIsCutOffBeforeAnyWorkDoesNotClaimThatThereWasNone) {
@@ -110,7 +120,8 @@ TEST_F(Record, ACaptureThatIsCutOffBeforeAnyWorkDoesNotClaimThatThereWasNone) {
 TEST_F(Record, AProgramThatIsKilledInCudaFreeKeepsItsCallsAndIfThatWasExpectedItsKernels) {
     const auto held = warpglass({"record", "-o", "held", "--", writeReplay("stuck")}).text;
     const auto timed = std::stoi(query("held", "SELECT count(*) FROM kernels").at(0));
-    EXPECT_TRUE(contains(held, fmt::format("Only the calls of the last {} kernels are shown", 103 - timed)));
+    EXPECT_TRUE(contains(
+        held, fmt::format("Only the calls of the last {} kernels are shown", 103 - timed)));
     const auto summary = warpglass({"report", "held", "--format", "csv"}).text;
     EXPECT_TRUE(std::regex_search(summary, std::regex(",103,[0-9]+,cudaLaunchKernel"))) << summary;
 
@@ -125,13 +136,15 @@ TEST_F(Record, AProgramThatIsKilledInACopyKeepsItsKernels) {
     EXPECT_TRUE(contains(text, "spin had not finished on stream 7"));
 }
 
-/// Each program launches 100 empty kernels, most of them on a second stream while a kernel hangs on the first.
+/// Each program launches 100 empty kernels, most of them on a second stream while a kernel hangs on
+/// the first.
 TEST_F(Record, WorkBesideAHungKernelIsCountedAndIfThatWasExpectedKept) {
     const auto held = warpglass({"record", "-o", "held", "--", writeReplay("beside")}).text;
     EXPECT_TRUE(contains(held, "no times for 99 later kernels"));
     EXPECT_TRUE(contains(held, "--expect-hang"));
 
-    const auto kept = warpglass({"record", "-o", "kept", "--", writeReplay("beside-expected")}).text;
+    const auto kept =
+        warpglass({"record", "-o", "kept", "--", writeReplay("beside-expected")}).text;
     EXPECT_EQ(query("kept", "SELECT count(*) FROM kernels WHERE name = 'empty()'"), Rows{"100"});
     EXPECT_TRUE(contains(kept, "spin had not finished on stream 7"));
     EXPECT_FALSE(contains(kept, "later kernel"));
@@ -147,11 +160,13 @@ TEST_F(Record, AProgramThatIgnoresItsTimeoutGetsALastCall) {
 
 TEST_F(Record, TheCollectorLeavesSignalsTheirEffect) {
     const auto statusOf = [](const std::string& before, const std::string& after) {
-        return warpglass({"record", "--", "python3", "-c",
-                          fmt::format("import ctypes, os, signal, time\n{}\n"
-                                      "ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH']).InitializeInjection()\n{}"
-                                      "\ntime.sleep(0.3)",
-                                      before, after)})
+        return warpglass(
+                   {"record", "--", "python3", "-c",
+                    fmt::format(
+                        "import ctypes, os, signal, time\n{}\n"
+                        "ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH']).InitializeInjection()\n{}"
+                        "\ntime.sleep(0.3)",
+                        before, after)})
             .status;
     };
     constexpr auto terminate = "os.kill(os.getpid(), signal.SIGTERM)";
@@ -165,7 +180,8 @@ TEST_F(Record, TheCollectorLeavesSignalsTheirEffect) {
 
 TEST_F(Record, RefusedPermissionKeepsThePassesThatWork) {
     auto refusal = startCapture();
-    refusal.add(capture::Problem{capture::Problem::Permission}, "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES");
+    refusal.add(capture::Problem{capture::Problem::Permission},
+                "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES");
     const auto program = writeReplay("tour", handIn("samples|counters*", std::move(refusal)));
     const auto result = warpglass({"record", "-o", "s", "--analyze", "--", program});
     EXPECT_EQ(result.status, 0);
@@ -179,8 +195,8 @@ TEST_F(Record, AProgramThatFailsOrCrashesKeepsItsKernels) {
     for (const auto& [ending, status, words] : {std::tuple{"exit 3", 3, "status 3"},
                                                 {"kill -SEGV $$", 139, "Segmentation fault"},
                                                 {"sleep 60", 143, "timeout"}}) {
-        const auto result =
-            warpglass({"record", "--force", "--timeout", "1", "-o", "s", "--", writeReplay("tour", ending)});
+        const auto result = warpglass(
+            {"record", "--force", "--timeout", "1", "-o", "s", "--", writeReplay("tour", ending)});
         EXPECT_EQ(result.status, status);
         EXPECT_TRUE(contains(result.text, words));
         EXPECT_EQ(query("s", "SELECT count(*) FROM kernels"), Rows{"12"});
@@ -188,9 +204,9 @@ TEST_F(Record, AProgramThatFailsOrCrashesKeepsItsKernels) {
 }
 
 TEST_F(Record, AnInterruptInALaterPassKeepsTheEarlierOnes) {
-    const auto result =
-        warpglass({"record", "-o", "s", "--analyze", "--",
-                   writeReplay("tour", "[ $pass != addresses ] || { kill -INT $PPID; sleep 60; }")});
+    const auto result = warpglass(
+        {"record", "-o", "s", "--analyze", "--",
+         writeReplay("tour", "[ $pass != addresses ] || { kill -INT $PPID; sleep 60; }")});
     EXPECT_TRUE(contains(result.text, "stopped"));
     EXPECT_EQ(walk("s"), (Rows{"1", "2", "8"}));
     EXPECT_EQ(files(), (Rows{"replay", "s"}));
@@ -216,7 +232,8 @@ TEST_F(Record, NoCudaWorkIsAWarningWithItsCause) {
 TEST_F(Record, AnOutputThatCannotBeWrittenIsRefusedBeforeTheProgramRuns) {
     writeFile("kept", "precious");
     expectFailure(warpglass({"record", "-o", "kept", "--", "touch", "ran"}), 125, "--force");
-    expectFailure(warpglass({"record", "-o", "absent/s", "--", "touch", "ran"}), 125, "Cannot write");
+    expectFailure(warpglass({"record", "-o", "absent/s", "--", "touch", "ran"}), 125,
+                  "Cannot write");
     expectFailure(warpglass({"record", "--force", "-o", "kept", "--", "./absent"}), 127, "absent");
     EXPECT_EQ(files(), Rows{"kept"});
     EXPECT_EQ(readFile("kept"), "precious");
@@ -225,8 +242,9 @@ TEST_F(Record, AnOutputThatCannotBeWrittenIsRefusedBeforeTheProgramRuns) {
 TEST_F(Record, TheProgramGetsItsOwnWordsAndNoSecretIsStored) {
     setenv("SECRET_TOKEN", "hunter2", 1);
     unsetenv("LD_LIBRARY_PATH");
-    const auto result = warpglass({"record", "-o", "s", "--env", "A=b c", "sh", "-c",
-                                   R"(echo "[$A|$1|$2|$SECRET_TOKEN|$LD_LIBRARY_PATH]")", "sh", "--force", "$x y"});
+    const auto result =
+        warpglass({"record", "-o", "s", "--env", "A=b c", "sh", "-c",
+                   R"(echo "[$A|$1|$2|$SECRET_TOKEN|$LD_LIBRARY_PATH]")", "sh", "--force", "$x y"});
     EXPECT_TRUE(contains(result.text, "[b c|--force|$x y|hunter2|]"));
     EXPECT_FALSE(contains(readFile("s").value(), "hunter2"));
 }
@@ -261,8 +279,10 @@ TEST_F(Record, DoctorNamesWhatIsMissingAndItsCure) {
     setenv("WARPGLASS_CUPTI", "/absent/libcupti.so.13", 1);
     const auto result = warpglass({"doctor"});
     EXPECT_EQ(result.status, 1);
-    for (const char* words : {"Driver", "GPU", "WARPGLASS_CUPTI names", "nvdisasm", "Permission", "cannot record"})
+    for (const char* words :
+         {"Driver", "GPU", "WARPGLASS_CUPTI names", "nvdisasm", "Permission", "cannot record"}) {
         EXPECT_TRUE(contains(result.text, words));
+    }
     expectFailure(warpglass({"record", "--", "true"}), 125, "WARPGLASS_CUPTI");
 }
 

@@ -14,12 +14,15 @@ using Rows = std::vector<std::string>;
 using Import = InFolder;
 
 TEST_F(Import, AKilledRecordersCapturesAreRecovered) {
-    EXPECT_EQ(warpglass({"record", "-o", "s.warpglass", "--", writeReplay("tour", "kill -9 $PPID")}).status, 137);
+    EXPECT_EQ(warpglass({"record", "-o", "s.warpglass", "--", writeReplay("tour", "kill -9 $PPID")})
+                  .status,
+              137);
     EXPECT_EQ(files(), (Rows{"replay", "s.warpglass.partial"}));
     // The folder stays locked until the program's processes have been ended.
     runForOutput("/usr/bin/flock", {"s.warpglass.partial", "true"});
     EXPECT_EQ(abandonedFolders(), std::vector{fs::canonical("s.warpglass.partial")});
-    EXPECT_TRUE(contains(warpglass({"record", "-o", "s.warpglass", "--", "true"}).text, "warpglass import"));
+    EXPECT_TRUE(contains(warpglass({"record", "-o", "s.warpglass", "--", "true"}).text,
+                         "warpglass import"));
 
     EXPECT_EQ(warpglass({"import", "s.warpglass.partial/"}).status, 0);
     EXPECT_EQ(files(), (Rows{"replay", "s.warpglass"}));
@@ -32,9 +35,9 @@ TEST_F(Import, AKilledRecordersCapturesAreRecovered) {
 
 TEST_F(Import, CapturesStayWhenThereIsNoRoomForTheSession) {
     const auto limitTheRecorder = writeReplay("tour", "prlimit --pid $PPID --fsize=8192");
-    const auto result =
-        runForOutput("/bin/sh", {"-c", R"(trap '' XFSZ; "$0" record -o s.warpglass -- "$1" 2>&1 | cat)",
-                                 installationRoot() / "bin/warpglass", limitTheRecorder});
+    const auto result = runForOutput(
+        "/bin/sh", {"-c", R"(trap '' XFSZ; "$0" record -o s.warpglass -- "$1" 2>&1 | cat)",
+                    installationRoot() / "bin/warpglass", limitTheRecorder});
     EXPECT_TRUE(contains(result.text, "The captures are kept"));
     EXPECT_EQ(warpglass({"import", "s.warpglass.partial"}).status, 0);
     EXPECT_EQ(query("s.warpglass", "SELECT count(*) FROM kernels"), Rows{"12"});
@@ -44,11 +47,12 @@ TEST_F(Import, WhatCannotBeImportedIsLeftAlone) {
     fs::create_directory("folder");
     writeFile("kept", "precious");
     const std::string tour = recordingPath("tour");
-    for (const auto& [words, why] : {std::pair<Rows, const char*>{{"import", "folder", "-o", "s"}, "not one that"},
-                                     {{"import", tour, "kept", "-o", "s"}, "not a Warpglass session"},
-                                     {{"import", tour, tour, "-o", "kept"}, "--force"},
-                                     {{"import", tour, tour}, "-o"},
-                                     {{"import", tour, tour, "-o", "s", "--align-on", "absent"}, "absent"}}) {
+    for (const auto& [words, why] :
+         {std::pair<Rows, const char*>{{"import", "folder", "-o", "s"}, "not one that"},
+          {{"import", tour, "kept", "-o", "s"}, "not a Warpglass session"},
+          {{"import", tour, tour, "-o", "kept"}, "--force"},
+          {{"import", tour, tour}, "-o"},
+          {{"import", tour, tour, "-o", "s", "--align-on", "absent"}, "absent"}}) {
         const auto result = warpglass(words);
         EXPECT_EQ(result.status, 125);
         EXPECT_TRUE(contains(result.text, why));
@@ -57,27 +61,33 @@ TEST_F(Import, WhatCannotBeImportedIsLeftAlone) {
 }
 
 TEST_F(Import, SessionsMergeByTheirClocksAndKeepTheirAnalysis) {
-    const auto result = warpglass({"import", recordingPath("transpose-before"), recordingPath("tour"), "-o", "s"});
+    const auto result =
+        warpglass({"import", recordingPath("transpose-before"), recordingPath("tour"), "-o", "s"});
     EXPECT_TRUE(contains(result.text, "aligned by their hosts' own clocks"));
-    const Session merged = loadSession("s"), &first = recording("tour"), &second = recording("transpose-before");
+    const Session merged = loadSession("s"), &first = recording("tour"),
+                  &second = recording("transpose-before");
     ASSERT_EQ(merged.trace.launchCount, 14);
     EXPECT_EQ(merged.trace.events.size(), first.trace.events.size() + second.trace.events.size());
     EXPECT_EQ(merged.trace.launch(1).start, first.trace.launch(1).start);
     EXPECT_EQ(merged.trace.launch(13).start,
               second.trace.launch(1).start + second.recording.origin - first.recording.origin);
-    EXPECT_EQ(query("s", "SELECT max(shared_wavefronts / shared_accesses) FROM source_lines WHERE kernel_id IN (3, "
+    EXPECT_EQ(query("s", "SELECT max(shared_wavefronts / shared_accesses) FROM source_lines WHERE "
+                         "kernel_id IN (3, "
                          "13, 14) GROUP BY kernel_id"),
               (Rows{"8", "32", "1"}));
     EXPECT_TRUE(contains(warpglass({"analyze", "s"}).text, "no program to run again"));
 }
 
 TEST_F(Import, AMeetingPointEndsAtOneTimeInEach) {
-    warpglass({"import", recordingPath("transpose-before"), recordingPath("transpose-after"), "--align-on",
-               "Transposes", "-o", "s"});
+    warpglass({"import", recordingPath("transpose-before"), recordingPath("transpose-after"),
+               "--align-on", "Transposes", "-o", "s"});
     const Trace trace = loadSession("s").trace;
     std::vector<Nanoseconds> ends;
-    for (const auto& event : trace.events)
-        if (trace.seriesOf(event).name == "Transposes") ends.push_back(event.end);
+    for (const auto& event : trace.events) {
+        if (trace.seriesOf(event).name == "Transposes") {
+            ends.push_back(event.end);
+        }
+    }
     ASSERT_EQ(ends.size(), 2);
     EXPECT_EQ(ends[0], ends[1]);
 }
@@ -86,7 +96,8 @@ TEST_F(Import, EachRankNamesItsOwnFile) {
     setenv("NODE_RANK", "3", 1);
     EXPECT_EQ(expandOutputName("%h-%q{NODE_RANK}-%p-100%%"),
               hostName() + "-3-" + std::to_string(getpid()) + "-100%");
-    EXPECT_TRUE(contains(warpglass({"record", "-o", "%q{UNSET}", "--", "true"}).text, "UNSET is not set"));
+    EXPECT_TRUE(
+        contains(warpglass({"record", "-o", "%q{UNSET}", "--", "true"}).text, "UNSET is not set"));
     warpglass({"record", "-o", "rank%q{NODE_RANK}", "--", writeReplay()});
     EXPECT_EQ(loadSession("rank3").trace.processes.at(0).host, hostName());
 }
@@ -122,8 +133,9 @@ TEST_F(WithoutCuda, RangesOfAParentAndItsChildAreRecordedUpToACrash) {
                             (series.flags & event_flags::unfinished) != 0 ? "open" : ""},
                            "|"));
     }
-    EXPECT_EQ(ranges, (std::multiset<std::string>{"conductor||été|open", "conductor||loading|",
-                                                  "conductor|solver|iteration|", "||in the child|"}));
+    EXPECT_EQ(ranges,
+              (std::multiset<std::string>{"conductor||été|open", "conductor||loading|",
+                                          "conductor|solver|iteration|", "||in the child|"}));
     EXPECT_EQ(trace.processes.size(), 2);
 }
 

@@ -27,17 +27,25 @@ TEST_F(Reference, BashCompletesCommandsFlagsAndChoicesButNotTheProgramsWords) {
 }
 
 TEST_F(Reference, TheManPageAndTheManualHaveEveryFlag) {
-    const std::string page = std::regex_replace(warpglass({"reference", "man"}).text, std::regex(R"(\\-)"), "-");
+    const std::string page =
+        std::regex_replace(warpglass({"reference", "man"}).text, std::regex(R"(\\-)"), "-");
     std::string manual;
-    for (const auto& entry : fs::directory_iterator(sourcePath("docs")))
-        if (entry.is_regular_file()) manual += readFile(entry.path()).value();
+    for (const auto& entry : fs::directory_iterator(sourcePath("docs"))) {
+        if (entry.is_regular_file()) {
+            manual += readFile(entry.path()).value();
+        }
+    }
     const std::regex flag("--[a-z-]+");
     int flags = 0;
-    for (const char* command : {"record", "analyze", "report", "diff", "import", "export", "banks"}) {
+    for (const char* command :
+         {"record", "analyze", "report", "diff", "import", "export", "banks"}) {
         const std::string help = warpglass({command, "--help"}).text;
-        for (std::sregex_iterator found(help.begin(), help.end(), flag); found != std::sregex_iterator(); ++found) {
-            EXPECT_TRUE(page.find(found->str()) != std::string::npos) << command << " " << found->str();
-            EXPECT_TRUE(manual.find(found->str()) != std::string::npos) << command << " " << found->str();
+        for (std::sregex_iterator found(help.begin(), help.end(), flag);
+             found != std::sregex_iterator(); ++found) {
+            EXPECT_TRUE(page.find(found->str()) != std::string::npos)
+                << command << " " << found->str();
+            EXPECT_TRUE(manual.find(found->str()) != std::string::npos)
+                << command << " " << found->str();
             ++flags;
         }
     }

@@ -1,4 +1,5 @@
-// Recording through a real OpenSSH server. There, a script that hands in real captures stands in for the program.
+// Recording through a real OpenSSH server. There, a script that hands in real captures stands in
+// for the program.
 #include "core/base/installation.h"
 #include "core/base/text.h"
 #include "core/record/partial_folder.h"
@@ -16,7 +17,9 @@ using Words = std::vector<std::string>;
 class Remote : public InFolder {
 protected:
     void SetUp() override {
-        if (const auto why = SshServer::obstacle(); !why.empty()) GTEST_SKIP() << why;
+        if (const auto why = SshServer::obstacle(); !why.empty()) {
+            GTEST_SKIP() << why;
+        }
         server.emplace();
     }
 
@@ -27,7 +30,8 @@ protected:
     }
 
     static ProcessOutput inShell(const std::string& command, const fs::path& program) {
-        return runForOutput("/bin/sh", {"-c", command, installationRoot() / "bin/warpglass", program});
+        return runForOutput("/bin/sh",
+                            {"-c", command, installationRoot() / "bin/warpglass", program});
     }
 
     static std::string here(const std::string& name) { return shellJoin({fs::absolute(name)}); }
@@ -36,7 +40,8 @@ protected:
 };
 
 TEST_F(Remote, WordsArriveAsTheyWereGivenAndTheSessionComesBackWithItsSources) {
-    const Words arguments{"two words", "it's \"quoted\"", "$HOME `id` $(id)", "", "a\nb", "*", "--force", "é;&|\\"};
+    const Words arguments{"two words", "it's \"quoted\"", "$HOME `id` $(id)", "", "a\nb", "*",
+                          "--force",   "é;&|\\"};
     Words words{
         "--analyze",
         "--source-dir",
@@ -46,13 +51,16 @@ TEST_F(Remote, WordsArriveAsTheyWereGivenAndTheSessionComesBackWithItsSources) {
         "--directory",
         fs::current_path(),
         "--",
-        writeReplay("tour", R"(printf '[%s]' "$@" "$X" "${SSH_CONNECTION:+remote}"; echo oops >&2; exit 3)")};
+        writeReplay(
+            "tour",
+            R"(printf '[%s]' "$@" "$X" "${SSH_CONNECTION:+remote}"; echo oops >&2; exit 3)")};
     words.insert(words.end(), arguments.begin(), arguments.end());
     const auto result = record(words);
     EXPECT_EQ(result.status, 3) << result.text;
-    for (const auto& part : Words{"[" + join(arguments, "][") + "][$y 'z'][remote]", "oops", "Copying the recorder",
-                                  "[6/6]", "Saved s.warpglass"})
+    for (const auto& part : Words{"[" + join(arguments, "][") + "][$y 'z'][remote]", "oops",
+                                  "Copying the recorder", "[6/6]", "Saved s.warpglass"}) {
         EXPECT_TRUE(contains(result.text, part));
+    }
     EXPECT_EQ(files(), (Words{"replay", "s.warpglass"}));
     EXPECT_EQ(server->keptFiles(), Words{"recorder"});
     const Session session = loadSession("s.warpglass");
@@ -65,10 +73,13 @@ TEST_F(Remote, AnalysisRunsThereAgainUnderTheLauncherWithTheSameInput) {
     writeFile("input", "42\n");
     const auto program = writeReplay("tour", "echo $pass $LAUNCHED $(cat) >>" + here("runs"));
     ASSERT_EQ(
-        inShell(R"("$0" record --host gpu-box --launcher 'env LAUNCHED=yes' -o s.warpglass "$1" <input)", program)
+        inShell(
+            R"("$0" record --host gpu-box --launcher 'env LAUNCHED=yes' -o s.warpglass "$1" <input)",
+            program)
             .status,
         0);
-    const auto result = warpglass({"analyze", "s.warpglass", "--launch", "2", "--passes", "instructions"});
+    const auto result =
+        warpglass({"analyze", "s.warpglass", "--launch", "2", "--passes", "instructions"});
     EXPECT_EQ(result.status, 0) << result.text;
     EXPECT_FALSE(contains(result.text, "Copying the recorder"));
     EXPECT_EQ(readFile("runs"), "timeline yes 42\ninstructions yes 42\n");
@@ -89,11 +100,13 @@ TEST_F(Remote, AnalysisRunsThereAgainUnderTheLauncherWithTheSameInput) {
 
 TEST_F(Remote, CtrlCStopsTheProgramAndKeepsWhatItRecorded) {
     const auto program = writeReplay("tour", "touch " + here("started") + "; sleep 100");
-    const pid_t recorder =
-        startProcess({.program = installationRoot() / "bin/warpglass",
-                      .arguments = {"warpglass", "record", "--host", "gpu-box", "-o", "s.warpglass", program},
-                      .output = "log"});
-    while (!fs::exists("started") && waitpid(recorder, nullptr, WNOHANG) == 0) usleep(5000);
+    const pid_t recorder = startProcess(
+        {.program = installationRoot() / "bin/warpglass",
+         .arguments = {"warpglass", "record", "--host", "gpu-box", "-o", "s.warpglass", program},
+         .output = "log"});
+    while (!fs::exists("started") && waitpid(recorder, nullptr, WNOHANG) == 0) {
+        usleep(5000);
+    }
     kill(std::stoi(readFile(server->clientPidFile()).value()), SIGINT); // as the terminal would
     kill(recorder, SIGINT);
     waitpid(recorder, nullptr, 0);
@@ -102,9 +115,9 @@ TEST_F(Remote, CtrlCStopsTheProgramAndKeepsWhatItRecorded) {
 }
 
 TEST_F(Remote, ARecordingOutlastsItsConnection) {
-    const auto program =
-        writeReplay("tour", fmt::format("kill -9 $(cat {}); until [ -e {} ]; do sleep 0.05; done; echo late",
-                                        server->clientPidFile().string(), here("go")));
+    const auto program = writeReplay(
+        "tour", fmt::format("kill -9 $(cat {}); until [ -e {} ]; do sleep 0.05; done; echo late",
+                            server->clientPidFile().string(), here("go")));
     const auto dropped = record({program});
     EXPECT_EQ(dropped.status, 125);
     EXPECT_TRUE(contains(dropped.text, "warpglass import"));
@@ -121,7 +134,9 @@ TEST_F(Remote, ARecordingOutlastsItsConnection) {
 }
 
 TEST_F(Remote, TheCapturesOfARecorderThatIsKilledThereAreRecovered) {
-    EXPECT_EQ(record({writeReplay("tour", "trap '' TERM; sleep 0.2; kill -9 $PPID; sleep 1")}).status, 137);
+    EXPECT_EQ(
+        record({writeReplay("tour", "trap '' TERM; sleep 0.2; kill -9 $PPID; sleep 1")}).status,
+        137);
     EXPECT_EQ(query("s.warpglass", "SELECT count(*) FROM kernels"), Words{"12"});
 }
 
@@ -129,8 +144,10 @@ TEST_F(Remote, FailuresNameTheirCauseAndLeaveNothing) {
     const auto missing = record({"./absent"});
     EXPECT_EQ(missing.status, 127);
     EXPECT_TRUE(contains(missing.text, "On gpu-box: Cannot run ./absent"));
-    EXPECT_TRUE(contains(record({"--launcher", "no-such-launcher", "true"}).text, "no-such-launcher: "));
-    EXPECT_TRUE(contains(warpglass({"record", "--host", "stranger", "true"}).text, "Permission denied"));
+    EXPECT_TRUE(
+        contains(record({"--launcher", "no-such-launcher", "true"}).text, "no-such-launcher: "));
+    EXPECT_TRUE(
+        contains(warpglass({"record", "--host", "stranger", "true"}).text, "Permission denied"));
     EXPECT_EQ(warpglass({"record", "--host=-oProxyCommand=touch hit", "true"}).status, 125);
     EXPECT_TRUE(contains(warpglass({"record", "--launcher", "srun", "true"}).text, "needs --host"));
     EXPECT_EQ(files(), Words{});

@@ -18,16 +18,19 @@ public:
     TrainingLoop() {
         frames.add(capture::Process{firstTime, 1000, -1}, std::string_view("generated\0", 10));
         frames.add(capture::Device{0,
-                                   {9, 0, 132, 1'980'000, 80LL << 30, 3'000'000'000'000, 50 << 20, 3, 64, 65536,
-                                    233'472, 1024, 65536, 49152}},
+                                   {9, 0, 132, 1'980'000, 80LL << 30, 3'000'000'000'000, 50 << 20,
+                                    3, 64, 65536, 233'472, 1024, 65536, 49152}},
                    "Generated GPU");
     }
 
     void step() {
         inRange("step", 1, [&] {
             copy();
-            for (std::uint32_t first = 0; first < kernelCount; first += launchesInALayer) layer(first);
-            call("cudaDeviceSynchronize", 1, std::max<Nanoseconds>(1000, std::ranges::max(freeAt_) - now_));
+            for (std::uint32_t first = 0; first < kernelCount; first += launchesInALayer) {
+                layer(first);
+            }
+            call("cudaDeviceSynchronize", 1,
+                 std::max<Nanoseconds>(1000, std::ranges::max(freeAt_) - now_));
         });
     }
 
@@ -35,7 +38,9 @@ public:
     std::size_t events = 0;
 
 private:
-    Nanoseconds about(Nanoseconds time) { return time + static_cast<Nanoseconds>(random_() % (time / 4)); }
+    Nanoseconds about(Nanoseconds time) {
+        return time + static_cast<Nanoseconds>(random_() % (time / 4));
+    }
 
     template <class Record>
     void add(const Record& record) {
@@ -54,14 +59,17 @@ private:
     void call(std::string_view name, std::uint32_t thread, Nanoseconds duration) {
         const Nanoseconds start = now_ + about(400);
         now_ = start + duration;
-        add(capture::Event{start, now_, 0, EventKind::RuntimeCall, 0, -1, thread, ++calls_, frames.text(name)});
+        add(capture::Event{start, now_, 0, EventKind::RuntimeCall, 0, -1, thread, ++calls_,
+                           frames.text(name)});
     }
 
-    capture::Event work(EventKind kind, const std::string& name, std::uint32_t stream, Nanoseconds duration) {
+    capture::Event work(EventKind kind, const std::string& name, std::uint32_t stream,
+                        Nanoseconds duration) {
         const Nanoseconds start = std::max(now_, freeAt_.at(stream)) + 1000;
         freeAt_.at(stream) = start + duration;
-        return {start,  start + duration, kind == EventKind::Copy ? 1 << 20 : 0, kind, 0, 0, 7 + stream,
-                calls_, frames.text(name)};
+        return {
+            start,  start + duration, kind == EventKind::Copy ? 1 << 20 : 0, kind, 0, 0, 7 + stream,
+            calls_, frames.text(name)};
     }
 
     void copy() {
@@ -76,13 +84,15 @@ private:
     }
 
     void layer(std::uint32_t first) {
-        const std::uint32_t number = first / launchesInALayer, thread = first < kernelCount / 2 ? 1 : 2;
+        const std::uint32_t number = first / launchesInALayer,
+                            thread = first < kernelCount / 2 ? 1 : 2;
         inRange(fmt::format("layer {}", number), thread, [&] {
             for (std::uint32_t kernel = first; kernel < first + launchesInALayer; ++kernel) {
                 call("cudaLaunchKernel", thread, about(2500));
                 const auto name = fmt::format("_Z9operationILi{}EEvPf", kernel);
-                add(capture::Kernel{work(EventKind::Kernel, name, number % 4, about(2000 + 1500 * (kernel % 13))),
-                                    {{1056, 1, 1}, {256, 1, 1}, 32}});
+                add(capture::Kernel{
+                    work(EventKind::Kernel, name, number % 4, about(2000 + 1500 * (kernel % 13))),
+                    {{1056, 1, 1}, {256, 1, 1}, 32}});
             }
         });
     }
@@ -101,7 +111,9 @@ std::size_t generateCapture(const fs::path& folder, std::size_t events) {
     TrainingLoop loop;
     while (loop.events < events) {
         loop.step();
-        if (loop.events >= events) loop.frames.add(capture::End{});
+        if (loop.events >= events) {
+            loop.frames.add(capture::End{});
+        }
         file << loop.frames.bytes();
         loop.frames.clear();
     }
@@ -109,8 +121,9 @@ std::size_t generateCapture(const fs::path& folder, std::size_t events) {
 }
 
 void generateProfile(Session& session, std::size_t instructions) {
-    constexpr std::array texts{"IMAD.WIDE R2, R0, 0x4, R2", "LDG.E R4, desc[UR4][R2.64]", "FFMA R5, R4, R6, R5",
-                               "STS [R7+0x100], R5", "@P0 IADD3 R0, R0, 0x1, RZ"};
+    constexpr std::array texts{"IMAD.WIDE R2, R0, 0x4, R2", "LDG.E R4, desc[UR4][R2.64]",
+                               "FFMA R5, R4, R6, R5", "STS [R7+0x100], R5",
+                               "@P0 IADD3 R0, R0, 0x1, RZ"};
     const std::string path = "/generated/long.cu";
     Function function{session.trace.seriesOf(session.trace.launch(1)).symbol, "generated"};
     std::string source;
@@ -118,9 +131,11 @@ void generateProfile(Session& session, std::size_t instructions) {
         const int line = static_cast<int>(index / texts.size()) + 1;
         if (index % texts.size() == 0) {
             function.locations.push_back({path, line});
-            source += fmt::format("    tile[threadIdx.x + {0}] = sum += in[i++] * 0.5f; // term {0}\n", line);
+            source += fmt::format(
+                "    tile[threadIdx.x + {0}] = sum += in[i++] * 0.5f; // term {0}\n", line);
         }
-        function.instructions.push_back({index * instructionBytes, texts.at(index % texts.size()), 0, line - 1});
+        function.instructions.push_back(
+            {index * instructionBytes, texts.at(index % texts.size()), 0, line - 1});
     }
     session.sources[path] = {path, source.size(), 0, SourceState::Found, path, source};
 
@@ -130,8 +145,12 @@ void generateProfile(Session& session, std::size_t instructions) {
     std::mt19937 random(2);
     for (auto& row : profile.rows) {
         row.counts = {8448, 8448 * 32, 8448 * 32};
-        if (row.instruction->opcode() == "STS") row.counts.sharedWavefronts = row.counts.sharedIdeal = 8448;
-        if (row.instruction->opcode() == "LDG") row.counts.globalSectors = row.counts.globalIdeal = 8448 * 4;
+        if (row.instruction->opcode() == "STS") {
+            row.counts.sharedWavefronts = row.counts.sharedIdeal = 8448;
+        }
+        if (row.instruction->opcode() == "LDG") {
+            row.counts.globalSectors = row.counts.globalIdeal = 8448 * 4;
+        }
         row.stalls = {{"selected", 1 + random() % 5}, {"long_scoreboard", 1 + random() % 40}};
     }
     // The window then opens near the end of the file, which is the most work for the highlighter.

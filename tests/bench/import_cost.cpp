@@ -1,4 +1,5 @@
-// Times the import of generated PyTorch traces of two sizes, each in a process of its own, for its memory.
+// Times the import of generated PyTorch traces of two sizes, each in a process of its own, for its
+// memory.
 //     import-cost [MEGABYTES]
 #include "core/base/installation.h"
 #include "core/base/process.h"
@@ -45,10 +46,13 @@ constexpr auto step = R"json(
   }},)json";
 
 void measure(const fs::path& folder, double megabytes, bool compressed) {
-    GzipFile file(folder / "trace", compressed ? GzipFile::writingCompressed : GzipFile::writingPlain);
+    GzipFile file(folder / "trace",
+                  compressed ? GzipFile::writingCompressed : GzipFile::writingPlain);
     file.write(R"({"traceEvents": [)");
-    for (std::int64_t number = 1, bytes = 0; static_cast<double>(bytes) < megabytes * 1e6; ++number) {
-        const std::string text = fmt::format(step, number, 4'000'000'000'000 + 20 * number, number % 200);
+    for (std::int64_t number = 1, bytes = 0; static_cast<double>(bytes) < megabytes * 1e6;
+         ++number) {
+        const std::string text =
+            fmt::format(step, number, 4'000'000'000'000 + 20 * number, number % 200);
         file.write(text);
         bytes += std::ssize(text);
     }
@@ -56,14 +60,15 @@ void measure(const fs::path& folder, double megabytes, bool compressed) {
     file.close();
 
     const auto start = std::chrono::steady_clock::now();
-    const pid_t child =
-        startProcess({.program = installationRoot() / "bin/warpglass",
-                      .arguments = {"warpglass", "import", "--force", folder / "trace", "-o", folder / "session"},
-                      .output = folder / "log"});
+    const pid_t child = startProcess({.program = installationRoot() / "bin/warpglass",
+                                      .arguments = {"warpglass", "import", "--force",
+                                                    folder / "trace", "-o", folder / "session"},
+                                      .output = folder / "log"});
     rusage usage{};
     int status = 0;
     wait4(child, &status, 0, &usage);
-    const double rate = megabytes / std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const double rate =
+        megabytes / std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     fmt::print("{:>5.0f} MB of JSON, {:<8}{:>5.0f} MB/s, {} 100; {} MiB of memory\n", megabytes,
                compressed ? "gzipped:" : "plain:", rate,
                status != 0   ? "FAILED, so not"

@@ -1,4 +1,5 @@
-// Times the conversion of captures and the window on generated sessions. Needs no GPU and no display.
+// Times the conversion of captures and the window on generated sessions. Needs no GPU and no
+// display.
 //     viewer-cost [EVENTS [FOLDER]]        With FOLDER, the sessions stay there.
 #include "core/record/timeline_import.h"
 #include "tests/bench/generated_run.h"
@@ -34,19 +35,25 @@ double percentile95(std::vector<double> values) {
 double bytesOf(std::string_view field) {
     std::ifstream status("/proc/self/status");
     double kibibytes = 0;
-    for (std::string word; status >> word;)
-        if (word == field) status >> kibibytes;
+    for (std::string word; status >> word;) {
+        if (word == field) {
+            status >> kibibytes;
+        }
+    }
     return kibibytes * 1024;
 }
 
 void show(std::string_view what, double value, std::string_view unit, double limit = INFINITY) {
-    fmt::print("{:<58}{:>8.2f} {:<8}{}\n", what, value, unit,
-               limit == INFINITY ? "" : fmt::format("{} {}", value <= limit ? "meets" : "MISSES", limit));
+    fmt::print(
+        "{:<58}{:>8.2f} {:<8}{}\n", what, value, unit,
+        limit == INFINITY ? "" : fmt::format("{} {}", value <= limit ? "meets" : "MISSES", limit));
     std::fflush(stdout);
 }
 
 void waitUntil(const std::function<bool()>& condition) {
-    while (!condition()) QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    while (!condition()) {
+        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
 }
 
 fs::path makeSession(const fs::path& folder, std::size_t events, bool isTimed) {
@@ -56,10 +63,13 @@ fs::path makeSession(const fs::path& folder, std::size_t events, bool isTimed) {
     const auto count = static_cast<double>(generateCapture(captures, events));
     const double seconds = secondsOf([&] {
         importTimeline(captures, session, "");
-        writeAnalysis(session, {{.command = {.arguments = {"generated"}}, .passes = {{Pass::Timeline}}}});
+        writeAnalysis(session,
+                      {{.command = {.arguments = {"generated"}}, .passes = {{Pass::Timeline}}}});
     });
     fs::remove_all(captures);
-    if (!isTimed) return session;
+    if (!isTimed) {
+        return session;
+    }
     show("Captures into a session, for a million events", seconds / count * 1e6, "s", 1);
     show("On disk, an event", static_cast<double>(fs::file_size(session)) / count, "bytes", 64);
     return session;
@@ -100,18 +110,24 @@ void timeTheTimeline(ui::MainWindow& window, const fs::path& folder, std::size_t
     const auto perEvent = [&](const char* field) {
         return (bytesOf(field) - bytesBefore) / static_cast<double>(events);
     };
-    show("Opening, to the first usable frame", secondsOf([&] { openAndPaint(window, path); }), "s", 2);
-    show("Findings about the whole program, off the GUI thread",
-         secondsOf([&] { waitUntil([&] { return window.document().analysis()->coversTimeline; }); }), "s", 2);
+    show("Opening, to the first usable frame", secondsOf([&] { openAndPaint(window, path); }), "s",
+         2);
+    show("Findings about the whole program, off the GUI thread", secondsOf([&] {
+             waitUntil([&] { return window.document().analysis()->coversTimeline; });
+         }),
+         "s", 2);
     show("Memory while it is open, an event", perEvent("VmRSS:"), "bytes", 48);
     show("Memory at the peak of opening, an event", perEvent("VmHWM:"), "bytes");
 
     const auto open = window.document().open();
     const Trace& trace = open->session.trace;
     show("Kernel summary", secondsOf([&] { summarizeKernels(open->session); }), "s", 2);
-    show("Summary of a measured range", secondsOf([&] { summarizeInterval(trace, open->timeline.whole); }), "s", 2);
-    show("Search that matches most events", secondsOf([&] { findEvent(trace, "e", 0, false); }), "s", 2);
-    const double many = percentile95(paintAtEveryZoom(open)), few = percentile95(paintAtEveryZoom(small));
+    show("Summary of a measured range",
+         secondsOf([&] { summarizeInterval(trace, open->timeline.whole); }), "s", 2);
+    show("Search that matches most events", secondsOf([&] { findEvent(trace, "e", 0, false); }),
+         "s", 2);
+    const double many = percentile95(paintAtEveryZoom(open)),
+                 few = percentile95(paintAtEveryZoom(small));
     show("Painting the timeline, 95th percentile", many, "ms", 16);
     show("The same for 100,000 events", few, "ms");
     show("Their ratio", many / few, "", 2);
@@ -129,17 +145,21 @@ void timeTheSourceView(ui::MainWindow& window, const fs::path& folder) {
         QCoreApplication::processEvents();
         window.repaint();
     };
-    show("Opening a session with a 50,000-instruction kernel", secondsOf([&] { openAndPaint(window, path); }), "s");
+    show("Opening a session with a 50,000-instruction kernel",
+         secondsOf([&] { openAndPaint(window, path); }), "s");
     showLaunch(2, {});
-    show("Its source view, at the last of 10,000 lines", secondsOf([&] { showLaunch(1, 49'999); }), "s", 0.5);
+    show("Its source view, at the last of 10,000 lines", secondsOf([&] { showLaunch(1, 49'999); }),
+         "s", 0.5);
     std::vector<double> times;
     for (const char* name : {"Source pane", "SASS pane"}) {
         auto* pane = window.findChild<QAbstractItemView*>(name);
-        for (int page = 0; page < 100; ++page)
+        for (int page = 0; page < 100; ++page) {
             times.push_back(1000 * secondsOf([&] {
-                                pane->verticalScrollBar()->triggerAction(QScrollBar::SliderPageStepSub);
+                                pane->verticalScrollBar()->triggerAction(
+                                    QScrollBar::SliderPageStepSub);
                                 pane->repaint();
                             }));
+        }
     }
     show("Scrolling it by a page, 95th percentile", percentile95(times), "ms", 16);
 }
@@ -158,7 +178,8 @@ int main(int argc, char** argv) {
     wg::ui::MainWindow window;
     window.resize(wg::bench::screen);
     window.show();
-    fmt::print("{} generated events, {} cores\n", wg::formatCount(events), QThread::idealThreadCount());
+    fmt::print("{} generated events, {} cores\n", wg::formatCount(events),
+               QThread::idealThreadCount());
     wg::bench::timeTheTimeline(window, folder, events);
     wg::bench::timeTheSourceView(window, folder);
 }

@@ -22,22 +22,25 @@ protected:
     }
 
     std::string_view addKernel(std::uint32_t device, std::uint64_t start, std::uint64_t end) {
-        CUpti_ActivityKernel9 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = start, .end = end};
+        CUpti_ActivityKernel9 kernel{
+            .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = start, .end = end};
         kernel.deviceId = device;
         kernel.streamId = 7;
         kernel.name = "_Z4stepv";
         return add(kernel);
     }
 
-    /// One period's count of the kernels that are unfinished, each by its call's number and its name.
-    void addBacklog(std::initializer_list<std::pair<std::uint32_t, const char*>> kernels, bool isStalled = false,
-                    bool mayBeHeld = false) {
+    /// One period's count of the kernels that are unfinished, each by its call's number and its
+    /// name.
+    void addBacklog(std::initializer_list<std::pair<std::uint32_t, const char*>> kernels,
+                    bool isStalled = false, bool mayBeHeld = false) {
         for (const auto& [call, name] : kernels) {
             CUpti_ActivityKernel9 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
             kernel.streamId = 10 + call;
             kernel.correlationId = call;
             kernel.name = name;
-            translator_.addToBacklog(reinterpret_cast<const CUpti_Activity&>(kernel), mayBeHeld, frames_);
+            translator_.addToBacklog(reinterpret_cast<const CUpti_Activity&>(kernel), mayBeHeld,
+                                     frames_);
         }
         translator_.writeBacklog(isStalled, frames_);
     }
@@ -57,7 +60,9 @@ protected:
 
     static std::vector<std::string> rowsOf(const Session& session) {
         std::vector<std::string> labels;
-        for (const auto& row : buildTimeline(session.trace).rows) labels.push_back(row.label);
+        for (const auto& row : buildTimeline(session.trace).rows) {
+            labels.push_back(row.label);
+        }
         return labels;
     }
 
@@ -68,8 +73,8 @@ private:
 
 TEST_F(Activities, MigrationsAndFaultsGetRowsAndAFinding) {
     constexpr std::uint32_t host = UINT32_MAX;
-    const auto page = [&](auto counter, std::uint64_t value, std::uint64_t start, std::uint32_t from,
-                          std::uint32_t to) {
+    const auto page = [&](auto counter, std::uint64_t value, std::uint64_t start,
+                          std::uint32_t from, std::uint32_t to) {
         add(CUpti_ActivityUnifiedMemoryCounter3{.kind = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER,
                                                 .counterKind = counter,
                                                 .value = value,
@@ -83,11 +88,13 @@ TEST_F(Activities, MigrationsAndFaultsGetRowsAndAFinding) {
     page(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD, 2 << 20, 4000, host, 1);
     page(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH, 1 << 20, 200'000, 1, host);
     const Session session = finish();
-    EXPECT_EQ(rowsOf(session), (std::vector<std::string>{"GPU 1", "Stream 7", "GPU page faults", "Migration DtoH",
-                                                         "Migration HtoD", "Kernels", "step"}));
+    EXPECT_EQ(rowsOf(session),
+              (std::vector<std::string>{"GPU 1", "Stream 7", "GPU page faults", "Migration DtoH",
+                                        "Migration HtoD", "Kernels", "step"}));
     const Finding first = analyzeSession(session).ranked.at(0);
     EXPECT_EQ(first.rule, "unified-memory");
-    EXPECT_TRUE(contains(first.arithmetic, "5 groups of page faults took 40 µs, and 3 MiB migrated"));
+    EXPECT_TRUE(
+        contains(first.arithmetic, "5 groups of page faults took 40 µs, and 3 MiB migrated"));
     EXPECT_TRUE(query("session", "SELECT * FROM memory_copies").empty());
 }
 
@@ -102,24 +109,31 @@ TEST_F(Activities, EachGpuHasItsOwnRowsAndAPeerCopyItsKind) {
                                   .deviceId = 1,
                                   .streamId = 7});
     EXPECT_EQ(addKernel(1, 7000, 0), "unfinished kernels");
-    EXPECT_EQ(rowsOf(finish()), (std::vector<std::string>{"GPU 0", "Stream 7", "Kernels", "step", "GPU 1",
-                                                          "Stream 7", "Copy PtoP", "Kernels", "step"}));
+    EXPECT_EQ(rowsOf(finish()),
+              (std::vector<std::string>{"GPU 0", "Stream 7", "Kernels", "step", "GPU 1", "Stream 7",
+                                        "Copy PtoP", "Kernels", "step"}));
     EXPECT_EQ(query("session", "SELECT device_id, start_ns, end_ns FROM kernels"),
               (std::vector<std::string>{"0|1000|2000", "1|1500|3000"}));
-    EXPECT_EQ(query("session", "SELECT kind, bytes, device_id FROM memory_copies").at(0), "PtoP|64|1");
+    EXPECT_EQ(query("session", "SELECT kind, bytes, device_id FROM memory_copies").at(0),
+              "PtoP|64|1");
 }
 
 TEST_F(Activities, OverheadIsWhatHoldsUpTheProgramAndNotOurOwnFlushing) {
-    for (const auto kind : {CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH, CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER})
-        add(CUpti_ActivityOverhead3{
-            .kind = CUPTI_ACTIVITY_KIND_OVERHEAD, .overheadKind = kind, .start = 2000, .end = 3000});
+    for (const auto kind :
+         {CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH, CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER}) {
+        add(CUpti_ActivityOverhead3{.kind = CUPTI_ACTIVITY_KIND_OVERHEAD,
+                                    .overheadKind = kind,
+                                    .start = 2000,
+                                    .end = 3000});
+    }
     const auto series = finish().trace.series;
     ASSERT_EQ(series.size(), 1);
     EXPECT_EQ(series.front().name, "Compiling PTX");
 }
 
 TEST_F(Activities, TheCollectorsWaitCountsAsPartOfTheProgramsCopy) {
-    const auto call = [&](std::uint32_t function, std::uint32_t number, std::uint64_t start, std::uint64_t end) {
+    const auto call = [&](std::uint32_t function, std::uint32_t number, std::uint64_t start,
+                          std::uint64_t end) {
         add(CUpti_ActivityAPI{.kind = CUPTI_ACTIVITY_KIND_DRIVER,
                               .cbid = function,
                               .start = start,
@@ -130,13 +144,16 @@ TEST_F(Activities, TheCollectorsWaitCountsAsPartOfTheProgramsCopy) {
     constexpr std::uint32_t copy = 1, synchronize = 2, sameSlot = 5 + (1 << 17);
     ownCalls().note({5, copy, 2000});
     call(synchronize, 5, 2100, 7000);
-    add(CUpti_ActivitySynchronization2{
-        .kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, .start = 2200, .end = 6900, .correlationId = 5});
+    add(CUpti_ActivitySynchronization2{.kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
+                                       .start = 2200,
+                                       .end = 6900,
+                                       .correlationId = 5});
     call(copy, 5, 7100, 8000);
     call(synchronize, sameSlot, 9000, 9500);
     std::multiset<Nanoseconds> durations;
-    for (const Session session = finish(); const auto& event : session.trace.events)
+    for (const Session session = finish(); const auto& event : session.trace.events) {
         durations.insert(event.end - event.start);
+    }
     EXPECT_EQ(durations, (std::multiset<Nanoseconds>{8000 - 2000, 500}));
 }
 
@@ -145,8 +162,9 @@ TEST_F(Activities, TheFirstKernelThatNeverFinishedIsNamed) {
     addBacklog({{4, "_Z4stepv"}, {3, "_Z4hangv"}, {5, "_Z4stepv"}});
     finish();
     EXPECT_EQ(notes,
-              std::vector<std::string>{"hang had not finished on stream 13 when the recording ended. CUPTI gave no "
-                                       "times for 2 later kernels either, of which only the calls are shown."});
+              std::vector<std::string>{
+                  "hang had not finished on stream 13 when the recording ended. CUPTI gave no "
+                  "times for 2 later kernels either, of which only the calls are shown."});
 }
 
 TEST_F(Activities, KernelsThatMayHaveFinishedOnOtherStreamsComeWithTheRemedy) {
@@ -178,7 +196,8 @@ TEST_F(Activities, AFlushThatReturnsNamesTheKernelAgain) {
     addBacklog({{1, "_Z4stepv"}, {2, "_Z4hangv"}}, true);
     addBacklog({{2, "_Z4hangv"}});
     finish();
-    EXPECT_EQ(notes, std::vector<std::string>{"hang had not finished on stream 12 when the recording ended."});
+    EXPECT_EQ(notes, std::vector<std::string>{
+                         "hang had not finished on stream 12 when the recording ended."});
 }
 
 TEST_F(Activities, AKernelThatFinishesLateLeavesNoNote) {
@@ -196,9 +215,12 @@ struct Slot {
 constexpr std::uint32_t unfinishedMark = 1U << 31;
 
 bool stepThroughSlots(std::uint8_t* buffer, std::size_t used, CUpti_Activity** record) {
-    auto* const next = *record ? reinterpret_cast<Slot*>(*record) + 1 : reinterpret_cast<Slot*>(buffer);
-    if (reinterpret_cast<std::uint8_t*>(next) >= buffer + used || next->kind == 0 || next->kind >= unfinishedMark)
+    auto* const next =
+        *record ? reinterpret_cast<Slot*>(*record) + 1 : reinterpret_cast<Slot*>(buffer);
+    if (reinterpret_cast<std::uint8_t*>(next) >= buffer + used || next->kind == 0 ||
+        next->kind >= unfinishedMark) {
         return false;
+    }
     *record = reinterpret_cast<CUpti_Activity*>(next);
     return true;
 }
@@ -217,7 +239,9 @@ TEST(ActivityBuffers, WhatHasFinishedIsTakenOnceThoughCuptiKeepsTheBuffer) {
     const auto notice = [&](const CUpti_Activity& record) {
         noticed.push_back(reinterpret_cast<const Slot&>(record).number);
     };
-    for (int period = 0; period < 3; ++period) buffers.readLent(take, notice);
+    for (int period = 0; period < 3; ++period) {
+        buffers.readLent(take, notice);
+    }
     EXPECT_EQ(noticed, std::vector<std::uint32_t>{11});
     EXPECT_EQ(taken, (std::vector<std::uint32_t>{10, 12}));
     EXPECT_EQ(slots[1].kind, 1 | unfinishedMark);
@@ -225,7 +249,8 @@ TEST(ActivityBuffers, WhatHasFinishedIsTakenOnceThoughCuptiKeepsTheBuffer) {
     slots[1].kind = 1;
     slots[3] = {1, 13};
     buffers.readLent(take, notice);
-    EXPECT_EQ(taken, (std::vector<std::uint32_t>{10, 12, 11})) << "a thread may still be writing the newest";
+    EXPECT_EQ(taken, (std::vector<std::uint32_t>{10, 12, 11}))
+        << "a thread may still be writing the newest";
     buffers.takeBack(buffer, 4 * sizeof(Slot), take);
     EXPECT_EQ(taken, (std::vector<std::uint32_t>{10, 12, 11, 13}));
     const auto* const next = buffers.lend();
@@ -244,7 +269,9 @@ TEST(ActivityBuffers, ABufferOfOneRecordIsNotReadAgainOnceThatIsTaken) {
     const auto take = [&](const CUpti_Activity&) { return ++taken > 0; };
     std::uint8_t* const buffer = buffers.lend();
     *reinterpret_cast<Slot*>(buffer) = {1, 10};
-    for (int period = 0; period < 3; ++period) buffers.readLent(take, {});
+    for (int period = 0; period < 3; ++period) {
+        buffers.readLent(take, {});
+    }
     EXPECT_EQ(taken, 1);
 
     steps = 0;
@@ -260,7 +287,9 @@ TEST(WaitAllowance, GivesAHundredAtOnceAndThenOneAMillisecond) {
     collector::WaitAllowance allowance;
     const auto spendAll = [&](Nanoseconds now) {
         int waits = 0;
-        for (; allowance.isLeft(now); ++waits) allowance.spend(now);
+        for (; allowance.isLeft(now); ++waits) {
+            allowance.spend(now);
+        }
         return waits;
     };
     EXPECT_EQ(spendAll(5'000'000'000), 100);
@@ -272,18 +301,24 @@ TEST(WaitAllowance, GivesAHundredAtOnceAndThenOneAMillisecond) {
 /// Launches 1 to 9, each at ten times its number, and returns those that are kept.
 std::string launchThrough(Gate& gate, const std::function<void(std::uint32_t)>& before = {}) {
     for (std::uint32_t call = 1; call <= 9; ++call) {
-        if (before) before(call);
+        if (before) {
+            before(call);
+        }
         gate.enterCall(call, 10 * call);
         gate.countLaunch(call, 10 * call + 1);
     }
     std::string kept;
-    for (std::uint32_t call = 1; call <= 9; ++call)
-        if (gate.admits(call, 1000)) kept += std::to_string(call); // the work runs long after its call
+    for (std::uint32_t call = 1; call <= 9; ++call) {
+        if (gate.admits(call, 1000)) {
+            kept += std::to_string(call); // the work runs long after its call
+        }
+    }
     return kept;
 }
 
 TEST(Gate, KeepsTheLaunchesThatWereChosen) {
-    Gate all({}, "", 0), timed({.from = 25, .until = 55}, "", 0), counted({.skip = 2, .count = 3}, "", 0);
+    Gate all({}, "", 0), timed({.from = 25, .until = 55}, "", 0),
+        counted({.skip = 2, .count = 3}, "", 0);
     EXPECT_FALSE(all.canShut());
     EXPECT_EQ(launchThrough(all), "123456789");
     EXPECT_EQ(launchThrough(timed), "345");
@@ -294,7 +329,9 @@ TEST(Gate, KeepsTheLaunchesThatWereChosen) {
     EXPECT_EQ(pauses[1].launches, 4);
 
     Gate started({.waitsForStart = 1}, "", 0);
-    EXPECT_EQ(launchThrough(started, [&](auto call) { started.setProfiling(call % 4 >= 2, 10 * call); }), "2367");
+    EXPECT_EQ(
+        launchThrough(started, [&](auto call) { started.setProfiling(call % 4 >= 2, 10 * call); }),
+        "2367");
 }
 
 TEST(Gate, SkipCountsWithinTheRange) {
@@ -303,7 +340,9 @@ TEST(Gate, SkipCountsWithinTheRange) {
     EXPECT_FALSE(gate.isChosenRange("step", ""));
     EXPECT_EQ(launchThrough(gate,
                             [&](auto call) {
-                                if (call % 2 == 1 && call > 1) gate.crossRange(call % 4 == 3, 10 * call);
+                                if (call % 2 == 1 && call > 1) {
+                                    gate.crossRange(call % 4 == 3, 10 * call);
+                                }
                             }),
               "478");
 }

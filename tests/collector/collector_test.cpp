@@ -28,17 +28,21 @@ TEST(LaunchTracker, ALaunchIsKnownByThreadShapeAndOrdinal) {
 }
 
 std::string inspect(const char* tool, std::vector<std::string> arguments) {
-    return runForOutput(findOnPath(tool, currentEnvironment()["PATH"]).value(), std::move(arguments)).text;
+    return runForOutput(findOnPath(tool, currentEnvironment()["PATH"]).value(),
+                        std::move(arguments))
+        .text;
 }
 
 TEST(Collector, BringsNoLibraryAndNoSymbolIntoTheTarget) {
-    for (const auto& collector : fs::directory_iterator(collectorLibrary(Cuda::V13).parent_path())) {
+    for (const auto& collector :
+         fs::directory_iterator(collectorLibrary(Cuda::V13).parent_path())) {
         const auto libraries = inspect("ldd", {collector.path()});
         EXPECT_TRUE(contains(libraries, "libc.so"));
-        for (const char* name : {"libstdc++", "libgcc", "libcu", "libfmt"})
+        for (const char* name : {"libstdc++", "libgcc", "libcu", "libfmt"}) {
             EXPECT_FALSE(contains(libraries, name)) << libraries;
-        const auto symbols =
-            inspect(WARPGLASS_NM, {"-D", "--defined-only", "--format=just-symbols", collector.path()});
+        }
+        const auto symbols = inspect(
+            WARPGLASS_NM, {"-D", "--defined-only", "--format=just-symbols", collector.path()});
         EXPECT_EQ(symbols, "InitializeInjection\nInitializeInjectionNvtx2\n");
     }
 }
@@ -46,7 +50,9 @@ TEST(Collector, BringsNoLibraryAndNoSymbolIntoTheTarget) {
 TEST(Programs, TheCommandLineLinksNeitherCudaNorQt) {
     const auto libraries = inspect("ldd", {installationRoot() / "bin/warpglass"});
     EXPECT_TRUE(contains(libraries, "libsqlite3"));
-    for (const char* name : {"libcuda", "libcupti", "libQt"}) EXPECT_FALSE(contains(libraries, name)) << libraries;
+    for (const char* name : {"libcuda", "libcupti", "libQt"}) {
+        EXPECT_FALSE(contains(libraries, name)) << libraries;
+    }
 }
 
 } // namespace

@@ -21,13 +21,18 @@ TEST(Flusher, SavesWhileAFlushWaitsAndForcesOnlyTheLast) {
                      .save =
                          [&](bool isStalled, bool /*withBacklog*/) {
                              stalled.push_back(isStalled);
-                             if (stalled.size() == 2) release.set_value();
-                             if (!isStalled && std::ranges::count(stalled, false) == 1) resumed.set_value();
+                             if (stalled.size() == 2) {
+                                 release.set_value();
+                             }
+                             if (!isStalled && std::ranges::count(stalled, false) == 1) {
+                                 resumed.set_value();
+                             }
                              return true;
                          },
                      .hasLastCall = [] { return false; }});
     {
-        const std::jthread flushing([&] { flusher.serveFlushes(); }), saving([&] { flusher.saveOften(); });
+        const std::jthread flushing([&] { flusher.serveFlushes(); }),
+            saving([&] { flusher.saveOften(); });
         resumed.get_future().wait();
         flusher.finish();
     }
@@ -43,14 +48,19 @@ TEST(Flusher, TheBacklogOfTheFirstForcedFlushStands) {
     Flusher flusher({.flush = [](bool isForced) { EXPECT_TRUE(isForced); },
                      .save =
                          [&](bool isStalled, bool withBacklog) {
-                             if (isStalled) return true;
+                             if (isStalled) {
+                                 return true;
+                             }
                              backlogs.push_back(withBacklog);
-                             if (backlogs.size() == 1) called.set_value();
+                             if (backlogs.size() == 1) {
+                                 called.set_value();
+                             }
                              return true;
                          },
                      .hasLastCall = [] { return true; }});
     {
-        const std::jthread flushing([&] { flusher.serveFlushes(); }), saving([&] { flusher.saveOften(); });
+        const std::jthread flushing([&] { flusher.serveFlushes(); }),
+            saving([&] { flusher.saveOften(); });
         called.get_future().wait();
         flusher.finish();
     }

@@ -13,7 +13,9 @@ namespace {
 
 LanePattern lanes(const std::function<std::int64_t(int)>& address, std::uint32_t active = ~0U) {
     LanePattern pattern{.count = 1, .active = active};
-    for (int lane = 0; lane < warpLanes; ++lane) pattern.address[lane] = address(lane);
+    for (int lane = 0; lane < warpLanes; ++lane) {
+        pattern.address[lane] = address(lane);
+    }
     return pattern;
 }
 
@@ -21,7 +23,8 @@ AccessKind shared(int bytes, AccessOp op = AccessOp::Load) {
     return {Space::Shared, op, static_cast<std::uint8_t>(bytes)};
 }
 
-AccessSite siteOf(AccessKind kind, int count, const std::function<std::int64_t(int access, int lane)>& address) {
+AccessSite siteOf(AccessKind kind, int count,
+                  const std::function<std::int64_t(int access, int lane)>& address) {
     AccessSite site{kind};
     for (int access = 0; access < count; ++access) {
         site.patterns.push_back(lanes([&](int lane) { return address(access, lane); }));
@@ -39,7 +42,8 @@ TEST(BankModel, AWalkCostsTheGreatestCommonDivisorOfItsStrideAnd32) {
 }
 
 TEST(BankModel, WideAccessesHaveAnIdealOfTheirOwn) {
-    const auto doubles = costOf(lanes([](int lane) { return 256 * lane; }), shared(8, AccessOp::Store));
+    const auto doubles =
+        costOf(lanes([](int lane) { return 256 * lane; }), shared(8, AccessOp::Store));
     EXPECT_EQ(std::pair(doubles.transactions, doubles.ideal), std::pair(32ULL, 2ULL));
     const auto vectors = costOf(lanes([](int lane) { return 16 * (lane % 4); }), shared(16));
     EXPECT_EQ(std::pair(vectors.transactions, vectors.ideal), std::pair(4ULL, 4ULL));
@@ -52,10 +56,14 @@ TEST(BankModel, EfficiencyNamesWhereTheRestWent) {
     };
     EXPECT_EQ(split(lanes([](int) { return 0; }), 4), "3.12% useful + 96.9% broadcast = 100%");
     EXPECT_EQ(split(lanes([](int) { return 0; }, 1), 4), "3.12% useful + 96.9% idle lanes = 100%");
-    EXPECT_EQ(split(lanes([](int lane) { return lane; }), 1), "25% useful + 75% narrow accesses = 100%");
-    EXPECT_EQ(split(lanes([](int lane) { return lane / 2 * 4; }), 4), "50% useful + 50% broadcast = 100%");
-    EXPECT_EQ(split(lanes([](int lane) { return lane * 88; }), 4), "50% useful + 50% conflicts = 100%");
-    EXPECT_DOUBLE_EQ(splitEfficiency(costOf(lanes([](int) { return 0; }), shared(16))).useful, 0.0625);
+    EXPECT_EQ(split(lanes([](int lane) { return lane; }), 1),
+              "25% useful + 75% narrow accesses = 100%");
+    EXPECT_EQ(split(lanes([](int lane) { return lane / 2 * 4; }), 4),
+              "50% useful + 50% broadcast = 100%");
+    EXPECT_EQ(split(lanes([](int lane) { return lane * 88; }), 4),
+              "50% useful + 50% conflicts = 100%");
+    EXPECT_DOUBLE_EQ(splitEfficiency(costOf(lanes([](int) { return 0; }), shared(16))).useful,
+                     0.0625);
 }
 
 TEST(BankModel, AnyAccessIsAccountedForAndDrawnWhole) {
@@ -63,11 +71,12 @@ TEST(BankModel, AnyAccessIsAccountedForAndDrawnWhole) {
     for (int round = 0; round < 3000; ++round) {
         const int bytes = 1 << random() % 5, range = 1 << random() % 9;
         const AccessKind kind = shared(bytes, round % 2 == 0 ? AccessOp::Load : AccessOp::Store);
-        const auto pattern =
-            lanes([&](int) { return random() % range * bytes; }, round % 3 == 0 ? random() | 1U : ~0U);
+        const auto pattern = lanes([&](int) { return random() % range * bytes; },
+                                   round % 3 == 0 ? random() | 1U : ~0U);
         const LaneMap map = mapLanes(pattern, kind);
         const auto split = splitEfficiency(map.cost);
-        ASSERT_NEAR(split.useful + split.conflicts + split.broadcast + split.narrow + split.idle, 1, 1e-12)
+        ASSERT_NEAR(split.useful + split.conflicts + split.broadcast + split.narrow + split.idle, 1,
+                    1e-12)
             << round;
         ASSERT_EQ(map.rows, map.cost.transactions) << round;
         std::uint32_t drawn = 0;
@@ -94,19 +103,24 @@ TEST(SectorModel, CountsTheDistinctSectorsAndSortsLinesBySize) {
               "1 × 32 B + 1 × 96 B + 1 × 128 B = 256 B");
     std::mt19937 random(2);
     for (int round = 0; round < 1000; ++round) {
-        const auto pattern = lanes([&](int) { return (static_cast<int>(random() % 200) - 100) * 8; });
+        const auto pattern =
+            lanes([&](int) { return (static_cast<int>(random() % 200) - 100) * 8; });
         std::set<std::int64_t> sectors;
-        for (const auto address : pattern.address) sectors.insert(address >> 5);
+        for (const auto address : pattern.address) {
+            sectors.insert(address >> 5);
+        }
         const auto cost = costOf(pattern, doubles);
         ASSERT_EQ(cost.transactions, sectors.size());
-        ASSERT_EQ(cost.lines[0] + 2 * cost.lines[1] + 3 * cost.lines[2] + 4 * cost.lines[3], sectors.size());
+        ASSERT_EQ(cost.lines[0] + 2 * cost.lines[1] + 3 * cost.lines[2] + 4 * cost.lines[3],
+                  sectors.size());
     }
 }
 
 TEST(Layout, PaddingForTheLoadsKeepsTheStoresAligned) {
-    const auto stores =
-        siteOf(shared(16, AccessOp::Store), 8, [](int access, int lane) { return 512 * access + 16 * lane; });
-    const auto loads = siteOf(shared(4), 32, [](int column, int lane) { return 128 * lane + 4 * column; });
+    const auto stores = siteOf(shared(16, AccessOp::Store), 8,
+                               [](int access, int lane) { return 512 * access + 16 * lane; });
+    const auto loads =
+        siteOf(shared(4), 32, [](int column, int lane) { return 128 * lane + 4 * column; });
     const auto arrays = inferArrays({&stores, &loads});
     ASSERT_EQ(arrays.size(), 1);
     EXPECT_EQ(std::pair(arrays[0].bytes(), arrays[0].rowBytes), std::pair(4096L, 128L));
@@ -120,7 +134,8 @@ TEST(Layout, PaddingForTheLoadsKeepsTheStoresAligned) {
 }
 
 TEST(Layout, NeighbouringArraysStayApartUntilTheUserJoinsThem) {
-    const auto first = siteOf(shared(4), 32, [](int column, int lane) { return 128 * lane + 4 * column; });
+    const auto first =
+        siteOf(shared(4), 32, [](int column, int lane) { return 128 * lane + 4 * column; });
     const auto second = siteOf(shared(4), 1, [](int, int lane) { return 4096 + 4 * lane; });
     EXPECT_EQ(inferArrays({&first, &second}).size(), 2);
     const auto joined = declareArray({&first, &second}, 0, 4224, 256);
@@ -136,9 +151,13 @@ TEST(Layout, AValidLayoutGivesEachElementAPlaceOfItsOwn) {
     for (int round = 0; round < 300; ++round) {
         const auto pick = [&](int count) { return static_cast<int>(random() % count); };
         const Layout layout{4L * (1 + pick(64)), 4L * pick(4), pick(5), pick(11), pick(7)};
-        if (!layout.whyInvalid(array).empty()) continue;
+        if (!layout.whyInvalid(array).empty()) {
+            continue;
+        }
         std::set<std::int64_t> places;
-        for (std::int64_t offset = 0; offset < array.bytes(); offset += 4) places.insert(layout.apply(offset));
+        for (std::int64_t offset = 0; offset < array.bytes(); offset += 4) {
+            places.insert(layout.apply(offset));
+        }
         ASSERT_EQ(places.size(), 1000) << round;
         ASSERT_LT(*places.rbegin(), array.bytes() + layout.extraBytes(array)) << round;
     }

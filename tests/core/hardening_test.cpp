@@ -16,13 +16,16 @@ class Damaged : public InFolder {
 protected:
     /// Some must get past the first checks, or the rest would go untried.
     template <class Damage>
-    static void expectNoFault(std::string_view reader, int rounds, Damage damage, bool (*read)(std::string_view)) {
+    static void expectNoFault(std::string_view reader, int rounds, Damage damage,
+                              bool (*read)(std::string_view)) {
         const auto inputs = soundInputs(reader);
         setenv("WARPGLASS_NVDISASM", "none", 1);
         std::mt19937 random(1);
         int taken = 0;
-        for (int round = 0; round < rounds; ++round)
-            ASSERT_NO_THROW(taken += read(damage(inputs[round % inputs.size()], random))) << "round " << round;
+        for (int round = 0; round < rounds; ++round) {
+            ASSERT_NO_THROW(taken += read(damage(inputs[round % inputs.size()], random)))
+                << "round " << round;
+        }
         EXPECT_GT(taken, rounds / 20);
     }
 };
@@ -56,9 +59,10 @@ protected:
 
     /// With 1 GiB of data, and 10 s of processor time in place of a hang.
     static ProcessOutput reportWithinLimits(const fs::path& file) {
-        return runForOutput("/bin/sh",
-                            {"-c", isSanitized ? R"(exec "$@")" : R"(ulimit -d 1048576; ulimit -t 10; exec "$@")",
-                             "sh", installationRoot() / "bin/warpglass", "report", file});
+        return runForOutput(
+            "/bin/sh",
+            {"-c", isSanitized ? R"(exec "$@")" : R"(ulimit -d 1048576; ulimit -t 10; exec "$@")",
+             "sh", installationRoot() / "bin/warpglass", "report", file});
     }
 
     static void expectRefusal(const fs::path& file, std::string_view reason) {
@@ -75,17 +79,19 @@ protected:
 };
 
 TEST_F(Hostile, ATableThatIsAnEndlessViewOrComputesItsColumnsIsRefused) {
-    changeTheTour(
-        "DROP TABLE stalls; CREATE VIEW stalls AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 "
-        "FROM n) SELECT 1 AS launch, 0 AS position, i AS reason, 1 AS samples FROM n");
+    changeTheTour("DROP TABLE stalls; CREATE VIEW stalls AS WITH RECURSIVE n(i) AS (SELECT 1 UNION "
+                  "ALL SELECT i + 1 "
+                  "FROM n) SELECT 1 AS launch, 0 AS position, i AS reason, 1 AS samples FROM n");
     expectRefusal("file", "damaged");
-    changeTheTour("ALTER TABLE passes DROP COLUMN log; ALTER TABLE passes ADD log AS (hex(zeroblob(100000000)))");
+    changeTheTour("ALTER TABLE passes DROP COLUMN log; ALTER TABLE passes ADD log AS "
+                  "(hex(zeroblob(100000000)))");
     expectRefusal("file", "damaged");
 }
 
 TEST_F(Hostile, AnotherProfilersEndlessViewIsNotRead) {
     sql::Database("file", sql::Database::Write)
-        .exec("CREATE TABLE StringIds(id, value); CREATE VIEW CUPTI_ACTIVITY_KIND_KERNEL AS WITH RECURSIVE n(i) AS "
+        .exec("CREATE TABLE StringIds(id, value); CREATE VIEW CUPTI_ACTIVITY_KIND_KERNEL AS WITH "
+              "RECURSIVE n(i) AS "
               "(SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i AS start, i AS end FROM n");
     expectRefusal("file", "Cannot import");
 }
@@ -94,8 +100,8 @@ TEST_F(Hostile, AbsurdCountsAndDanglingIdsAreRefused) {
     for (const char* sql :
          {"UPDATE events SET id = 2000000000 WHERE id = 1", "UPDATE launches SET series = 99999",
           "UPDATE launches SET duration_ns = 9223372036854775807", "UPDATE series SET track = -1",
-          "UPDATE figures SET position = 2000000000 WHERE position = 0", "UPDATE patterns SET site = 99999",
-          "UPDATE profiles SET launch = 99999 WHERE launch = 1",
+          "UPDATE figures SET position = 2000000000 WHERE position = 0",
+          "UPDATE patterns SET site = 99999", "UPDATE profiles SET launch = 99999 WHERE launch = 1",
           "INSERT INTO run_times VALUES(2000000000, '', 1, 1)"}) {
         SCOPED_TRACE(sql);
         changeTheTour(sql);
@@ -133,8 +139,10 @@ TEST_F(Hostile, ASymbolThatStandsForGigabytesStaysMangled) {
     // Each argument is a pair of the one before it, so the name doubles with each.
     const auto symbolOf = [](int arguments) {
         std::string symbol = "_Z1f1PIiiE";
-        for (const char before : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ").substr(0, arguments - 1))
+        for (const char before :
+             std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ").substr(0, arguments - 1)) {
             symbol += fmt::format("S_IS{0}_S{0}_E", before);
+        }
         return symbol;
     };
     EXPECT_EQ(demangle(symbolOf(2)), "f(P<int, int>, P<P<int, int>, P<int, int> >)");
@@ -146,7 +154,8 @@ TEST_F(Hostile, ClocksAtTheEndsOfTimeCountAsNone) {
     fs::rename("file", "late");
     changeTheTour("UPDATE settings SET value = 1 WHERE name = 'origin_ns'");
     importFiles({{"early", "file"}, {"late", "late"}}, "", "both");
-    EXPECT_EQ(query("both", "SELECT count(*), count(DISTINCT start_ns) FROM kernels").at(0), "24|12");
+    EXPECT_EQ(query("both", "SELECT count(*), count(DISTINCT start_ns) FROM kernels").at(0),
+              "24|12");
 }
 
 using Opening = InFolder;

@@ -1,4 +1,5 @@
-// Other profilers' files: constructed ones, and real ones where WARPGLASS_IMPORT_SAMPLES names a folder of them.
+// Other profilers' files: constructed ones, and real ones where WARPGLASS_IMPORT_SAMPLES names a
+// folder of them.
 #include "core/analysis/analysis.h"
 #include "core/base/text.h"
 #include "core/exchange/gzip_file.h"
@@ -49,10 +50,13 @@ protected:
     /// "NAME START END" of each event of this kind.
     static Words eventsOf(const Session& session, EventKind kind) {
         Words lines;
-        for (const auto& event : session.trace.events)
-            if (const Series& s = session.trace.seriesOf(event); s.kind == kind)
-                lines.push_back(fmt::format("{}{} {} {}", s.name, s.symbol.empty() ? "" : "@" + s.symbol,
-                                            event.start, event.end));
+        for (const auto& event : session.trace.events) {
+            if (const Series& s = session.trace.seriesOf(event); s.kind == kind) {
+                lines.push_back(fmt::format("{}{} {} {}", s.name,
+                                            s.symbol.empty() ? "" : "@" + s.symbol, event.start,
+                                            event.end));
+            }
+        }
         return lines;
     }
 
@@ -82,13 +86,18 @@ INSERT INTO CUPTI_ACTIVITY_KIND_MARKER VALUES (4, 1583978810959700021, 1, x'2A00
 TEST_F(Importing, RealFilesGiveTheirCounts) {
     const char* named = std::getenv("WARPGLASS_IMPORT_SAMPLES");
     const fs::path folder = named ? named : sourcePath("../shared/data/imports");
-    if (!fs::exists(folder / "index.tsv")) GTEST_SKIP() << "needs a folder of other profilers' files";
+    if (!fs::exists(folder / "index.tsv")) {
+        GTEST_SKIP() << "needs a folder of other profilers' files";
+    }
     for (const auto& row : readTable(folder / "index.tsv")) {
         const Session session = import(folder / row.at("file"));
-        EXPECT_EQ(query("s", "SELECT count(*), coalesce(sum(end_ns - start_ns), 0), (SELECT count(*) FROM "
-                             "memory_copies) FROM kernels"),
-                  Words{row.at("kernels") + "|" + row.at("kernel_ns") + "|" + row.at("copies")});
-        EXPECT_EQ(analyzeSession(session).program.empty(), row.at("kernels") == "0") << row.at("file");
+        EXPECT_EQ(
+            query("s",
+                  "SELECT count(*), coalesce(sum(end_ns - start_ns), 0), (SELECT count(*) FROM "
+                  "memory_copies) FROM kernels"),
+            Words{row.at("kernels") + "|" + row.at("kernel_ns") + "|" + row.at("copies")});
+        EXPECT_EQ(analyzeSession(session).program.empty(), row.at("kernels") == "0")
+            << row.at("file");
     }
 }
 
@@ -101,7 +110,8 @@ TEST_F(Importing, NvprofsColumnsAreFoundByNameAndItsTimesKeepEveryDigit) {
     EXPECT_EQ(eventsOf(session, EventKind::Range), Words{"step 0 20"});
     EXPECT_EQ(eventsOf(session, EventKind::Migration), Words{"Migration HtoD 50 60"});
     EXPECT_EQ(std::ranges::count(session.trace.tracks, 0xFFFFFFFE, &Track::lane), 1);
-    EXPECT_EQ(session.recording.notes, Words{"1 event has no valid time or size, and is left out."});
+    EXPECT_EQ(session.recording.notes,
+              Words{"1 event has no valid time or size, and is left out."});
     EXPECT_EQ(session.recording.recordedAt, "2020-03-12T02:06:50Z");
 
     compress("p.gz", readFile("p.txt").value());
@@ -128,13 +138,15 @@ INSERT INTO NVTX_EVENTS VALUES (10, NULL, 59, NULL, 3, 281475681353771, 1), (5, 
   (20, NULL, 34, NULL, NULL, 281475681353771, 0);)");
     const Session session = import("n");
     EXPECT_EQ(all("kernels"), Words{"1|k()|1000|2000|42|0|7||"});
-    EXPECT_EQ(query("s", "SELECT kind, bytes FROM memory_copies"), (Words{"HtoD|1048576", "DtoH|4096"}));
+    EXPECT_EQ(query("s", "SELECT kind, bytes FROM memory_copies"),
+              (Words{"HtoD|1048576", "DtoH|4096"}));
     EXPECT_EQ(eventsOf(session, EventKind::Range), (Words{"registered@solver 10 9500", " 20 20"}));
     EXPECT_EQ(session.trace.devices.at(0).name, "large");
     EXPECT_FALSE(contains(readFile("s").value(), "hunter2"));
     const Findings findings = analyzeSession(session).program;
-    for (const char* rule : {"pageable-async", "unified-memory"})
+    for (const char* rule : {"pageable-async", "unified-memory"}) {
         EXPECT_EQ(std::ranges::count(findings, rule, &Finding::rule), 1) << rule;
+    }
 }
 
 TEST_F(Importing, APyTorchTraceIsTheSameHoweverItIsSaved) {
@@ -179,7 +191,9 @@ TEST_F(Importing, RandomDamageGivesASessionOrAMessage) {
     int imported = 0;
     for (int round = 0; round < 200; ++round) {
         std::string bytes = round % 2 == 0 ? torchTrace : readFile("database").value();
-        for (int hit = 0; hit < 3; ++hit) bytes[random() % bytes.size()] = "9-e\"{[,\xFF"[random() % 8];
+        for (int hit = 0; hit < 3; ++hit) {
+            bytes[random() % bytes.size()] = "9-e\"{[,\xFF"[random() % 8];
+        }
         writeFile("damaged", bytes);
         imported += failureOf("damaged") == "no failure" ? 1 : 0;
     }

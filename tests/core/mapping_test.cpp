@@ -24,8 +24,9 @@ extern "C" __global__ void work(const float* in, float* out) {
 class SourceMapping : public InFolder {
 protected:
     SourceMapping() {
-        writeFile("helper.h", "__device__ inline float inner(float x) {\n    return x * x + 1;\n}\n"
-                              "__device__ inline float outer(float x) {\n    return inner(x);\n}\n");
+        writeFile("helper.h",
+                  "__device__ inline float inner(float x) {\n    return x * x + 1;\n}\n"
+                  "__device__ inline float outer(float x) {\n    return inner(x);\n}\n");
         writeFile("work.cu", kernelText);
         writeFile("main.cpp", "int main() {}\n");
     }
@@ -37,7 +38,8 @@ protected:
     }
 
     static Function read(const std::string& bytes, const std::string& origin = "",
-                         const std::optional<fs::path>& tool = findTool(Tool::Nvdisasm, Cuda::V13)) {
+                         const std::optional<fs::path>& tool = findTool(Tool::Nvdisasm,
+                                                                        Cuda::V13)) {
         const Cubin cubin(bytes, origin);
         return disassemble(cubin, {cubin.codeOf("work").value()}, tool).front();
     }
@@ -54,10 +56,11 @@ protected:
 
     static std::string compileAtRunTime(std::vector<const char*> options) {
         nvrtcProgram program = nullptr;
-        nvrtcCreateProgram(&program, "extern \"C\" __global__ void work(float* out) {\n*out = 1; }", nullptr, 0,
-                           nullptr, nullptr);
+        nvrtcCreateProgram(&program, "extern \"C\" __global__ void work(float* out) {\n*out = 1; }",
+                           nullptr, 0, nullptr, nullptr);
         options.push_back("-arch=sm_90");
-        EXPECT_EQ(nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()), NVRTC_SUCCESS);
+        EXPECT_EQ(nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()),
+                  NVRTC_SUCCESS);
         std::size_t size = 0;
         nvrtcGetCUBINSize(program, &size);
         std::string cubin(size, '\0');
@@ -67,8 +70,11 @@ protected:
     }
 
     static SourceFile mainFileOf(const std::string& bytes) {
-        for (const auto& file : Cubin(bytes, "").sourceFiles())
-            if (!file.path.ends_with(".h")) return file;
+        for (const auto& file : Cubin(bytes, "").sourceFiles()) {
+            if (!file.path.ends_with(".h")) {
+                return file;
+            }
+        }
         return {};
     }
 
@@ -80,7 +86,8 @@ protected:
     static void expectCause(const Function& function, Mapping cause) {
         EXPECT_EQ(function.mapping, cause) << function.mappingDetail;
         EXPECT_EQ(explain(function).value().flag, "-lineinfo");
-        EXPECT_LT(indexOf(function, "STG"), function.instructions.size()) << "the SASS is still there";
+        EXPECT_LT(indexOf(function, "STG"), function.instructions.size())
+            << "the SASS is still there";
     }
 };
 
@@ -88,8 +95,10 @@ TEST_F(SourceMapping, AnInstructionHasItsWholeInlineChain) {
     const Function function = read(compile({"-lineinfo"}));
     EXPECT_FALSE(explain(function));
     Words chain;
-    for (const auto* location : function.callChain(function.instructions.at(indexOf(function, "FFMA"))))
+    for (const auto* location :
+         function.callChain(function.instructions.at(indexOf(function, "FFMA")))) {
         chain.push_back(describe(*location));
+    }
     EXPECT_EQ(chain, (Words{"helper.h:2", "helper.h:5", "work.cu:4"}));
     EXPECT_EQ(function.locations.front().file, fs::absolute("work.cu"));
 }
@@ -107,7 +116,8 @@ TEST_F(SourceMapping, APathWithAccentsIsFound) {
 
 TEST_F(SourceMapping, AStallIsTracedBackToItsLoad) {
     const Function function = read(compile({"-lineinfo"}));
-    EXPECT_EQ(awaitedInstructions(function, indexOf(function, "FFMA")), std::vector{indexOf(function, "LDG")});
+    EXPECT_EQ(awaitedInstructions(function, indexOf(function, "FFMA")),
+              std::vector{indexOf(function, "LDG")});
 }
 
 TEST_F(SourceMapping, NoFlag) {
@@ -146,8 +156,8 @@ TEST_F(SourceMapping, AVendorLibraryIsNamedAndGetsNoFlag) {
 
 // cuBLAS's own kernels have no label at the start of their section.
 TEST_F(SourceMapping, AFunctionBeginsAtItsSection) {
-    const auto functions = parseDisassembly(
-        "\t.section\t.text.gemm,\"ax\",@progbits\ngemm:\n  /*0000*/  EXIT ;  /* 0x000000000000794d */\n");
+    const auto functions = parseDisassembly("\t.section\t.text.gemm,\"ax\",@progbits\ngemm:\n  "
+                                            "/*0000*/  EXIT ;  /* 0x000000000000794d */\n");
     ASSERT_EQ(functions.size(), 1);
     EXPECT_EQ(functions[0].symbol, "gemm");
     EXPECT_EQ(functions[0].instructions.at(0).text, "EXIT");
@@ -170,7 +180,8 @@ TEST_F(SourceMapping, AnArchitectureThatNvdisasmDoesNotKnowYet) {
 }
 
 TEST_F(SourceMapping, RunTimeCompilationWithLinesOff) {
-    expectCause(read(compileAtRunTime({}), fs::read_symlink("/proc/self/exe")), Mapping::JitWithout);
+    expectCause(read(compileAtRunTime({}), fs::read_symlink("/proc/self/exe")),
+                Mapping::JitWithout);
 }
 
 TEST_F(SourceMapping, NvrtcsDefaultProgramIsNoFile) {

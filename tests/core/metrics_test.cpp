@@ -19,8 +19,8 @@ TEST(Metrics, TheWalkHasItsConflictsUnderTheOldNames) {
         EXPECT_EQ(metric("stridedWalk", "shared_load_transactions", launch), ways * steps);
         EXPECT_EQ(metric("stridedWalk", "shared_ld_bank_conflict", launch), (ways - 1) * steps);
         EXPECT_EQ(metric("stridedWalk", "shared_st_bank_conflict", launch), 0);
-        EXPECT_NEAR(metric("stridedWalk", "shared_efficiency", launch), 100 * (steps + 32) / (ways * steps + 32),
-                    1e-9);
+        EXPECT_NEAR(metric("stridedWalk", "shared_efficiency", launch),
+                    100 * (steps + 32) / (ways * steps + 32), 1e-9);
         ++launch;
     }
 }
@@ -33,9 +33,11 @@ TEST(Metrics, TransactionsBySizeAddUpToTheBytesMoved) {
     EXPECT_EQ(metric("readColumns", "gld_efficiency"), 12.5);
     EXPECT_EQ(metric("readField", "gld_transactions_per_request", 0, "kernel_faults"), 24);
     EXPECT_EQ(metric("readPlain", "gld_transactions_per_request", 0, "kernel_faults"), 8);
-    for (const char* kernel : {"readRows", "readColumns", "matrixProduct"})
-        EXPECT_EQ(metric(kernel, "gld_32b") + 2 * metric(kernel, "gld_64b") + 4 * metric(kernel, "gld_128b"),
+    for (const char* kernel : {"readRows", "readColumns", "matrixProduct"}) {
+        EXPECT_EQ(metric(kernel, "gld_32b") + 2 * metric(kernel, "gld_64b") +
+                      4 * metric(kernel, "gld_128b"),
                   metric(kernel, "gld_transactions"));
+    }
     EXPECT_TRUE(familiarMetric("gld_64b").derived);
 }
 
@@ -43,11 +45,12 @@ TEST(Metrics, NinetySixBytesCountAsSixtyFourAndThirtyTwo) {
     Session session = recording("tour");
     const LaunchId launch = launchOf(session, "readRows");
     double loads = 0;
-    for (auto& row : session.profiles.at(launch).rows)
+    for (auto& row : session.profiles.at(launch).rows) {
         if (row.instruction->opcode() == "LDG") {
             std::swap(row.sites.at(0).totals.lines[2], row.sites.at(0).totals.lines[3]);
             loads += static_cast<double>(row.counts.executions);
         }
+    }
     const LaunchFacts facts(session, launch);
     EXPECT_EQ(familiarMetric("gld_32b").valueFor(facts), loads);
     EXPECT_EQ(familiarMetric("gld_64b").valueFor(facts), loads);
@@ -56,7 +59,8 @@ TEST(Metrics, NinetySixBytesCountAsSixtyFourAndThirtyTwo) {
 
 TEST(Metrics, OperationsAndBranches) {
     EXPECT_EQ(metric("matrixProduct", "flop_count_sp"), 2.0 * 1024 * 1024 * 1024);
-    EXPECT_EQ(metric("decayInDoubles", "flop_count_dp", 0, "kernel_faults"), 2.0 * 4096 * 256 * 512);
+    EXPECT_EQ(metric("decayInDoubles", "flop_count_dp", 0, "kernel_faults"),
+              2.0 * 4096 * 256 * 512);
     EXPECT_EQ(metric("branchByWarp", "branch_efficiency"), 100);
     EXPECT_NEAR(metric("branchByLane", "warp_execution_efficiency"), 50, 1);
     EXPECT_NEAR(metric("stridedWalk", "achieved_occupancy"), 1.0 / 64, 1e-4);
@@ -100,7 +104,9 @@ TEST(Metrics, EveryFamiliarNameHasAValueADefinitionAndAFormula) {
     for (const auto& each : chosen) {
         ASSERT_TRUE(each.valueFor(facts)) << each.name;
         EXPECT_FALSE(each.definition.empty() || each.formula.empty()) << each.name;
-        if (each.name.starts_with("stall_")) stalls += *each.valueFor(facts);
+        if (each.name.starts_with("stall_")) {
+            stalls += *each.valueFor(facts);
+        }
     }
     EXPECT_NEAR(stalls, 100, 1e-6);
 }

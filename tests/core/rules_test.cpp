@@ -13,8 +13,10 @@ Findings withRule(Findings findings, std::string_view rule) {
     return findings;
 }
 
-Findings findingsOf(const std::string& name, std::string_view kernel, std::string_view rule, int ordinal = 0) {
-    return withRule(analyzeLaunch(recording(name), launchOf(recording(name), kernel, ordinal)), rule);
+Findings findingsOf(const std::string& name, std::string_view kernel, std::string_view rule,
+                    int ordinal = 0) {
+    return withRule(analyzeLaunch(recording(name), launchOf(recording(name), kernel, ordinal)),
+                    rule);
 }
 
 Findings programFindings(const std::string& name, std::string_view rule) {
@@ -42,8 +44,10 @@ TEST(KernelRules, AFaultIsAProblemOnItsLineAndItsTwinIsNot) {
              {"warp-efficiency", "kernel_faults", "streamPartialWarps", "streamTuned"},
              {"occupancy", "kernel_faults", "streamLowOccupancy", "streamTuned"},
              {"hotspots", "kernel_faults", "chasePointers", "streamTuned", "at = (at + loaded"},
-             {"spills", "kernel_faults", "mixSpilling", "mixInRegisters", "v[i] * v[(i + 7) % live]"},
-             {"double-precision", "kernel_faults", "decayInDoubles", "decayInFloats", "0.999 + 0.1;"},
+             {"spills", "kernel_faults", "mixSpilling", "mixInRegisters",
+              "v[i] * v[(i + 7) % live]"},
+             {"double-precision", "kernel_faults", "decayInDoubles", "decayInFloats",
+              "0.999 + 0.1;"},
              {"tensor-cores", "kernel_faults", "halfProductByHand", "halfProductOnTensorCores"},
          }) {
         SCOPED_TRACE(faulty);
@@ -66,9 +70,12 @@ TEST(KernelRules, WellTunedKernelsGetNoAlarm) {
                                        {"kernel_faults", "streamTuned"},
                                        {"kernel_faults", "mixInRegisters"},
                                        {"kernel_faults", "decayInFloats"},
-                                       {"kernel_faults", "readPlain"}})
-        for (const auto& finding : analyzeLaunch(recording(name), launchOf(recording(name), kernel)))
+                                       {"kernel_faults", "readPlain"}}) {
+        for (const auto& finding :
+             analyzeLaunch(recording(name), launchOf(recording(name), kernel))) {
             EXPECT_EQ(finding.severity, Severity::Note) << kernel << ": " << finding.title;
+        }
+    }
 }
 
 TEST(KernelRules, DescribingStagesTellTwinsApart) {
@@ -79,9 +86,11 @@ TEST(KernelRules, DescribingStagesTellTwinsApart) {
     EXPECT_EQ(first("decayInFloats", "limiter").title, "Limited by compute");
     EXPECT_EQ(first("chasePointers", "limiter").title, "Limited by latency");
     EXPECT_TRUE(contains(first("streamTuned", "memory-bandwidth").title, "Device memory runs at"));
-    EXPECT_EQ(first("decayInFloats", "memory-bandwidth").title, "No level of memory is near its peak");
+    EXPECT_EQ(first("decayInFloats", "memory-bandwidth").title,
+              "No level of memory is near its peak");
     EXPECT_TRUE(contains(first("decayInFloats", "unit-utilisation").title, "Busiest unit"));
-    EXPECT_EQ(first("streamTuned", "unit-utilisation").title, "No arithmetic unit is near its peak");
+    EXPECT_EQ(first("streamTuned", "unit-utilisation").title,
+              "No arithmetic unit is near its peak");
     EXPECT_TRUE(contains(first("decayInFloats", "instruction-mix").title, "Single precision"));
     EXPECT_TRUE(contains(first("mixSpilling", "instruction-mix").title, "Local memory"));
     EXPECT_TRUE(contains(first("decayInFloats", "roofline").title, "compute roof"));
@@ -92,11 +101,15 @@ TEST(KernelRules, DescribingStagesTellTwinsApart) {
 }
 
 TEST(KernelRules, TheRooflineHasTheTensorCoresRoof) {
-    const auto points =
-        findingsOf("kernel_faults", "halfProductOnTensorCores", "roofline").at(0).charts.at(0).points;
-    const auto roof = [&](const char* name) { return std::ranges::find(points, name, &ChartPoint::label)->y; };
-    // A Hopper multiprocessor does 4,096 dense FP16 operations a cycle on tensor cores, and 256 in single
-    // precision.
+    const auto points = findingsOf("kernel_faults", "halfProductOnTensorCores", "roofline")
+                            .at(0)
+                            .charts.at(0)
+                            .points;
+    const auto roof = [&](const char* name) {
+        return std::ranges::find(points, name, &ChartPoint::label)->y;
+    };
+    // A Hopper multiprocessor does 4,096 dense FP16 operations a cycle on tensor cores, and 256 in
+    // single precision.
     EXPECT_NEAR(roof("Tensor cores, dense FP16") / roof("Single precision"), 16, 1e-9);
 }
 
@@ -108,7 +121,9 @@ TEST(KernelRules, AScoreboardStallNamesItsLoad) {
 TEST(KernelRules, AsynchronousWaitsAreExplained) {
     const auto explained = [](const char* name, const char* kernel) {
         std::string all;
-        for (const auto& finding : findingsOf(name, kernel, "hotspots")) all += finding.explanation;
+        for (const auto& finding : findingsOf(name, kernel, "hotspots")) {
+            all += finding.explanation;
+        }
         return all;
     };
     EXPECT_TRUE(contains(explained("hopper_waits", "copyThenWait"), "bulk copy (TMA)"));
@@ -131,10 +146,12 @@ TEST(KernelRules, LayoutAdviceReachesTheIdealOrSaysThatNoneHelps) {
                                         {"moveParticles", "i + i / 8"}}) {
         const auto advice = findingsOf("layouts", kernel, "shared-layout").at(0);
         EXPECT_EQ(advice.snippet, index) << kernel;
-        EXPECT_EQ(valueOf(advice, "wavefronts_after"), valueOf(advice, "wavefronts_ideal")) << kernel;
+        EXPECT_EQ(valueOf(advice, "wavefronts_after"), valueOf(advice, "wavefronts_ideal"))
+            << kernel;
         EXPECT_EQ(valueOf(advice, "coverage_percent"), 100) << kernel;
     }
-    EXPECT_EQ(findingsOf("layouts", "histogram", "shared-layout").at(0).title, "No layout removes these conflicts");
+    EXPECT_EQ(findingsOf("layouts", "histogram", "shared-layout").at(0).title,
+              "No layout removes these conflicts");
     EXPECT_TRUE(findingsOf("tour", "transposePadded", "shared-layout").empty());
 }
 
@@ -151,7 +168,8 @@ TEST(Questions, EmptyLoopsCompiledToNothingAndAreTooShortToSample) {
     const int outer = lineOf(recording("empty_loops"), "int row = 0");
     EXPECT_EQ(findingsOf("empty_loops", "emptyLoops", "source-mapping").at(0).title,
               fmt::format("The loops on lines {} and {} compiled to nothing", outer, outer + 1));
-    EXPECT_EQ(findingsOf("empty_loops", "emptyLoops", "hotspots").at(0).title, "Too short to sample well");
+    EXPECT_EQ(findingsOf("empty_loops", "emptyLoops", "hotspots").at(0).title,
+              "Too short to sample well");
 }
 
 TEST(Questions, ARaceIsDifferentWorkAtItsBranchAndItsCureIsNoise) {
@@ -160,9 +178,13 @@ TEST(Questions, ARaceIsDifferentWorkAtItsBranchAndItsCureIsNoise) {
     EXPECT_EQ(racy[0].code.value().line, lineOf(recording("race"), "if (ticket"));
     // The branch jumps over the body, which one thread in seven enters.
     std::set<double> taken;
-    for (const auto& point : racy[0].charts.at(0).points) taken.insert(point.y);
+    for (const auto& point : racy[0].charts.at(0).points) {
+        taken.insert(point.y);
+    }
     EXPECT_GT(taken.size(), 1);
-    for (const double count : taken) EXPECT_NEAR(count, (1 << 20) * 6 / 7.0, 2000);
+    for (const double count : taken) {
+        EXPECT_NEAR(count, (1 << 20) * 6 / 7.0, 2000);
+    }
     EXPECT_EQ(findingsOf("race-cured", "drawTickets", "different-work").at(0).title,
               "Timing noise alone: every run did the same work");
     EXPECT_EQ(programFindings("race", "repeated-runs").at(0).charts.at(0).points.size(), 4);
@@ -176,11 +198,13 @@ TEST(Questions, TheProductLosesEfficiencyToBroadcastAlone) {
 }
 
 TEST(ProgramRules, AFaultIsAProblemAndItsTwinIsNot) {
-    for (const std::string rule : {"copy-time", "copy-overlap", "kernel-concurrency", "small-copies", "slow-copies",
-                                   "pageable-async", "idle-gaps", "needless-sync", "launch-bound"}) {
+    for (const std::string rule :
+         {"copy-time", "copy-overlap", "kernel-concurrency", "small-copies", "slow-copies",
+          "pageable-async", "idle-gaps", "needless-sync", "launch-bound"}) {
         EXPECT_TRUE(hasProblem(programFindings(rule, rule))) << rule;
-        for (const auto& finding : analyzeSession(recording(rule + "-cured")).program)
+        for (const auto& finding : analyzeSession(recording(rule + "-cured")).program) {
             EXPECT_EQ(finding.severity, Severity::Note) << rule << ": " << finding.title;
+        }
     }
     EXPECT_TRUE(hasProblem(programFindings("launch-bound", "gpu-utilisation")));
 }
@@ -195,9 +219,12 @@ TEST(ProgramRules, ABlockingCopyHandsTheCriticalPathToWhatItWaitedFor) {
     Session session;
     Trace& trace = session.trace;
     trace = {.processes = {{}}, .tracks = {{0, 0, 7}, {0, -1, 1}}, .launchCount = 1};
-    const auto add = [&](EventKind kind, const char* name, Nanoseconds start, Nanoseconds end, std::uint32_t call) {
-        trace.events.push_back({start, end, 0, static_cast<std::uint32_t>(trace.series.size()), call});
-        trace.series.emplace_back(Series{isCall(kind) ? 1U : 0U, kind, 0, name}).include(trace.events.back());
+    const auto add = [&](EventKind kind, const char* name, Nanoseconds start, Nanoseconds end,
+                         std::uint32_t call) {
+        trace.events.push_back(
+            {start, end, 0, static_cast<std::uint32_t>(trace.series.size()), call});
+        trace.series.emplace_back(Series{isCall(kind) ? 1U : 0U, kind, 0, name})
+            .include(trace.events.back());
     };
     add(EventKind::Kernel, "step", 10'000, 9'010'000, 1);
     add(EventKind::RuntimeCall, "cudaLaunchKernel", 0, 5000, 1);
@@ -209,22 +236,27 @@ TEST(ProgramRules, ABlockingCopyHandsTheCriticalPathToWhatItWaitedFor) {
 }
 
 TEST(KernelRules, AConflictComesWithTheDeclarationThatCuresIt) {
-    EXPECT_TRUE(contains(findingsOf("tour", "transposeTiled", "shared-access").at(0).advice, "[32][32 + 1]"));
+    EXPECT_TRUE(contains(findingsOf("tour", "transposeTiled", "shared-access").at(0).advice,
+                         "[32][32 + 1]"));
 }
 
 TEST(KernelRules, ALongLaunchWithoutSamplesIsNotCalledShort) {
     Session session = recording("tour");
     const LaunchId launch = launchOf(session, "matrixProduct");
-    for (auto& row : session.profiles.at(launch).rows) row.stalls.clear();
-    EXPECT_EQ(withRule(analyzeLaunch(session, launch), "hotspots").at(0).title, "No samples came back");
+    for (auto& row : session.profiles.at(launch).rows) {
+        row.stalls.clear();
+    }
+    EXPECT_EQ(withRule(analyzeLaunch(session, launch), "hotspots").at(0).title,
+              "No samples came back");
 }
 
 TEST(ProgramRules, KernelsAreRankedAndTheInefficientOnesListed) {
     EXPECT_TRUE(contains(programFindings("tour", "kernel-ranking").at(0).title, "stridedWalk"));
     const auto listed = [](const char* name) {
         std::string text;
-        for (const auto& finding : programFindings(name, "kernel-efficiency"))
+        for (const auto& finding : programFindings(name, "kernel-efficiency")) {
             text += finding.title + finding.arithmetic;
+        }
         return text;
     };
     EXPECT_TRUE(contains(listed("transpose-before"), "transposeTiled 6.06%")); // 2 of 33 wavefronts
@@ -239,13 +271,17 @@ TEST(ProgramRules, PageFaultsAreAProblemAndPrefetchesAreNot) {
         Event kernel = trace.launch(1);
         kernel.end = trace.launches().back().end;
         const auto add = [&](EventKind kind, std::int64_t value) {
-            trace.series.push_back(
-                {.track = trace.seriesOf(kernel).track, .kind = kind, .name = "Paging", .count = 1});
-            trace.events.push_back(
-                {kernel.start, kernel.end, value, static_cast<std::uint32_t>(trace.series.size() - 1)});
+            trace.series.push_back({.track = trace.seriesOf(kernel).track,
+                                    .kind = kind,
+                                    .name = "Paging",
+                                    .count = 1});
+            trace.events.push_back({kernel.start, kernel.end, value,
+                                    static_cast<std::uint32_t>(trace.series.size() - 1)});
         };
         add(EventKind::Migration, 1 << 20);
-        if (faults) add(EventKind::PageFault, 256);
+        if (faults) {
+            add(EventKind::PageFault, 256);
+        }
         return withRule(analyzeSession(session).program, "unified-memory");
     };
     EXPECT_TRUE(hasProblem(withPaging(true)));
@@ -258,20 +294,22 @@ TEST(Ranking, TheLargestSavingComesFirstAndNoneExceedsItsLaunch) {
     ASSERT_GT(analysis.ranked.size(), 8);
     EXPECT_TRUE(std::ranges::is_sorted(analysis.ranked, std::greater{}, &Finding::savedTime));
     EXPECT_TRUE(contains(analysis.verdict[2], analysis.ranked[0].title));
-    for (const auto& finding : analysis.ranked)
+    for (const auto& finding : analysis.ranked) {
         EXPECT_TRUE(finding.launch == 0 ||
                     finding.savedTime <= session.trace.launch(finding.launch).duration() / 2.0)
             << finding.title;
+    }
 }
 
 TEST(Ranking, EstimatesAreBelowWhatTheTwinsReallySave) {
-    for (const auto& [name, faulty, cured] : {std::tuple{"tour", "transposeTiled", "transposePadded"},
-                                              {"tour", "readColumns", "readRows"},
-                                              {"tour", "branchByLane", "branchByWarp"},
-                                              {"kernel_faults", "mixSpilling", "mixInRegisters"},
-                                              {"kernel_faults", "decayInDoubles", "decayInFloats"},
-                                              {"kernel_faults", "halfProductByHand", "halfProductOnTensorCores"},
-                                              {"kernel_faults", "readField", "readPlain"}}) {
+    for (const auto& [name, faulty, cured] :
+         {std::tuple{"tour", "transposeTiled", "transposePadded"},
+          {"tour", "readColumns", "readRows"},
+          {"tour", "branchByLane", "branchByWarp"},
+          {"kernel_faults", "mixSpilling", "mixInRegisters"},
+          {"kernel_faults", "decayInDoubles", "decayInFloats"},
+          {"kernel_faults", "halfProductByHand", "halfProductOnTensorCores"},
+          {"kernel_faults", "readField", "readPlain"}}) {
         const Session& session = recording(name);
         const LaunchId before = launchOf(session, faulty), after = launchOf(session, cured);
         EXPECT_LE(analyzeLaunch(session, before).at(0).savedTime,

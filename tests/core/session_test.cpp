@@ -13,20 +13,21 @@ using Sessions = InFolder;
 
 TEST_F(Sessions, TheViewsGiveTheToursFigures) {
     const auto perAccess = [](const char* text) {
-        return query(
-            recordingPath("tour"),
-            fmt::format(
-                "SELECT 1.0 * shared_wavefronts / shared_accesses, wavefronts_source FROM source_lines WHERE "
-                "file LIKE '%/tour.cu' AND line = {} ORDER BY kernel_id",
-                lineOf(recording("tour"), text)));
+        return query(recordingPath("tour"),
+                     fmt::format("SELECT 1.0 * shared_wavefronts / shared_accesses, "
+                                 "wavefronts_source FROM source_lines WHERE "
+                                 "file LIKE '%/tour.cu' AND line = {} ORDER BY kernel_id",
+                                 lineOf(recording("tour"), text)));
     };
-    EXPECT_EQ(perAccess("at = next[at]"), (Rows{"1.0|addresses", "2.0|addresses", "8.0|addresses"}));
+    EXPECT_EQ(perAccess("at = next[at]"),
+              (Rows{"1.0|addresses", "2.0|addresses", "8.0|addresses"}));
     EXPECT_EQ(perAccess("= tile[x][row]"), Rows{"32.0|addresses"});
     EXPECT_EQ(perAccess("= padded[x][row]"), Rows{"1.0|addresses"});
-    EXPECT_EQ(query(recordingPath("tour"), "SELECT count(*) FROM kernels WHERE name LIKE 'stridedWalk(%'"),
-              Rows{"3"});
     EXPECT_EQ(query(recordingPath("tour"),
-                    "SELECT kind, count(DISTINCT stream_id) FROM memory_copies WHERE bytes = 4194304 GROUP BY 1"),
+                    "SELECT count(*) FROM kernels WHERE name LIKE 'stridedWalk(%'"),
+              Rows{"3"});
+    EXPECT_EQ(query(recordingPath("tour"), "SELECT kind, count(DISTINCT stream_id) FROM "
+                                           "memory_copies WHERE bytes = 4194304 GROUP BY 1"),
               (Rows{"DtoH|2", "HtoD|2"}));
 }
 
@@ -34,9 +35,9 @@ TEST_F(Sessions, WhatIsUnmappedOrNotCollectedIsNull) {
     EXPECT_EQ(query(recordingPath("missing_lines"),
                     "SELECT file IS NULL, line IS NULL, shared_wavefronts > 0 FROM source_lines"),
               Rows{"1|1|1"});
-    EXPECT_EQ(
-        query(recordingPath("race"), "SELECT DISTINCT samples IS NULL, instructions IS NULL FROM source_lines"),
-        Rows{"1|0"});
+    EXPECT_EQ(query(recordingPath("race"),
+                    "SELECT DISTINCT samples IS NULL, instructions IS NULL FROM source_lines"),
+              Rows{"1|0"});
 }
 
 // This file is never recorded again: it stands for every session that was saved in format 1.
@@ -47,16 +48,19 @@ TEST_F(Sessions, FormatOneOpensWhole) {
     EXPECT_EQ(session.trace.launchCount, 2);
     EXPECT_EQ(session.repeats.size(), 2);
     const LaunchFacts facts(session, launchOf(session, "transposeTiled"));
-    EXPECT_TRUE(std::ranges::all_of(analysisPasses, [&](Pass pass) { return facts.profile.has(pass); }));
+    EXPECT_TRUE(
+        std::ranges::all_of(analysisPasses, [&](Pass pass) { return facts.profile.has(pass); }));
     EXPECT_EQ(facts.total.sharedDetail.transactions, 33 * 4096 * 4096 / 32);
-    EXPECT_EQ(analyzeLaunch(session, facts.id).at(0).code.value().line, lineOf(session, "= tile[x][row]"));
+    EXPECT_EQ(analyzeLaunch(session, facts.id).at(0).code.value().line,
+              lineOf(session, "= tile[x][row]"));
 }
 
 TEST_F(Sessions, WritingAndReadingAgainChangesNothing) {
     fs::copy_file(recordingPath("transpose-before"), "copy");
     writeAnalysis("copy", recording("transpose-before"));
     const Session again = loadSession("copy");
-    EXPECT_TRUE(reportJson(Report(again, {})) == reportJson(Report(recording("transpose-before"), {})));
+    EXPECT_TRUE(reportJson(Report(again, {})) ==
+                reportJson(Report(recording("transpose-before"), {})));
 }
 
 TEST_F(Sessions, OpeningWritesNothing) {
@@ -67,7 +71,8 @@ TEST_F(Sessions, OpeningWritesNothing) {
 }
 
 TEST_F(Sessions, ACaptureThatIsCutAnywhereKeepsWhatCameBefore) {
-    const fs::path capture = fs::directory_iterator(sourcePath("tests/data/captures/tour/timeline"))->path();
+    const fs::path capture =
+        fs::directory_iterator(sourcePath("tests/data/captures/tour/timeline"))->path();
     const std::string whole = readFile(capture).value();
     fs::create_directory("cut");
     std::size_t launches = 0;
@@ -76,17 +81,22 @@ TEST_F(Sessions, ACaptureThatIsCutAnywhereKeepsWhatCameBefore) {
         fs::remove("session");
         const auto result = importTimeline("cut", "session", "");
         EXPECT_TRUE(result.processes.empty() || result.complete == (size == whole.size())) << size;
-        const auto now =
-            static_cast<std::size_t>(std::stoi(query("session", "SELECT count(*) FROM kernels").at(0)));
+        const auto now = static_cast<std::size_t>(
+            std::stoi(query("session", "SELECT count(*) FROM kernels").at(0)));
         EXPECT_GE(now, std::exchange(launches, now)) << size;
     }
     EXPECT_EQ(launches, 12);
 }
 
 TEST(Planner, PastTheLimitItTakesTheMedianAndTheSlowestButNotTheWarmUp) {
-    Trace trace{.processes = {{}}, .tracks = {{0, 0, 7}}, .series = {{.name = "step()"}}, .launchCount = 102};
+    Trace trace{.processes = {{}},
+                .tracks = {{0, 0, 7}},
+                .series = {{.name = "step()"}},
+                .launchCount = 102};
     trace.events.push_back({0, 9000});
-    for (Nanoseconds i = 1; i <= 101; ++i) trace.events.push_back({i * 10'000, i * 10'000 + i});
+    for (Nanoseconds i = 1; i <= 101; ++i) {
+        trace.events.push_back({i * 10'000, i * 10'000 + i});
+    }
     EXPECT_EQ(chooseLaunches(trace, ""), (std::vector<LaunchId>{52, 102}));
     EXPECT_TRUE(chooseLaunches(trace, "^other$").empty());
     EXPECT_EQ(chooseLaunches(recording("tour").trace, "").size(), 12);
@@ -94,8 +104,9 @@ TEST(Planner, PastTheLimitItTakesTheMedianAndTheSlowestButNotTheWarmUp) {
 
 TEST(Planner, NcclKernelsAreLeftAlone) {
     for (const Pass pass : analysisPasses) {
-        EXPECT_TRUE(
-            contains(PlannedLaunch{.symbol = "_Z40ncclDevKernel_AllReduce_Sum_f32_RING_LL"}.whyNot(pass), "NCCL"));
+        EXPECT_TRUE(contains(
+            PlannedLaunch{.symbol = "_Z40ncclDevKernel_AllReduce_Sum_f32_RING_LL"}.whyNot(pass),
+            "NCCL"));
         EXPECT_EQ(PlannedLaunch{.symbol = "_Z4workv"}.whyNot(pass), "");
     }
 }

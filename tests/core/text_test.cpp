@@ -24,20 +24,23 @@ TEST(Text, KernelNamesAreShortened) {
     EXPECT_TRUE(contains(
         shortName(
             "void at::native::vectorized_elementwise_kernel<4, at::native::GeluCUDAKernelImpl(at::"
-            "TensorIteratorBase&, at::native::GeluType)::{lambda()#2}::operator()() const::{lambda(float)#1}, "
+            "TensorIteratorBase&, at::native::GeluType)::{lambda()#2}::operator()() "
+            "const::{lambda(float)#1}, "
             "std::array<char*, 2ul> >(int, std::array<char*, 2ul>)"),
         "vectorized_elementwise_kernel<GeluCUDAKernelImpl, "));
 }
 
 TEST(Text, AShellGetsBackTheWordsThatWereJoined) {
-    const std::vector<std::string> words{"plain", "", "two words", "it's", "$HOME", "`id`", "a\nb", "*", "é;"};
+    const std::vector<std::string> words{"plain", "",     "two words", "it's", "$HOME",
+                                         "`id`",  "a\nb", "*",         "é;"};
     const auto output = runForOutput("/bin/sh", {"-c", "printf '%s|' " + shellJoin(words)});
     EXPECT_EQ(output.text, join(words, "|") + "|");
 }
 
 TEST(Text, NamesCannotDriveATerminalOrASpreadsheet) {
-    const Table table{
-        "t", {{"name", "Name"}, {"change", "Change"}}, {{textCell("=1+1,\"\x1b[2J"), numberCell(-2)}}};
+    const Table table{"t",
+                      {{"name", "Name"}, {"change", "Change"}},
+                      {{textCell("=1+1,\"\x1b[2J"), numberCell(-2)}}};
     EXPECT_EQ(toText(table).find('\x1b'), std::string::npos);
     EXPECT_TRUE(contains(toCsv(table), "t,\"'=1+1,\"\""));
     EXPECT_TRUE(contains(toCsv(table), "\",-2"));

@@ -17,7 +17,9 @@ TEST(Lane, BusyTimeAndPixelsEqualCountingEachNanosecond) {
         time = events.emplace_back(event).end;
     }
     Lane lane(events.data());
-    for (EventIndex index = 0; index < events.size(); ++index) lane.append(index);
+    for (EventIndex index = 0; index < events.size(); ++index) {
+        lane.append(index);
+    }
     const auto count = [&](Nanoseconds from, Nanoseconds to) {
         return std::count(busy.begin() + from, busy.begin() + to, 1);
     };
@@ -26,37 +28,54 @@ TEST(Lane, BusyTimeAndPixelsEqualCountingEachNanosecond) {
                    width = static_cast<Nanoseconds>(20 + random() % 9'000);
         const auto pixel = lane.spans(static_cast<double>(from), static_cast<double>(width), 1);
         ASSERT_EQ(pixel.size(), 1);
-        ASSERT_EQ(std::llround(pixel[0].busy * static_cast<double>(width)), count(from, from + width));
+        ASSERT_EQ(std::llround(pixel[0].busy * static_cast<double>(width)),
+                  count(from, from + width));
     }
     const auto spans = lane.spans(0, 100, 150);
     ASSERT_EQ(spans.size(), 150);
-    for (const auto& span : spans)
-        EXPECT_DOUBLE_EQ(span.busy, count(std::llround(span.left * 100), std::llround(span.right * 100)) / 100.0);
+    for (const auto& span : spans) {
+        EXPECT_DOUBLE_EQ(span.busy,
+                         count(std::llround(span.left * 100), std::llround(span.right * 100)) /
+                             100.0);
+    }
 }
 
 TEST(Timeline, EventsInAnyOrderLandInTheirLaneByTime) {
     std::mt19937 random(9);
     for (const int swaps : {0, 1, 7, 1000}) {
-        Trace trace{.processes = {{}}, .tracks = {{0, -1, 1}}, .series = {{.kind = EventKind::RuntimeCall}}};
-        for (Nanoseconds start = 0; start < 5000; start += 10) trace.events.push_back({start, start + 5});
-        for (int i = 0; i < swaps; ++i) std::swap(trace.events[random() % 500], trace.events[random() % 500]);
+        Trace trace{.processes = {{}},
+                    .tracks = {{0, -1, 1}},
+                    .series = {{.kind = EventKind::RuntimeCall}}};
+        for (Nanoseconds start = 0; start < 5000; start += 10) {
+            trace.events.push_back({start, start + 5});
+        }
+        for (int i = 0; i < swaps; ++i) {
+            std::swap(trace.events[random() % 500], trace.events[random() % 500]);
+        }
         const Timeline timeline = buildTimeline(trace);
         EXPECT_EQ(timeline.whole.duration(), 4995);
         const auto events = timeline.rows.back().lanes.at(0).events();
         ASSERT_EQ(events.size(), 500);
-        for (std::size_t i = 0; i < events.size(); ++i) ASSERT_EQ(trace.events[events[i]].start, 10 * i);
+        for (std::size_t i = 0; i < events.size(); ++i) {
+            ASSERT_EQ(trace.events[events[i]].start, 10 * i);
+        }
     }
 }
 
 TEST(Timeline, TheTourHasARowForEachKindOfEvent) {
     std::map<std::string, std::size_t> events;
-    for (const auto& row : buildTimeline(recording("tour").trace).rows)
-        for (const auto& lane : row.lanes) events[row.label] += lane.events().size();
+    for (const auto& row : buildTimeline(recording("tour").trace).rows) {
+        for (const auto& lane : row.lanes) {
+            events[row.label] += lane.events().size();
+        }
+    }
     EXPECT_EQ(events["stridedWalk"], 3);
     EXPECT_EQ(events["decay"], 2);
     EXPECT_EQ(events["NVTX"], 7);
-    for (const char* label : {"Runtime API", "Driver API", "Copy HtoD", "Copy DtoH", "Synchronisation"})
+    for (const char* label :
+         {"Runtime API", "Driver API", "Copy HtoD", "Copy DtoH", "Synchronisation"}) {
         EXPECT_GT(events[label], 0) << label;
+    }
 }
 
 TEST(Timeline, AKernelLeadsToItsLaunchCallAndBack) {

@@ -26,15 +26,19 @@ std::vector<Event> eventsOf(const Trace& trace, EventKind kind, std::string_view
 
 std::string labelsOf(const Trace& trace) {
     std::string labels;
-    for (const auto& row : buildTimeline(trace).rows) labels += row.label + "\n";
+    for (const auto& row : buildTimeline(trace).rows) {
+        labels += row.label + "\n";
+    }
     return labels;
 }
 
 TEST(Workloads, ThreadsStreamsDomainsAndMemoryHaveNamedRows) {
     const auto labels = labelsOf(withDerivedEvents("names").trace);
-    for (const char* label : {"conductor (Thread", "pipeline (Stream", "NVTX: solver", "NVTX on the GPU: solver",
-                              "Graph launches", "Memory, at most 3 MiB"})
+    for (const char* label :
+         {"conductor (Thread", "pipeline (Stream", "NVTX: solver", "NVTX on the GPU: solver",
+          "Graph launches", "Memory, at most 3 MiB"}) {
         EXPECT_TRUE(contains(labels, label));
+    }
 }
 
 TEST(Workloads, GraphLaunchesAndRangesSpanTheWorkThatTheyStarted) {
@@ -54,7 +58,9 @@ TEST(Workloads, GraphLaunchesAndRangesSpanTheWorkThatTheyStarted) {
 }
 
 TEST(Workloads, ALaunchShowsTheHostCodeThatMadeIt) {
-    const auto stackOf = [](LaunchId launch) { return toCsv(propertyTable(recording("names"), launch - 1)); };
+    const auto stackOf = [](LaunchId launch) {
+        return toCsv(propertyTable(recording("names"), launch - 1));
+    };
     EXPECT_TRUE(contains(stackOf(8), "launchEmpty"));
     EXPECT_TRUE(contains(stackOf(8), "workloads.cu:"));
     EXPECT_TRUE(contains(stackOf(1), "launchWithNames"));
@@ -65,17 +71,22 @@ TEST(Workloads, WhatWasLeftOutIsCountedAndIsNoIdleTime) {
     const Trace& trace = recording("paused").trace;
     EXPECT_EQ(trace.launchCount, 3);
     std::vector<std::int64_t> leftOut;
-    for (const auto& pause : eventsOf(trace, EventKind::Pause, "Not recorded")) leftOut.push_back(pause.value);
+    for (const auto& pause : eventsOf(trace, EventKind::Pause, "Not recorded")) {
+        leftOut.push_back(pause.value);
+    }
     EXPECT_EQ(leftOut, (std::vector<std::int64_t>{5, 1, 3}));
     std::vector<std::pair<std::uint64_t, std::uint64_t>> skips;
-    for (const auto& [process, skip] : planSkips(trace)) skips.emplace_back(skip.first, skip.end);
+    for (const auto& [process, skip] : planSkips(trace)) {
+        skips.emplace_back(skip.first, skip.end);
+    }
     EXPECT_EQ(skips, (decltype(skips){{0, 5}, {7, 8}, {9, UINT64_MAX}}));
     EXPECT_EQ(findActivities(trace).at(0).duration,
               trace.launch(2).end - trace.launch(1).start + trace.launch(3).duration());
 }
 
 TEST(Workloads, EachForkedWorkerIsAProcessBesideItsParent) {
-    EXPECT_EQ(query(recordingPath("forked"), "SELECT count(*) FROM kernels GROUP BY process_id ORDER BY 1"),
+    EXPECT_EQ(query(recordingPath("forked"),
+                    "SELECT count(*) FROM kernels GROUP BY process_id ORDER BY 1"),
               (std::vector<std::string>{"10", "20", "30"}));
     const Trace& trace = recording("forked").trace;
     EXPECT_EQ(std::ranges::count(buildTimeline(trace).rows, 0, &TimelineRow::level), 4);
@@ -85,7 +96,8 @@ TEST(Workloads, EachForkedWorkerIsAProcessBesideItsParent) {
 TEST(Workloads, ARangesSumsHaveOnlyWhatLiesInside) {
     const Trace& trace = recording("tour").trace;
     const Event &first = trace.launch(1), &second = trace.launch(2);
-    const auto sums = totalsByName(summarizeInterval(trace, {first.end - 100, second.end}), {EventKind::Kernel});
+    const auto sums =
+        totalsByName(summarizeInterval(trace, {first.end - 100, second.end}), {EventKind::Kernel});
     ASSERT_EQ(sums.size(), 1);
     EXPECT_EQ(sums[0].count, 2);
     EXPECT_EQ(sums[0].total, 100 + second.duration());

@@ -1,5 +1,5 @@
-// Stands in for libcuda.so.1, as far as `warpglass doctor` asks. STAND_IN is the driver's CUDA version and then
-// each GPU's compute capability, as in "12040 70 90".
+// Stands in for libcuda.so.1, as far as `warpglass doctor` asks. STAND_IN is the driver's CUDA
+// version and then each GPU's compute capability, as in "12040 70 90".
 #include <cuda.h>
 
 #include <cstdio>
@@ -38,6 +38,7 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
     const int capability = numbers().at(device + 1);
-    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? capability / 10 : capability % 10;
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? capability / 10
+                                                                       : capability % 10;
     return CUDA_SUCCESS;
 }

@@ -15,7 +15,9 @@ auto pick(const Items& items, std::mt19937& random) {
 
 std::vector<std::string> firstColumn(const sql::Database& database, const std::string& query) {
     std::vector<std::string> values;
-    for (sql::Rows rows(database, query); rows.next();) values.push_back(rows.take<std::string>());
+    for (sql::Rows rows(database, query); rows.next();) {
+        values.push_back(rows.take<std::string>());
+    }
     return values;
 }
 
@@ -67,22 +69,27 @@ void damageOneTable(const sql::Database& database, std::mt19937& random) {
     std::erase_if(tables, [&](const auto& name) {
         return database.number(fmt::format("SELECT count(*) FROM [{}]", name)) == 0;
     });
-    if (tables.empty()) return;
+    if (tables.empty()) {
+        return;
+    }
     const auto table = pick(tables, random);
-    const auto columns =
-        firstColumn(database, fmt::format("SELECT '[' || name || ']' FROM pragma_table_info('{}')", table));
-    if (columns.empty()) return;
+    const auto columns = firstColumn(
+        database, fmt::format("SELECT '[' || name || ']' FROM pragma_table_info('{}')", table));
+    if (columns.empty()) {
+        return;
+    }
     const auto column = pick(columns, random), key = pick(columns, random);
     const auto rows = database.number(fmt::format("SELECT count(*) FROM [{}]", table));
-    const auto where = random() % 3 == 0 ? "1"
-                                         : fmt::format("{0} IS (SELECT {0} FROM [{1}] LIMIT 1 OFFSET {2})", key,
-                                                       table, random() % rows);
+    const auto where = random() % 3 == 0
+                           ? "1"
+                           : fmt::format("{0} IS (SELECT {0} FROM [{1}] LIMIT 1 OFFSET {2})", key,
+                                         table, random() % rows);
     switch (random() % 24) {
     case 0:
     case 1: return database.exec(fmt::format("DELETE FROM [{}] WHERE {}", table, where));
     case 2:
-        return database.exec(
-            fmt::format("INSERT OR IGNORE INTO [{0}] SELECT * FROM [{0}] WHERE {1} LIMIT 50", table, where));
+        return database.exec(fmt::format(
+            "INSERT OR IGNORE INTO [{0}] SELECT * FROM [{0}] WHERE {1} LIMIT 50", table, where));
     case 3: return database.exec(fmt::format("ALTER TABLE [{}] DROP COLUMN {}", table, column));
     default:
         database.exec(fmt::format("UPDATE OR IGNORE [{}] SET {} = {} WHERE {}", table, column,
@@ -95,12 +102,15 @@ void damageOneTable(const sql::Database& database, std::mt19937& random) {
 std::string damageTables(const std::string& database, std::mt19937& random) {
     const TemporaryFolder folder;
     writeFile(folder.path() / "file", database);
-    for (auto changes = 1 + random() % 3; changes > 0; --changes) try {
+    for (auto changes = 1 + random() % 3; changes > 0; --changes) {
+        try {
             const sql::Database file(folder.path() / "file", sql::Database::Write);
             file.exec("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF");
             damageOneTable(file, random);
-        } catch (const sql::Failure&) { // NOLINT(bugprone-empty-catch): SQLite turns some changes down
+        } catch (
+            const sql::Failure&) { // NOLINT(bugprone-empty-catch): SQLite turns some changes down
         }
+    }
     return readFile(folder.path() / "file").value();
 }
 

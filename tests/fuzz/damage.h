@@ -6,8 +6,8 @@
 
 namespace wg::test {
 
-/// Changes a few values, rows or columns of a SQLite database, which stays a sound one. Other bytes are
-/// returned as they are.
+/// Changes a few values, rows or columns of a SQLite database, which stays a sound one. Other bytes
+/// are returned as they are.
 std::string damageTables(const std::string& database, std::mt19937& random);
 
 /// Overwrites, drops or repeats a few stretches, or cuts the end off.

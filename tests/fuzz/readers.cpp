@@ -19,21 +19,27 @@ namespace wg::test {
 namespace {
 
 void expectHarmless(std::string_view text, std::string_view what) {
-    if (const auto at = text.find_first_of("\x1b\a"); at != std::string_view::npos)
-        throw std::logic_error(fmt::format("a control character is in the {}: {}", what,
-                                           printable(text.substr(at - std::min<std::size_t>(at, 60), 120))));
+    if (const auto at = text.find_first_of("\x1b\a"); at != std::string_view::npos) {
+        throw std::logic_error(
+            fmt::format("a control character is in the {}: {}", what,
+                        printable(text.substr(at - std::min<std::size_t>(at, 60), 120))));
+    }
 }
 
 void browse(const Trace& trace) {
     const Timeline timeline = buildTimeline(trace);
     constexpr int pixels = 100;
-    for (const auto& row : timeline.rows)
+    for (const auto& row : timeline.rows) {
         for (const auto& lane : row.lanes) {
-            lane.spans(timeline.whole.start, std::max(1.0, timeline.whole.duration() / double{pixels}), pixels);
+            lane.spans(timeline.whole.start,
+                       std::max(1.0, timeline.whole.duration() / double{pixels}), pixels);
             lane.nearest(timeline.gpuWork.start, 10);
         }
+    }
     summarizeInterval(trace, timeline.gpuWork);
-    if (const auto found = findEvent(trace, "a", {}, true)) correlatedEvents(trace, *found);
+    if (const auto found = findEvent(trace, "a", {}, true)) {
+        correlatedEvents(trace, *found);
+    }
 }
 
 void useFully(Session session) {
@@ -44,8 +50,9 @@ void useFully(Session session) {
     addDerivedEvents(session.trace);
     browse(session.trace);
     const Report report(session, {});
-    for (const char* format : {"text", "csv", "json", "html", "warnings"})
+    for (const char* format : {"text", "csv", "json", "html", "warnings"}) {
         expectHarmless(reportAs(report, format), format);
+    }
     expectHarmless(briefSummary(session, &report.analysis), "summary");
 }
 
@@ -67,15 +74,19 @@ void mergeCapture(Pass pass, const fs::path& folder, const fs::path& path) {
     importTimeline(captureOf(Pass::Timeline).parent_path(), path, "");
     Session session = loadSession(path);
     CodeLibrary library(session);
-    mergeResults(session, readPassResults(pass, folder, planLaunches(session.trace, {1, 4}), library, "", false),
-                 library);
+    mergeResults(
+        session,
+        readPassResults(pass, folder, planLaunches(session.trace, {1, 4}), library, "", false),
+        library);
     writeAnalysis(path, session);
 }
 
 std::string disassemblyOfTheTour() {
     std::string cubin;
     capture::Reader(captureOf(Pass::Instructions)).read([&](const capture::Frame& frame) {
-        if (frame.as<capture::Cubin>()) cubin = frame.tail<capture::Cubin>();
+        if (frame.as<capture::Cubin>()) {
+            cubin = frame.tail<capture::Cubin>();
+        }
     });
     const TemporaryFolder folder;
     writeFile(folder.path() / "tour.cubin", cubin);
@@ -88,8 +99,8 @@ std::string disassemblyOfTheTour() {
 
 bool tryCapture(std::string_view bytes) {
     return !bytes.empty() && isTaken([&](const fs::path& folder) {
-        const auto pass =
-            static_cast<Pass>(static_cast<unsigned char>(bytes.front()) % (analysisPasses.size() + 1));
+        const auto pass = static_cast<Pass>(static_cast<unsigned char>(bytes.front()) %
+                                            (analysisPasses.size() + 1));
         writeFile(folder / captureOf(pass).filename(), bytes.substr(1));
         if (pass == Pass::Timeline) {
             readRunTimes(folder);
@@ -105,12 +116,13 @@ bool tryCapture(std::string_view bytes) {
 
 bool tryDisassembly(std::string_view text) {
     const auto functions = parseDisassembly(text);
-    for (const auto& function : functions)
+    for (const auto& function : functions) {
         for (std::size_t i = 0; i < function.instructions.size(); ++i) {
             function.callChain(function.instructions[i]);
             function.userLocation(function.instructions[i]);
             awaitedInstructions(function, i);
         }
+    }
     return !functions.empty();
 }
 
@@ -124,16 +136,21 @@ bool tryFile(std::string_view bytes) {
 std::vector<std::string> soundInputs(std::string_view reader) {
     std::vector<std::string> inputs;
     if (reader == "capture") {
-        for (const Pass pass : {Pass::Timeline, Pass::Samples, Pass::Instructions, Pass::Addresses, Pass::Counters})
+        for (const Pass pass :
+             {Pass::Timeline, Pass::Samples, Pass::Instructions, Pass::Addresses, Pass::Counters}) {
             inputs.push_back(static_cast<char>(pass) + readFile(captureOf(pass)).value());
+        }
     } else if (reader == "disassembly") {
         const std::string text = disassemblyOfTheTour();
-        for (auto at = text.find(".section"); at != std::string::npos; at = text.find(".section\t", at + 1))
+        for (auto at = text.find(".section"); at != std::string::npos;
+             at = text.find(".section\t", at + 1)) {
             inputs.push_back(text.substr(at, 20'000));
+        }
     } else if (reader == "session") {
-        for (const char* name :
-             {"transpose-before", "race", "names", "forked", "paused", "missing_lines", "copy-overlap"})
+        for (const char* name : {"transpose-before", "race", "names", "forked", "paused",
+                                 "missing_lines", "copy-overlap"}) {
             inputs.push_back(readFile(recordingPath(name)).value());
+        }
     } else {
         const TemporaryFolder folder;
         for (const char* name : {"names", "forked", "copy-overlap"}) {

@@ -13,19 +13,23 @@ fs::path sourcePath(const std::string& relative) {
 }
 
 fs::path recordingPath(const std::string& name) {
-    return sourcePath((name == "tour" ? "resources/examples/" : "tests/data/sessions/") + name + sessionExtension);
+    return sourcePath((name == "tour" ? "resources/examples/" : "tests/data/sessions/") + name +
+                      sessionExtension);
 }
 
 const Session& recording(std::string_view name) {
     static std::map<fs::path, Session> loaded;
     const fs::path path = recordingPath(std::string(name));
-    return loaded.contains(path) ? loaded.at(path) : loaded.emplace(path, loadSession(path)).first->second;
+    return loaded.contains(path) ? loaded.at(path)
+                                 : loaded.emplace(path, loadSession(path)).first->second;
 }
 
 LaunchId launchOf(const Session& session, std::string_view kernel, int ordinal) {
-    for (const auto& launch : session.trace.launches())
-        if (shortName(session.trace.seriesOf(launch).name) == kernel && ordinal-- == 0)
+    for (const auto& launch : session.trace.launches()) {
+        if (shortName(session.trace.seriesOf(launch).name) == kernel && ordinal-- == 0) {
             return session.trace.idOf(launch);
+        }
+    }
     fail("no launch of {}", kernel);
 }
 
@@ -34,11 +38,15 @@ int lineOf(const Session& session, std::string_view text) {
     for (const auto& [path, file] : session.sources) {
         const std::string source = file.text.value_or("");
         for (int number = 1; const auto line : splitLines(source)) {
-            if (line.find(text) != std::string_view::npos) found.push_back(number);
+            if (line.find(text) != std::string_view::npos) {
+                found.push_back(number);
+            }
             ++number;
         }
     }
-    if (found.size() != 1) fail("{} lines hold \"{}\"", found.size(), text);
+    if (found.size() != 1) {
+        fail("{} lines hold \"{}\"", found.size(), text);
+    }
     return found.front();
 }
 
@@ -47,9 +55,11 @@ std::vector<std::map<std::string, std::string>> readTable(const fs::path& path) 
     const auto lines = splitLines(text);
     const auto names = split(lines.front(), '\t');
     std::vector<std::map<std::string, std::string>> rows(lines.size() - 1);
-    for (std::size_t row = 0; row < rows.size(); ++row)
-        for (std::size_t column = 0; const auto cell : split(lines[row + 1], '\t'))
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        for (std::size_t column = 0; const auto cell : split(lines[row + 1], '\t')) {
             rows[row].emplace(names.at(column++), cell);
+        }
+    }
     return rows;
 }
 
@@ -58,7 +68,9 @@ std::vector<std::string> query(const fs::path& session, const std::string& sql) 
     std::vector<std::string> rows;
     for (sql::Rows row(database, sql); row.next();) {
         std::vector<std::string> cells;
-        while (row.hasColumnsLeft()) cells.push_back(row.take<std::string>());
+        while (row.hasColumnsLeft()) {
+            cells.push_back(row.take<std::string>());
+        }
         rows.push_back(join(cells, "|"));
     }
     return rows;
@@ -70,18 +82,23 @@ void execute(const fs::path& database, const std::string& sql) {
 
 void nvcc(std::vector<std::string> arguments) {
     arguments.insert(arguments.begin(), {"-ccbin", WARPGLASS_HOST_COMPILER, "-std=c++20"});
-    if (const auto result = runForOutput(WARPGLASS_NVCC, arguments); result.status != 0)
+    if (const auto result = runForOutput(WARPGLASS_NVCC, arguments); result.status != 0) {
         fail("nvcc: {}", result.text);
+    }
 }
 
 ::testing::AssertionResult contains(std::string_view text, std::string_view part) {
-    if (text.find(part) != std::string_view::npos) return ::testing::AssertionSuccess();
-    return ::testing::AssertionFailure() << "\"" << part << "\" is not in:\n" << text.substr(0, 3000);
+    if (text.find(part) != std::string_view::npos) {
+        return ::testing::AssertionSuccess();
+    }
+    return ::testing::AssertionFailure() << "\"" << part << "\" is not in:\n"
+                                         << text.substr(0, 3000);
 }
 
 InFolder::InFolder() {
-    for (const char* variable : {"XDG_STATE_HOME", "XDG_CONFIG_HOME"})
+    for (const char* variable : {"XDG_STATE_HOME", "XDG_CONFIG_HOME"}) {
         setenv(variable, (folder_.path() / variable).c_str(), 1);
+    }
     fs::create_directory(folder_.path() / "work");
     fs::current_path(folder_.path() / "work");
 }
@@ -89,7 +106,9 @@ InFolder::InFolder() {
 InFolder::~InFolder() {
     fs::current_path(startedIn_);
     clearenv();
-    for (const auto& [name, value] : environment_) setenv(name.c_str(), value.c_str(), 1);
+    for (const auto& [name, value] : environment_) {
+        setenv(name.c_str(), value.c_str(), 1);
+    }
 }
 
 ProcessOutput InFolder::warpglass(std::vector<std::string> arguments) {
@@ -102,17 +121,20 @@ void InFolder::writeScript(const fs::path& path, const std::string& commands) {
 }
 
 fs::path InFolder::writeReplay(const std::string& example, const std::string& after) {
-    writeScript("replay", fmt::format(R"(pass=${{WARPGLASS_CAPTURE##*-}}
+    writeScript("replay",
+                fmt::format(R"(pass=${{WARPGLASS_CAPTURE##*-}}
 if [ $pass = counters ]; then mkdir "$WARPGLASS_CAPTURE/../counted" 2>/dev/null || pass=counters-2; fi
 cp {}/$pass/*.capture "$WARPGLASS_CAPTURE"
 {})",
-                                      shellJoin({sourcePath("tests/data/captures/" + example)}), after));
+                            shellJoin({sourcePath("tests/data/captures/" + example)}), after));
     return fs::absolute("replay");
 }
 
 std::vector<std::string> InFolder::files() {
     std::vector<std::string> names;
-    for (const auto& entry : fs::directory_iterator(".")) names.push_back(entry.path().filename());
+    for (const auto& entry : fs::directory_iterator(".")) {
+        names.push_back(entry.path().filename());
+    }
     std::ranges::sort(names);
     return names;
 }

@@ -15,9 +15,14 @@ namespace {
 class Exchange : public Window {
 protected:
     void choose(const QString& text) {
-        for (auto* menu : window->findChildren<QMenu*>()) Q_EMIT menu->aboutToShow();
-        for (auto* action : window->findChildren<QAction*>())
-            if (action->text().remove('&').startsWith(text) && action->isEnabled()) return action->trigger();
+        for (auto* menu : window->findChildren<QMenu*>()) {
+            Q_EMIT menu->aboutToShow();
+        }
+        for (auto* action : window->findChildren<QAction*>()) {
+            if (action->text().remove('&').startsWith(text) && action->isEnabled()) {
+                return action->trigger();
+            }
+        }
         fail("no command \"{}\"", text.toStdString());
     }
 
@@ -57,11 +62,14 @@ TEST_F(Exchange, PicturesShowTheTimelineAndTheBankMap) {
 
     EXPECT_EQ(warpglass({"export", recordingPath("tour"), "-o", "line.svg"}).status, 0);
     EXPECT_TRUE(contains(textOfSvg("line.svg"), "transposePadded"));
-    EXPECT_EQ(warpglass({"export", recordingPath("tour"), "--view", "bank-map", "-o", "banks.png"}).status, 0);
+    EXPECT_EQ(warpglass({"export", recordingPath("tour"), "--view", "bank-map", "-o", "banks.png"})
+                  .status,
+              0);
     EXPECT_FALSE(QImage("banks.png").isNull());
-    EXPECT_TRUE(
-        contains(warpglass({"export", recordingPath("idle-gaps"), "--view", "bank-map", "-o", "none.png"}).text,
-                 "--analyze"));
+    EXPECT_TRUE(contains(
+        warpglass({"export", recordingPath("idle-gaps"), "--view", "bank-map", "-o", "none.png"})
+            .text,
+        "--analyze"));
 }
 
 TEST_F(Exchange, AMachineWithoutFontsIsToldSoAndGetsNoPicture) {
@@ -85,10 +93,12 @@ TEST_F(Exchange, ATableIsExportedAsItIsFiltered) {
 }
 
 TEST_F(Exchange, ARemoteRecordingIsFetchedAfterADropAndAnalysedThere) {
-    if (const auto why = SshServer::obstacle(); !why.empty()) GTEST_SKIP() << why;
+    if (const auto why = SshServer::obstacle(); !why.empty()) {
+        GTEST_SKIP() << why;
+    }
     const SshServer server;
-    const auto program =
-        writeReplay("tour", "[ $pass != timeline ] || kill -9 $(cat " + server.clientPidFile().string() + ")");
+    const auto program = writeReplay("tour", "[ $pass != timeline ] || kill -9 $(cat " +
+                                                 server.clientPidFile().string() + ")");
     press("Ctrl+N");
     QWidget& dialog = *QApplication::activeModalWidget();
     dialog.findChild<QLineEdit*>("Host")->setText("gpu-box");

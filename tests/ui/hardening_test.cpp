@@ -14,8 +14,8 @@ class Untrusted : public Window {
 protected:
     /// Paints each view and each finding, and calls `look` after each step.
     void visitEverything(const std::function<void()>& look) {
-        for (const char* keys :
-             {"Ctrl+1", "Ctrl+2", "Ctrl+4", "Ctrl+5", "F8", "Ctrl+6", "Ctrl+7", "Ctrl+8", "Ctrl+3"}) {
+        for (const char* keys : {"Ctrl+1", "Ctrl+2", "Ctrl+4", "Ctrl+5", "F8", "Ctrl+6", "Ctrl+7",
+                                 "Ctrl+8", "Ctrl+3"}) {
             press(keys);
             window->grab();
             look();
@@ -54,7 +54,8 @@ TEST_F(Untrusted, ADamagedSessionGivesAMessageOrItsViews) {
 
 TEST_F(Untrusted, MarkupInNamesStaysText) {
     fs::copy_file(recordingPath("transpose-before"), "<u>x.warpglass");
-    execute("<u>x.warpglass", R"(UPDATE names SET name = '<u>x' || name; UPDATE devices SET name = '<u>x';
+    execute("<u>x.warpglass",
+            R"(UPDATE names SET name = '<u>x' || name; UPDATE devices SET name = '<u>x';
         UPDATE tracks SET name = '<u>x'; UPDATE processes SET executable = '<u>x', host = '<u>x';
         UPDATE sources SET path = path || '<u>x', text = replace(text, 'tile', '<u>x');
         UPDATE locations SET file = file || '<u>x'; UPDATE functions SET mapping_detail = '<u>x';
@@ -67,7 +68,9 @@ TEST_F(Untrusted, MarkupInNamesStaysText) {
         for (const auto* widget : window->findChildren<QWidget*>()) {
             EXPECT_FALSE(widget->toolTip().contains("<u>x")) << widget->toolTip().toStdString();
             const auto* label = qobject_cast<const QLabel*>(widget);
-            if (!label || !label->text().contains("<u>x")) continue;
+            if (!label || !label->text().contains("<u>x")) {
+                continue;
+            }
             EXPECT_EQ(label->textFormat(), Qt::PlainText) << label->text().toStdString();
             ++asText;
         }

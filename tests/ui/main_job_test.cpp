@@ -1,4 +1,5 @@
-// The main job from end to end. It reads only what is installed, so that it runs on a bare GPU server too.
+// The main job from end to end. It reads only what is installed, so that it runs on a bare GPU
+// server too.
 #include "core/base/installation.h"
 #include "tests/ui/window_driver.h"
 #include "ui/source/code_model.h"
@@ -29,7 +30,8 @@ protected:
         EXPECT_TRUE(contains(sourceCell(ui::CodeModel::Code), "= tile[x][row]"));
         EXPECT_EQ(sourceCell(ui::CodeModel::Shared), "32 (ideal 1)");
         const auto instruction = find<QAbstractItemView>("SASS pane").currentIndex();
-        EXPECT_TRUE(instruction.siblingAtColumn(ui::CodeModel::Code).data().toString().startsWith("LDS"));
+        EXPECT_TRUE(
+            instruction.siblingAtColumn(ui::CodeModel::Code).data().toString().startsWith("LDS"));
     }
 
     void browseSaveAndReopen() {
@@ -58,12 +60,16 @@ TEST_F(MainJob, OpensWithTheFindingOfTheLineOnShow) {
 }
 
 TEST_F(MainJob, OnAGpu) {
-    if (warpglass({"doctor"}).status != 0) GTEST_SKIP() << "needs an NVIDIA GPU";
+    if (warpglass({"doctor"}).status != 0) {
+        GTEST_SKIP() << "needs an NVIDIA GPU";
+    }
     clickButton(find("Start page"), "Take the Tour");
     settle();
     ASSERT_TRUE(window->isWindowModified());
     EXPECT_EQ(session().recording.passes.size(), 5);
-    for (const auto& pass : session().recording.passes) EXPECT_EQ(pass.failure, "");
+    for (const auto& pass : session().recording.passes) {
+        EXPECT_EQ(pass.failure, "");
+    }
     browseSaveAndReopen();
 }
 

@@ -20,11 +20,12 @@ TEST_F(Recorder, TheDialogCountsTheRunsAndNamesAMistake) {
     QWidget& dialog = *QApplication::activeModalWidget();
     EXPECT_TRUE(dialog.findChild<QCheckBox*>("Analyze")->isChecked());
     EXPECT_TRUE(contains(textOf(dialog), "runs 5 more times"));
-    for (const auto& [field, text, mistake] : {std::tuple{"Program", "./absent", "There is no file"},
-                                               {"Program", "./notes.txt", "not executable"},
-                                               {"Kernels", "(", "not executable"},
-                                               {"Program", "/bin/true", "regular expression"},
-                                               {"Arguments", "'open", "quote"}}) {
+    for (const auto& [field, text, mistake] :
+         {std::tuple{"Program", "./absent", "There is no file"},
+          {"Program", "./notes.txt", "not executable"},
+          {"Kernels", "(", "not executable"},
+          {"Program", "/bin/true", "regular expression"},
+          {"Arguments", "'open", "quote"}}) {
         find<QLineEdit>(field).setText(text);
         clickButton(dialog, "Start");
         EXPECT_TRUE(contains(textOf(find("Mistake")), mistake));
@@ -61,7 +62,8 @@ TEST_F(Recorder, AKernelIsAnalysedOnRequest) {
     settle();
     EXPECT_EQ(fs::file_size("runs"), 6 * 4);
     EXPECT_EQ(session().profiles.size(), 1);
-    EXPECT_TRUE(contains(join(rowsOf(find<QAbstractItemView>("SASS pane")), "\n"), "|32 (ideal 1)|"));
+    EXPECT_TRUE(
+        contains(join(rowsOf(find<QAbstractItemView>("SASS pane")), "\n"), "|32 (ideal 1)|"));
 }
 
 TEST_F(Recorder, OneStageRunsByItself) {
@@ -77,7 +79,8 @@ TEST_F(Recorder, OneStageRunsByItself) {
 
 TEST_F(Recorder, StopKeepsTheOutputAndWhatWasRecorded) {
     launch(writeReplay("tour", "echo '<b>half way</b>'; sleep 100"), true);
-    waitFor("the output", [&] { return contains(textOf(find("Program output")), "<b>half way</b>"); });
+    waitFor("the output",
+            [&] { return contains(textOf(find("Program output")), "<b>half way</b>"); });
     press("Shift+F5");
     settle();
     EXPECT_EQ(session().trace.launchCount, 12);
@@ -109,11 +112,14 @@ TEST_F(Recorder, OneKeyRunsAgainAndCompares) {
     EXPECT_EQ(window->workspace().baselines().size(), 1);
     const auto rows = rowsOf(find<QAbstractItemView>("Kernel changes"));
     EXPECT_EQ(rows.size(), 9);
-    for (const auto& row : rows) EXPECT_TRUE(contains(row, "unchanged"));
+    for (const auto& row : rows) {
+        EXPECT_TRUE(contains(row, "unchanged"));
+    }
 }
 
 TEST_F(Recorder, AStrangersCommandIsShownBeforeItRuns) {
-    warpglass({"record", "-o", "s.warpglass", "--env", "MODE=fast", "--", writeReplay("tour", "touch ran")});
+    warpglass({"record", "-o", "s.warpglass", "--env", "MODE=fast", "--",
+               writeReplay("tour", "touch ran")});
     fs::remove("ran");
     fs::remove_all(qEnvironmentVariable("XDG_STATE_HOME").toStdString());
     open("s.warpglass");
@@ -126,7 +132,8 @@ TEST_F(Recorder, AStrangersCommandIsShownBeforeItRuns) {
         settle();
         EXPECT_EQ(fs::exists("ran"), agrees);
     }
-    EXPECT_TRUE(loadSession("s.warpglass").profiles.empty()) << "the file changes only when it is saved";
+    EXPECT_TRUE(loadSession("s.warpglass").profiles.empty())
+        << "the file changes only when it is saved";
 }
 
 TEST_F(Recorder, AProgramWithoutCudaGetsItsReason) {
@@ -151,7 +158,8 @@ TEST(Words, AreSplitAsByAShellWithNothingExpanded) {
     const QStringList words{"a b", "", "it's", "$HOME", "*", "é\"\\"};
     EXPECT_EQ(ui::splitWords(R"(a\ b "" "it's" $HOME '*' "é\"\\")"), words);
     EXPECT_EQ(ui::splitWords(ui::joinWords(words)), words);
-    EXPECT_EQ(ui::editorWords("code -g %f:%l", "a %l; b.cu", 7), (QStringList{"code", "-g", "a %l; b.cu:7"}));
+    EXPECT_EQ(ui::editorWords("code -g %f:%l", "a %l; b.cu", 7),
+              (QStringList{"code", "-g", "a %l; b.cu:7"}));
 }
 
 } // namespace

@@ -1,5 +1,6 @@
-// Qt is not built with ThreadSanitizer, which therefore cannot see Qt hand work to a thread and the result back.
-// This tells it of those two moments, through the linker's --wrap. It still judges all that happens between them.
+// Qt is not built with ThreadSanitizer, which therefore cannot see Qt hand work to a thread and the
+// result back. This tells it of those two moments, through the linker's --wrap. It still judges all
+// that happens between them.
 #ifdef __SANITIZE_THREAD__
 
 #include <QCoreApplication>
@@ -20,7 +21,9 @@ public:
         __tsan_acquire(this);
         const bool isOurs = inner_->autoDelete();
         inner_->run();
-        if (isOurs) delete inner_;
+        if (isOurs) {
+            delete inner_;
+        }
     }
 
 private:
@@ -29,7 +32,9 @@ private:
 
 class QueuedCalls : public QObject {
     bool eventFilter(QObject* /*target*/, QEvent* event) override {
-        if (event->type() == QEvent::MetaCall) __tsan_acquire(&finishedWork);
+        if (event->type() == QEvent::MetaCall) {
+            __tsan_acquire(&finishedWork);
+        }
         return false;
     }
 };
@@ -62,7 +67,9 @@ bool __real__ZNK20QFutureInterfaceBase6derefTEv(QFutureInterfaceBase*);
 bool __wrap__ZNK20QFutureInterfaceBase6derefTEv(QFutureInterfaceBase* future) {
     __tsan_release(&finishedWork);
     const bool isOwned = __real__ZNK20QFutureInterfaceBase6derefTEv(future);
-    if (!isOwned) __tsan_acquire(&finishedWork);
+    if (!isOwned) {
+        __tsan_acquire(&finishedWork);
+    }
     return isOwned;
 }
 

@@ -15,7 +15,9 @@ namespace {
 
 class Views : public Window {
 protected:
-    ui::TimelineCanvas& canvas() { return *dynamic_cast<ui::TimelineCanvas*>(&find("Timeline canvas")); }
+    ui::TimelineCanvas& canvas() {
+        return *dynamic_cast<ui::TimelineCanvas*>(&find("Timeline canvas"));
+    }
     void type(const char* text) { QTest::keyClicks(window->focusWidget(), text); }
 };
 
@@ -50,10 +52,15 @@ TEST(Highlighter, AFarLineIsColouredInItsContextWithoutReadingAllBeforeIt) {
 #ifndef WARPGLASS_HIGHLIGHTING
     GTEST_SKIP() << "needs KSyntaxHighlighting";
 #endif
-    const QStringList function{"def f():", R"(    """)", "    return 1", R"(    """)", "    return 1"};
+    const QStringList function{"def f():", R"(    """)", "    return 1", R"(    """)",
+                               "    return 1"};
     int earliest = INT_MAX;
-    const auto lines = [&](int line) { return earliest = std::min(earliest, line), function[line % 5]; };
-    const auto far = [&](int line) { return ui::Highlighter("a.py", lines, false).formatsOf(line); };
+    const auto lines = [&](int line) {
+        return earliest = std::min(earliest, line), function[line % 5];
+    };
+    const auto far = [&](int line) {
+        return ui::Highlighter("a.py", lines, false).formatsOf(line);
+    };
     const auto inText = far(100'002), inCode = far(100'004);
     EXPECT_GT(earliest, 97'000);
     EXPECT_NE(inText, inCode);
@@ -66,7 +73,8 @@ TEST(Highlighter, AFileIsColouredInItsOwnLanguage) {
     GTEST_SKIP() << "needs KSyntaxHighlighting";
 #endif
     const auto firstColoured = [](const char* file, const QString& line) {
-        const auto format = ui::Highlighter(file, [&](int) { return line; }, false).formatsOf(0).value(0);
+        const auto format =
+            ui::Highlighter(file, [&](int) { return line; }, false).formatsOf(0).value(0);
         return line.mid(format.start, format.length).toStdString();
     };
     EXPECT_EQ(firstColoured("kernel.py", "def gather(source):"), "def");
@@ -80,8 +88,9 @@ TEST_F(Views, SearchFindsAKernelAndOneKeyLeadsToItsLaunchCall) {
     press("Ctrl+F");
     type("READcol");
     press("Return");
-    waitFor("the match",
-            [&] { return window->document().selectedEvent() == launchOf(session(), "readColumns") - 1; });
+    waitFor("the match", [&] {
+        return window->document().selectedEvent() == launchOf(session(), "readColumns") - 1;
+    });
     waitFor("the arrow", [&] { return !canvas().scene()->linked.empty(); });
     press("Ctrl+1");
     press("L");
@@ -116,14 +125,17 @@ TEST_F(Views, AnInstructionLeadsToItsLineAndInlinedCodeToItsCallSite) {
     press("Ctrl+5");
     clickRow(find<QAbstractItemView>("Source pane"), "out[threadIdx.x] = at");
     auto& hotspots = find<QComboBox>("Hotspots");
-    for (int presses = 0; presses < hotspots.count() && hotspots.currentIndex() != 0; ++presses) press("F8");
+    for (int presses = 0; presses < hotspots.count() && hotspots.currentIndex() != 0; ++presses) {
+        press("F8");
+    }
     EXPECT_TRUE(contains(sourceCell(ui::CodeModel::Code), "at = next[at]"));
 }
 
 TEST_F(Views, WithoutLinesTheCauseIsShownBesideTheSass) {
     open(recordingPath("missing_lines"));
     EXPECT_TRUE(contains(textOf(find("Source notice")), "-lineinfo was given only when linking"));
-    EXPECT_TRUE(contains(join(rowsOf(find<QAbstractItemView>("SASS pane")), "\n"), "|32 (ideal 1)|"));
+    EXPECT_TRUE(
+        contains(join(rowsOf(find<QAbstractItemView>("SASS pane")), "\n"), "|32 (ideal 1)|"));
 }
 
 TEST_F(Views, TheBankMapPredictsWhatTheUserTries) {
@@ -131,13 +143,17 @@ TEST_F(Views, TheBankMapPredictsWhatTheUserTries) {
     clickKernel("transposeTiled");
     press("Ctrl+6");
     EXPECT_TRUE(contains(textOf(find("Lane sentence")), "128 bytes apart, so all 32 land in bank"));
-    EXPECT_EQ(find<QComboBox>("Pattern").currentText(), "Worst: 32 wavefronts, like 100% of accesses");
+    EXPECT_EQ(find<QComboBox>("Pattern").currentText(),
+              "Worst: 32 wavefronts, like 100% of accesses");
     find<QComboBox>("Layout").setCurrentText("Padding");
-    // 16,384 blocks store and load 32 rows each. With rows of 34 words a load takes gcd(34, 32) wavefronts.
+    // 16,384 blocks store and load 32 rows each. With rows of 34 words a load takes gcd(34, 32)
+    // wavefronts.
     find<QSpinBox>("Add").setValue(2);
-    waitFor("a prediction", [&] { return contains(textOf(find("Prediction")), formatCount(16384 * 32 * 3)); });
+    waitFor("a prediction",
+            [&] { return contains(textOf(find("Prediction")), formatCount(16384 * 32 * 3)); });
     clickButton(find("Bank Map"), "Find the Best");
-    waitFor("the best", [&] { return contains(textOf(find("Prediction")), formatCount(16384 * 32 * 2)); });
+    waitFor("the best",
+            [&] { return contains(textOf(find("Prediction")), formatCount(16384 * 32 * 2)); });
     EXPECT_TRUE(contains(textOf(find("Prediction")), "i + i / 32"));
 
     clickKernel("readColumns");
@@ -150,25 +166,33 @@ TEST_F(Views, ABaselineIsComparedLineByLine) {
     press("Ctrl+B");
     waitFor("the comparison", [&] { return find("Comparison summary").isVisible(); });
     clickRow(find<QAbstractItemView>("Kernel changes"), "transposeTiled");
-    EXPECT_TRUE(contains(join(rowsOf(find<QAbstractItemView>("Line changes")), "\n"), "= tile[x][row]"));
+    EXPECT_TRUE(
+        contains(join(rowsOf(find<QAbstractItemView>("Line changes")), "\n"), "= tile[x][row]"));
 }
 
 TEST_F(Views, EveryFindingHasAPageInBothThemes) {
     for (const char* name : {"kernel_faults", "race", "idle-gaps"}) {
         open(recordingPath(name));
         auto& list = find<QAbstractItemView>("Findings");
-        for (LaunchId launch = 0; launch <= std::min<LaunchId>(session().trace.launchCount, 3); ++launch) {
-            if (launch > 0) clickOnTimeline(launch - 1);
+        for (LaunchId launch = 0; launch <= std::min<LaunchId>(session().trace.launchCount, 3);
+             ++launch) {
+            if (launch > 0) {
+                clickOnTimeline(launch - 1);
+            }
             settle();
             for (int row = 0; row < list.model()->rowCount(); ++row) {
                 list.setCurrentIndex(list.model()->index(row, 0));
                 QCoreApplication::processEvents();
-                EXPECT_GT(textOf(find("Finding page")).size(), 20) << name << " " << rowsOf(list).at(row);
+                EXPECT_GT(textOf(find("Finding page")).size(), 20)
+                    << name << " " << rowsOf(list).at(row);
             }
         }
         const bool wasDark = ui::isDark();
-        for (auto* action : window->findChildren<QAction*>())
-            if (action->text() == (wasDark ? "&Light" : "&Dark")) action->trigger();
+        for (auto* action : window->findChildren<QAction*>()) {
+            if (action->text() == (wasDark ? "&Light" : "&Dark")) {
+                action->trigger();
+            }
+        }
         EXPECT_NE(ui::isDark(), wasDark);
     }
 }

@@ -16,17 +16,21 @@
 namespace wg::test {
 
 Window::Window() {
-    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, qEnvironmentVariable("XDG_CONFIG_HOME"));
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope,
+                       qEnvironmentVariable("XDG_CONFIG_HOME"));
     restart();
 }
 
 void Window::restart() {
     window.reset();
     window = std::make_unique<ui::MainWindow>();
-    for (auto* view : window->findChildren<QAbstractItemView*>())
-        if (!view->objectName().isEmpty() && !view->inherits("QTreeWidget")) // whose model is Qt's own
-            new QAbstractItemModelTester(view->model(), QAbstractItemModelTester::FailureReportingMode::Fatal,
-                                         view);
+    for (auto* view : window->findChildren<QAbstractItemView*>()) {
+        if (!view->objectName().isEmpty() &&
+            !view->inherits("QTreeWidget")) { // whose model is Qt's own
+            new QAbstractItemModelTester(
+                view->model(), QAbstractItemModelTester::FailureReportingMode::Fatal, view);
+        }
+    }
     window->resize(1366, 768);
     window->show();
     waitFor("the window", [&] { return QTest::qWaitForWindowActive(window.get()); });
@@ -38,16 +42,22 @@ void Window::open(const fs::path& session) {
 }
 
 void Window::waitFor(const char* what, const std::function<bool()>& condition) {
-    if (!QTest::qWaitFor(condition, 60'000)) fail("waited in vain for {}", what);
+    if (!QTest::qWaitFor(condition, 60'000)) {
+        fail("waited in vain for {}", what);
+    }
     QCoreApplication::processEvents();
 }
 
 void Window::settle() {
     waitFor("the work to end", [&] {
         const auto& document = window->document();
-        if (window->workspace().isBusy()) return false;
+        if (window->workspace().isBusy()) {
+            return false;
+        }
         const auto event = document.selectedEvent();
-        if (!event || *event >= session().trace.launchCount) return true;
+        if (!event || *event >= session().trace.launchCount) {
+            return true;
+        }
         return document.launch() && document.launch()->facts.id == *event + 1;
     });
 }
@@ -55,8 +65,11 @@ void Window::settle() {
 std::string Window::textOf(const QWidget& widget) {
     QStringList texts;
     auto widgets = widget.findChildren<const QWidget*>();
-    for (const auto* each : widgets << &widget)
-        if (each->isVisible()) texts << each->property("text").toString() + each->property("plainText").toString();
+    for (const auto* each : widgets << &widget) {
+        if (each->isVisible()) {
+            texts << each->property("text").toString() + each->property("plainText").toString();
+        }
+    }
     texts.removeAll("");
     return texts.join('\n').toStdString();
 }
@@ -66,8 +79,9 @@ std::vector<std::string> Window::rowsOf(const QAbstractItemView& view) {
     const auto& model = *view.model();
     for (int row = 0; row < model.rowCount(); ++row) {
         QStringList cells;
-        for (int column = 0; column < model.columnCount(); ++column)
+        for (int column = 0; column < model.columnCount(); ++column) {
             cells << model.index(row, column).data().toString();
+        }
         rows.push_back(cells.join('|').toStdString());
     }
     return rows;
@@ -76,28 +90,37 @@ std::vector<std::string> Window::rowsOf(const QAbstractItemView& view) {
 void Window::press(const char* keys) {
     window->activateWindow();
     waitFor("the window", [&] { return window->isActiveWindow(); });
-    QTest::keySequence(window->focusWidget() ? window->focusWidget() : window.get(), QKeySequence(keys));
+    QTest::keySequence(window->focusWidget() ? window->focusWidget() : window.get(),
+                       QKeySequence(keys));
     QCoreApplication::processEvents();
 }
 
 void Window::clickButton(QWidget& within, const QString& text) {
-    for (auto* button : within.findChildren<QAbstractButton*>())
-        if (button->isVisible() && button->text().remove('&').startsWith(text))
+    for (auto* button : within.findChildren<QAbstractButton*>()) {
+        if (button->isVisible() && button->text().remove('&').startsWith(text)) {
             return QTest::mouseClick(button, Qt::LeftButton, {}, {8, button->height() / 2});
+        }
+    }
     fail("no button \"{}\" among:\n{}", text.toStdString(), textOf(within));
 }
 
 void Window::followLink(QWidget& within, const QString& text) {
-    for (auto* label : within.findChildren<QLabel*>())
-        if (label->isVisible() && label->text().startsWith("<a ") && label->text().contains(text))
-            return QTest::mouseClick(label, Qt::LeftButton, {}, {8, label->fontMetrics().height() / 2});
+    for (auto* label : within.findChildren<QLabel*>()) {
+        if (label->isVisible() && label->text().startsWith("<a ") && label->text().contains(text)) {
+            return QTest::mouseClick(label, Qt::LeftButton, {},
+                                     {8, label->fontMetrics().height() / 2});
+        }
+    }
     fail("no link \"{}\" among:\n{}", text.toStdString(), textOf(within));
 }
 
 void Window::clickRow(QAbstractItemView& view, std::string_view text) {
     const auto rows = rowsOf(view);
-    const auto found = std::ranges::find_if(rows, [&](const auto& row) { return row.find(text) != row.npos; });
-    if (found == rows.end()) fail("no row \"{}\" among:\n{}", text, join(rows, "\n"));
+    const auto found =
+        std::ranges::find_if(rows, [&](const auto& row) { return row.find(text) != row.npos; });
+    if (found == rows.end()) {
+        fail("no row \"{}\" among:\n{}", text, join(rows, "\n"));
+    }
     const QModelIndex index = view.model()->index(static_cast<int>(found - rows.begin()), 0);
     view.scrollTo(index);
     QTest::mouseClick(view.viewport(), Qt::LeftButton, {}, view.visualRect(index).center());
@@ -111,15 +134,17 @@ void Window::clickOnTimeline(EventIndex event) {
     const auto& scene = *canvas.scene();
     const auto strip = scene.placeOf(event).value().strip;
     canvas.verticalScrollBar()->setValue(static_cast<int>(strip) * scene.stripHeight());
-    QTest::mouseClick(canvas.viewport(), Qt::LeftButton, {},
-                      {qRound(scene.xOf(found.start + found.duration() / 2)), scene.topOf(strip) + 6});
+    QTest::mouseClick(
+        canvas.viewport(), Qt::LeftButton, {},
+        {qRound(scene.xOf(found.start + found.duration() / 2)), scene.topOf(strip) + 6});
 }
 
 void Window::clickKernel(std::string_view kernel, int ordinal) {
     const LaunchId id = launchOf(session(), kernel, ordinal);
     clickOnTimeline(id - 1);
-    waitFor("the launch",
-            [&] { return window->document().launch() && window->document().launch()->facts.id == id; });
+    waitFor("the launch", [&] {
+        return window->document().launch() && window->document().launch()->facts.id == id;
+    });
 }
 
 std::string Window::sourceCell(int column) {
@@ -135,7 +160,9 @@ void Window::onNextDialog(std::function<void(QWidget&)> answer) {
     auto* timer = new QTimer(window.get());
     QObject::connect(timer, &QTimer::timeout, timer, [timer, answer = std::move(answer)] {
         auto* dialog = QApplication::activeModalWidget();
-        if (!dialog) return;
+        if (!dialog) {
+            return;
+        }
         timer->stop();
         answer(*dialog);
     });

@@ -30,7 +30,9 @@ protected:
     template <class Widget = QWidget>
     Widget& find(const QString& name) {
         auto* widget = window->findChild<Widget*>(name);
-        if (!widget) fail("the window has no \"{}\"", name.toStdString());
+        if (!widget) {
+            fail("the window has no \"{}\"", name.toStdString());
+        }
         return *widget;
     }
     /// All visible labels, buttons and fields within the widget.

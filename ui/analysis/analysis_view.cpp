@@ -10,7 +10,8 @@
 
 namespace wg::ui {
 
-AnalysisView::AnalysisView(Document& document) : LaunchView(document), scope_(new QTabBar), list_(new QTreeWidget) {
+AnalysisView::AnalysisView(Document& document)
+    : LaunchView(document), scope_(new QTabBar), list_(new QTreeWidget) {
     scope_->addTab("Whole Program");
     scope_->addTab("Selected Kernel");
     scope_->setDocumentMode(true);
@@ -38,25 +39,34 @@ AnalysisView::AnalysisView(Document& document) : LaunchView(document), scope_(ne
     setFocusProxy(list_);
 
     const auto follow = [this](QTreeWidgetItem* item) {
-        if (const auto* entry = entryOf(item); entry && entry->finding) followFinding(*entry->finding, document_);
+        if (const auto* entry = entryOf(item); entry && entry->finding) {
+            followFinding(*entry->finding, document_);
+        }
     };
     connect(list_, &QTreeWidget::currentItemChanged, this, [this, follow](QTreeWidgetItem* item) {
-        if (const auto* entry = entryOf(item)) showEntry(*entry);
+        if (const auto* entry = entryOf(item)) {
+            showEntry(*entry);
+        }
         follow(item);
     });
     connect(list_, &QTreeWidget::itemClicked, this, follow);
     connect(list_, &QTreeWidget::itemActivated, this, [this](QTreeWidgetItem* item) {
-        if (const auto* entry = entryOf(item); entry && entry->finding && entry->finding->code)
+        if (const auto* entry = entryOf(item); entry && entry->finding && entry->finding->code) {
             Q_EMIT document_.viewWanted(ViewId::Source);
+        }
     });
     connect(scope_, &QTabBar::currentChanged, this, &AnalysisView::refresh);
     connect(&document, &Document::themeChanged, this, &AnalysisView::refresh);
     connect(&document, &Document::sessionChanged, this, &AnalysisView::refresh);
     connect(&document, &Document::launchChanged, this, [this] {
-        if (showsLaunch() || !shownLaunch_) refresh();
+        if (showsLaunch() || !shownLaunch_) {
+            refresh();
+        }
     });
     connect(&document, &Document::analysisFinished, this, [this] {
-        if (!showsLaunch()) refresh();
+        if (!showsLaunch()) {
+            refresh();
+        }
     });
     connect(&document, &Document::launchPicked, this, [this] { scope_->setCurrentIndex(1); });
     refresh();
@@ -75,15 +85,18 @@ void AnalysisView::refresh() {
     shownSession_ = document_.open();
     shownAnalysis_ = document_.analysis();
     shownLaunch_ = document_.launch();
-    if (!shownSession_) return showReason("No findings yet", "They appear when the program has finished.");
+    if (!shownSession_) {
+        return showReason("No findings yet", "They appear when the program has finished.");
+    }
     showContent();
     scope_->setTabEnabled(1, shownSession_->session.trace.launchCount > 0);
-    if (!showsLaunch())
+    if (!showsLaunch()) {
         listProgram(shownSession_->session, *shownAnalysis_);
-    else if (shownLaunch_)
+    } else if (shownLaunch_) {
         listLaunch(*shownLaunch_);
-    else
+    } else {
         verdict_->addWidget(makeMutedLabel("Reading the launch…"));
+    }
     list_->setColumnWidth(0, fontMetrics().horizontalAdvance("Shared access pattern MM"));
     if (auto* item = firstToShow()) {
         list_->setCurrentItem(item);
@@ -95,30 +108,46 @@ QTreeWidgetItem* AnalysisView::firstToShow() const {
     QTreeWidgetItem* first = nullptr;
     for (QTreeWidgetItemIterator item(list_); *item; ++item) {
         const auto* entry = entryOf(*item);
-        if (!entry || !entry->finding) continue;
+        if (!entry || !entry->finding) {
+            continue;
+        }
         const Finding& finding = *entry->finding;
-        if (showsLaunch() || (shownLaunch_ && finding.launch == shownLaunch_->facts.id && finding.code))
+        if (showsLaunch() ||
+            (shownLaunch_ && finding.launch == shownLaunch_->facts.id && finding.code)) {
             return *item;
-        if (!first) first = *item;
+        }
+        if (!first) {
+            first = *item;
+        }
     }
     return first;
 }
 
 void AnalysisView::listProgram(const Session& session, const Analysis& analysis) {
-    for (const auto& line : analysis.verdict)
-        if (!line.empty())
-            verdict_->addWidget(&line == &analysis.verdict.back() ? makeHeading(qs(line)) : makeLabel(qs(line)));
-    if (session.profiles.empty() && session.trace.launchCount > 0 && !session.recording.command.program.empty())
-        verdict_->addWidget(
-            makeButton(
-                "Analyze All Kernels",
-                [this] { Q_EMIT document_.analysisWanted(0, {analysisPasses.begin(), analysisPasses.end()}); }),
-            0, Qt::AlignLeft);
+    for (const auto& line : analysis.verdict) {
+        if (!line.empty()) {
+            verdict_->addWidget(&line == &analysis.verdict.back() ? makeHeading(qs(line))
+                                                                  : makeLabel(qs(line)));
+        }
+    }
+    if (session.profiles.empty() && session.trace.launchCount > 0 &&
+        !session.recording.command.program.empty()) {
+        verdict_->addWidget(makeButton("Analyze All Kernels",
+                                       [this] {
+                                           Q_EMIT document_.analysisWanted(
+                                               0, {analysisPasses.begin(), analysisPasses.end()});
+                                       }),
+                            0, Qt::AlignLeft);
+    }
     const bool hadNothingToJudge = analysis.verdict.back().empty() && analysis.program.empty();
-    if (!analysis.coversTimeline || hadNothingToJudge) return;
+    if (!analysis.coversTimeline || hadNothingToJudge) {
+        return;
+    }
     addProblems(analysis.ranked);
     addHeading("Stages");
-    for (const auto& rule : programRules()) addStage(rule.id, rule.stage, analysis.program, nullptr);
+    for (const auto& rule : programRules()) {
+        addStage(rule.id, rule.stage, analysis.program, nullptr);
+    }
 }
 
 void AnalysisView::listLaunch(const OpenLaunch& launch) {
@@ -126,18 +155,22 @@ void AnalysisView::listLaunch(const OpenLaunch& launch) {
     auto* name = makeHeading(qs(shortName(facts.series.name)), 1.15);
     name->setToolTip(plainTip(qs(facts.series.name)));
     verdict_->addWidget(name);
-    verdict_->addWidget(makeLabel(qs(fmt::format("Launch {}: {}, {}", facts.id, formatTime(facts.duration()),
-                                                 describeShape(facts.series.shape)))));
-    if (!launch.missing().empty() && !facts.session.recording.command.program.empty())
+    verdict_->addWidget(
+        makeLabel(qs(fmt::format("Launch {}: {}, {}", facts.id, formatTime(facts.duration()),
+                                 describeShape(facts.series.shape)))));
+    if (!launch.missing().empty() && !facts.session.recording.command.program.empty()) {
         verdict_->addWidget(makeButton("Analyze This Kernel",
                                        [this, id = facts.id, passes = launch.missing()] {
                                            Q_EMIT document_.analysisWanted(id, passes);
                                        }),
                             0, Qt::AlignLeft);
+    }
     addProblems(launch.findings);
     addHeading("Stages");
-    for (const auto& rule : kernelRules())
-        addStage(rule.id, rule.stage, launch.findings, launch.missing(rule.passes).empty() ? nullptr : &rule);
+    for (const auto& rule : kernelRules()) {
+        addStage(rule.id, rule.stage, launch.findings,
+                 launch.missing(rule.passes).empty() ? nullptr : &rule);
+    }
 }
 
 void AnalysisView::addHeading(const QString& text) {
@@ -151,13 +184,22 @@ void AnalysisView::addHeading(const QString& text) {
 }
 
 void AnalysisView::addProblems(const Findings& findings) {
-    const auto isProblem = [](const Finding& finding) { return finding.severity == Severity::Problem; };
-    addHeading(std::ranges::any_of(findings, isProblem) ? "Problems, the largest saving first" : "Problems: none");
+    const auto isProblem = [](const Finding& finding) {
+        return finding.severity == Severity::Problem;
+    };
+    addHeading(std::ranges::any_of(findings, isProblem) ? "Problems, the largest saving first"
+                                                        : "Problems: none");
     for (const auto& finding : findings) {
-        if (!isProblem(finding)) continue;
+        if (!isProblem(finding)) {
+            continue;
+        }
         std::string text = finding.title;
-        if (!showsLaunch() && !finding.kernel.empty()) text = shortName(finding.kernel) + ": " + text;
-        if (finding.savedTime > 0) text = formatTime(finding.savedTime) + "  ·  " + text;
+        if (!showsLaunch() && !finding.kernel.empty()) {
+            text = shortName(finding.kernel) + ": " + text;
+        }
+        if (finding.savedTime > 0) {
+            text = formatTime(finding.savedTime) + "  ·  " + text;
+        }
         addEntry({&finding}, qs(text), {})->setFirstColumnSpanned(true);
     }
 }
@@ -166,23 +208,31 @@ void AnalysisView::addStage(std::string_view rule, std::string_view stage, const
                             const KernelRule* waiting) {
     bool listed = false;
     for (const auto& finding : findings) {
-        if (finding.rule != rule) continue;
-        auto* item =
-            addEntry({&finding, stage, waiting}, std::exchange(listed, true) ? "" : qs(stage), qs(finding.title));
-        if (finding.severity == Severity::Problem) item->setForeground(1, colour::warning());
+        if (finding.rule != rule) {
+            continue;
+        }
+        auto* item = addEntry({&finding, stage, waiting},
+                              std::exchange(listed, true) ? "" : qs(stage), qs(finding.title));
+        if (finding.severity == Severity::Problem) {
+            item->setForeground(1, colour::warning());
+        }
     }
-    const bool needsRepeats =
-        (rule == "repeated-runs" || rule == "different-work") && shownSession_->session.repeats.empty();
-    if (needsRepeats) waiting = nullptr;
-    if (!listed)
+    const bool needsRepeats = (rule == "repeated-runs" || rule == "different-work") &&
+                              shownSession_->session.repeats.empty();
+    if (needsRepeats) {
+        waiting = nullptr;
+    }
+    if (!listed) {
         addEntry({nullptr, stage, waiting, needsRepeats}, qs(stage),
                  needsRepeats ? "Needs several runs"
                  : waiting    ? "Not run yet"
                               : "Nothing found")
             ->setForeground(1, waiting ? palette().link().color() : colour::muted());
+    }
 }
 
-QTreeWidgetItem* AnalysisView::addEntry(const Entry& entry, const QString& left, const QString& right) {
+QTreeWidgetItem* AnalysisView::addEntry(const Entry& entry, const QString& left,
+                                        const QString& right) {
     auto* item = new QTreeWidgetItem(list_, {left, right});
     item->setData(0, Qt::UserRole, qulonglong{entries_.size()});
     item->setToolTip(0, plainTip(left));
@@ -199,27 +249,32 @@ const AnalysisView::Entry* AnalysisView::entryOf(const QTreeWidgetItem* item) co
 
 void AnalysisView::showEntry(const Entry& entry) {
     clearLayout(page_);
-    if (entry.finding)
+    if (entry.finding) {
         describeFinding(*page_, *entry.finding, document_);
-    else
+    } else {
         page_->addWidget(makeHeading(qs(entry.stage), 1.1));
+    }
     if (entry.waiting) {
         const auto passes = shownLaunch_->missing(entry.waiting->passes);
         std::vector<std::string> names;
-        for (const Pass pass : passes) names.emplace_back(nameOf(pass));
+        for (const Pass pass : passes) {
+            names.emplace_back(nameOf(pass));
+        }
         const QString why = shownLaunch_->whyMissing(entry.waiting->passes);
         page_->addWidget(makeLabel(
             !why.isEmpty()
                 ? why
                 : qs(fmt::format("This stage {} the {} pass, which runs the program again.",
-                                 entry.finding ? "knows more with" : "needs", join(names, " and the ")))));
-        page_->addWidget(makeButton("Run This Stage", [this, id = shownLaunch_->facts.id,
-                                                       passes] { Q_EMIT document_.analysisWanted(id, passes); }),
-                         0, Qt::AlignLeft);
-    } else if (entry.needsRepeats) {
+                                 entry.finding ? "knows more with" : "needs",
+                                 join(names, " and the ")))));
         page_->addWidget(
-            makeLabel("This stage compares runs, and the program was timed once. Profile it again with "
-                      "3 or more timed runs (Ctrl+N)."));
+            makeButton("Run This Stage", [this, id = shownLaunch_->facts.id,
+                                          passes] { Q_EMIT document_.analysisWanted(id, passes); }),
+            0, Qt::AlignLeft);
+    } else if (entry.needsRepeats) {
+        page_->addWidget(makeLabel(
+            "This stage compares runs, and the program was timed once. Profile it again with "
+            "3 or more timed runs (Ctrl+N)."));
     } else if (!entry.finding) {
         page_->addWidget(makeLabel("This stage ran, and has nothing to report."));
     }

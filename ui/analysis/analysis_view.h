@@ -9,7 +9,8 @@ class QTreeWidgetItem;
 
 namespace wg::ui {
 
-/// The problems by what they cost, then every stage, for the whole program or for the selected launch.
+/// The problems by what they cost, then every stage, for the whole program or for the selected
+/// launch.
 class AnalysisView : public LaunchView {
 public:
     explicit AnalysisView(Document& document);
@@ -25,7 +26,8 @@ private:
 
     bool showsLaunch() const;
     void refresh();
-    /// Of the whole program's findings, the one that the timeline and the source show; otherwise the first.
+    /// Of the whole program's findings, the one that the timeline and the source show; otherwise
+    /// the first.
     QTreeWidgetItem* firstToShow() const;
     void listProgram(const Session& session, const Analysis& analysis);
     void listLaunch(const OpenLaunch& launch);

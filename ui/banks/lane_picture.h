@@ -6,7 +6,8 @@
 
 namespace wg::ui {
 
-/// One access: a row for each wavefront across the 32 banks, or for each cache line across its 4 sectors.
+/// One access: a row for each wavefront across the 32 banks, or for each cache line across its 4
+/// sectors.
 class LanePicture : public QWidget {
 public:
     void setMap(const LanePattern& pattern, AccessKind kind);

@@ -51,13 +51,19 @@ QSpinBox* LayoutEditor::addNumber(const QString& label, const QString& suffix, i
 
 void LayoutEditor::setSite(const LaunchPointer& launch, const AccessSite& site) {
     site_ = &site;
-    if (launch == launch_ && std::ranges::count(array_.sites, &site) > 0) return;
+    if (launch == launch_ && std::ranges::count(array_.sites, &site) > 0) {
+        return;
+    }
     launch_ = launch;
     array_ = {};
-    for (auto& array : sharedArraysOf(launch->facts.profile))
-        if (std::ranges::count(array.sites, &site) > 0) array_ = std::move(array);
+    for (auto& array : sharedArraysOf(launch->facts.profile)) {
+        if (std::ranges::count(array.sites, &site) > 0) {
+            array_ = std::move(array);
+        }
+    }
     unit_ = array_.elementBytes;
-    inference_->setText(qs(describeInference(array_)) + " Correct it here if it is declared otherwise.");
+    inference_->setText(qs(describeInference(array_)) +
+                        " Correct it here if it is declared otherwise.");
     {
         const QScopedValueRollback filling(filling_, true);
         const auto rowElements = static_cast<int>(array_.rowBytes / unit_),
@@ -78,33 +84,49 @@ void LayoutEditor::setSite(const LaunchPointer& launch, const AccessSite& site) 
 }
 
 void LayoutEditor::correctArray() {
-    if (filling_) return;
-    array_ = declareArray(sharedSitesOf(launch_->facts.profile), begin_->value(),
-                          std::int64_t{length_->value()} * unit_, std::int64_t{row_->value()} * unit_);
-    if (sender() == row_) every_->setValue(row_->value());
+    if (filling_) {
+        return;
+    }
+    array_ =
+        declareArray(sharedSitesOf(launch_->facts.profile), begin_->value(),
+                     std::int64_t{length_->value()} * unit_, std::int64_t{row_->value()} * unit_);
+    if (sender() == row_) {
+        every_->setValue(row_->value());
+    }
     tryLayout();
 }
 
 std::optional<Layout> LayoutEditor::chosenLayout() const {
     const int shift = std::countr_zero(static_cast<unsigned>(unit_));
-    if (mode_->currentIndex() == Padding)
+    if (mode_->currentIndex() == Padding) {
         return Layout{std::int64_t{every_->value()} * unit_, std::int64_t{pad_->value()} * unit_};
-    if (mode_->currentIndex() == Swizzle)
-        return Layout{array_.rowBytes, 0, bits_->value(), from_->value() + shift, into_->value() + shift};
+    }
+    if (mode_->currentIndex() == Swizzle) {
+        return Layout{array_.rowBytes, 0, bits_->value(), from_->value() + shift,
+                      into_->value() + shift};
+    }
     return std::nullopt;
 }
 
 std::optional<LanePattern> LayoutEditor::moved(const LanePattern& pattern) const {
     const auto layout = chosenLayout();
-    if (!layout || !layout->whyInvalid(array_).empty() || std::ranges::count(array_.sites, site_) == 0)
+    if (!layout || !layout->whyInvalid(array_).empty() ||
+        std::ranges::count(array_.sites, site_) == 0) {
         return std::nullopt;
+    }
     return applyLayout(pattern, array_, *layout);
 }
 
 void LayoutEditor::tryLayout() {
-    if (filling_) return;
-    for (auto* box : {pad_, every_}) form_->setRowVisible(box, mode_->currentIndex() == Padding);
-    for (auto* box : {bits_, from_, into_}) form_->setRowVisible(box, mode_->currentIndex() == Swizzle);
+    if (filling_) {
+        return;
+    }
+    for (auto* box : {pad_, every_}) {
+        form_->setRowVisible(box, mode_->currentIndex() == Padding);
+    }
+    for (auto* box : {bits_, from_, into_}) {
+        form_->setRowVisible(box, mode_->currentIndex() == Swizzle);
+    }
     changed_();
     working_.cancel();
     const auto layout = chosenLayout();
@@ -113,48 +135,55 @@ void LayoutEditor::tryLayout() {
                                                        : "";
     if (!layout || !objection.empty()) {
         clearLayout(result_);
-        if (!objection.empty()) result_->addWidget(makeLabel(qs(objection)));
+        if (!objection.empty()) {
+            result_->addWidget(makeLabel(qs(objection)));
+        }
         return;
     }
-    working_.run([launch = launch_, array = array_,
-                  layout = *layout] { return describePrediction(launch->facts, array, predict(array, layout)); },
-                 [this, layout = *layout](const std::string& prediction) {
-                     clearLayout(result_);
-                     result_->addWidget(makeCopyField(qs(layout.indexExpression(array_))));
-                     result_->addWidget(makeLabel(qs(prediction + " " + describeChange(array_, layout))));
-                 });
+    working_.run(
+        [launch = launch_, array = array_, layout = *layout] {
+            return describePrediction(launch->facts, array, predict(array, layout));
+        },
+        [this, layout = *layout](const std::string& prediction) {
+            clearLayout(result_);
+            result_->addWidget(makeCopyField(qs(layout.indexExpression(array_))));
+            result_->addWidget(makeLabel(qs(prediction + " " + describeChange(array_, layout))));
+        });
 }
 
 void LayoutEditor::findBest() {
-    if (array_.sites.empty()) return;
-    working_.run([launch = launch_, array = array_] { return chooseLayout(launch->facts, array); },
-                 [this](const std::optional<Prediction>& best) {
-                     if (!best) {
-                         mode_->setCurrentIndex(AsRecorded);
-                         clearLayout(result_);
-                         const auto totals = array_.totals();
-                         return result_->addWidget(
-                             makeLabel(totals.transactions == totals.ideal
-                                           ? "This array has no conflicts."
-                                           : "No padding or swizzle helps much: the indices depend on the data, or "
-                                             "lanes update the same word."));
-                     }
-                     const Layout& layout = best->layout;
-                     const int shift = std::countr_zero(static_cast<unsigned>(unit_));
-                     {
-                         const QScopedValueRollback filling(filling_, true);
-                         mode_->setCurrentIndex(layout.bits > 0 ? Swizzle : Padding);
-                         if (layout.bits > 0) {
-                             bits_->setValue(layout.bits);
-                             from_->setValue(layout.from - shift);
-                             into_->setValue(layout.into - shift);
-                         } else {
-                             every_->setValue(static_cast<int>(layout.rowBytes / unit_));
-                             pad_->setValue(static_cast<int>(layout.padBytes / unit_));
-                         }
-                     }
-                     tryLayout();
-                 });
+    if (array_.sites.empty()) {
+        return;
+    }
+    working_.run(
+        [launch = launch_, array = array_] { return chooseLayout(launch->facts, array); },
+        [this](const std::optional<Prediction>& best) {
+            if (!best) {
+                mode_->setCurrentIndex(AsRecorded);
+                clearLayout(result_);
+                const auto totals = array_.totals();
+                return result_->addWidget(makeLabel(
+                    totals.transactions == totals.ideal
+                        ? "This array has no conflicts."
+                        : "No padding or swizzle helps much: the indices depend on the data, or "
+                          "lanes update the same word."));
+            }
+            const Layout& layout = best->layout;
+            const int shift = std::countr_zero(static_cast<unsigned>(unit_));
+            {
+                const QScopedValueRollback filling(filling_, true);
+                mode_->setCurrentIndex(layout.bits > 0 ? Swizzle : Padding);
+                if (layout.bits > 0) {
+                    bits_->setValue(layout.bits);
+                    from_->setValue(layout.from - shift);
+                    into_->setValue(layout.into - shift);
+                } else {
+                    every_->setValue(static_cast<int>(layout.rowBytes / unit_));
+                    pad_->setValue(static_cast<int>(layout.padBytes / unit_));
+                }
+            }
+            tryLayout();
+        });
 }
 
 } // namespace wg::ui

@@ -43,7 +43,9 @@ void addAxis(QChart& plot, QAbstractAxis* axis, Qt::Alignment side, const std::s
     axis->setTitleBrush(colour::muted());
     axis->setTitleText(qs(title).toHtmlEscaped());
     plot.addAxis(axis, side);
-    for (auto* series : plot.series()) series->attachAxis(axis);
+    for (auto* series : plot.series()) {
+        series->attachAxis(axis);
+    }
 }
 
 void addMarker(QChart& plot, QPointF point, const QString& name) {
@@ -64,8 +66,10 @@ public:
 protected:
     void resizeEvent(QResizeEvent* event) override {
         QChartView::resizeEvent(event);
-        if (labelWidth_ > 0)
-            chart()->setPlotArea(QRectF(labelWidth_, 2, std::max(10, width() - labelWidth_ - 8), height() - 6));
+        if (labelWidth_ > 0) {
+            chart()->setPlotArea(
+                QRectF(labelWidth_, 2, std::max(10, width() - labelWidth_ - 8), height() - 6));
+        }
     }
 
 private:
@@ -82,11 +86,12 @@ int drawBars(QChart& plot, const Chart& chart) {
     for (auto point = chart.points.rbegin(); point != chart.points.rend(); ++point) {
         plain->append(point->marked ? 0 : point->y);
         marked->append(point->marked ? point->y : 0);
-        const QString name = metrics.elidedText(qs(point->label), Qt::ElideMiddle, 26 * metrics.averageCharWidth());
-        labelWidth = std::max(
-            labelWidth,
-            metrics.horizontalAdvance(name + "  ") + 12 +
-                QFontMetrics(scaledFont(0.95, true)).horizontalAdvance(qs(formatValue(point->y, chart.unit))));
+        const QString name =
+            metrics.elidedText(qs(point->label), Qt::ElideMiddle, 26 * metrics.averageCharWidth());
+        labelWidth =
+            std::max(labelWidth, metrics.horizontalAdvance(name + "  ") + 12 +
+                                     QFontMetrics(scaledFont(0.95, true))
+                                         .horizontalAdvance(qs(formatValue(point->y, chart.unit))));
         // The comment keeps equal labels apart, which the axis would otherwise merge.
         labels->append(markup(name + "  ") + "<b>" + markup(qs(formatValue(point->y, chart.unit))) +
                        QString("</b><!--%1-->").arg(labels->count()));
@@ -122,8 +127,11 @@ void drawCurve(QChart& plot, const Chart& chart) {
         top = std::max(top, point.y);
     }
     plot.addSeries(line);
-    for (const auto& point : chart.points)
-        if (point.marked) addMarker(plot, {point.x, point.y}, {});
+    for (const auto& point : chart.points) {
+        if (point.marked) {
+            addMarker(plot, {point.x, point.y}, {});
+        }
+    }
     auto *across = new QValueAxis, *up = new QValueAxis;
     addAxis(plot, across, Qt::AlignBottom, chart.xLabel);
     addAxis(plot, up, Qt::AlignLeft);
@@ -155,25 +163,33 @@ void drawRoofline(QChart& plot, const Chart& chart) {
         auto* roof = new QLineSeries;
         roof->setName(markup(qs(point.label)));
         roof->setPen(QPen(roofColours.at(roofs++ % roofColours.size()), 2));
-        roof->append({{left, point.y / giga * left / point.x}, {point.x, point.y / giga}, {right, point.y / giga}});
+        roof->append({{left, point.y / giga * left / point.x},
+                      {point.x, point.y / giga},
+                      {right, point.y / giga}});
         plot.addSeries(roof);
     }
     auto *across = new QLogValueAxis, *up = new QLogValueAxis;
     addAxis(plot, across, Qt::AlignBottom, chart.xLabel);
     addAxis(plot, up, Qt::AlignLeft, "GFLOP/s");
-    if (right / left > 1e6) across->setBase(100);
+    if (right / left > 1e6) {
+        across->setBase(100);
+    }
     across->setRange(left, right);
     up->setRange(bottom, top);
-    for (auto* axis : {across, up}) axis->setLabelFormat("%.7g");
+    for (auto* axis : {across, up}) {
+        axis->setLabelFormat("%.7g");
+    }
 }
 
 /// Qt's own legend cuts its names short in a narrow view.
 QLabel* makeLegend(const QChart& plot) {
     QStringList entries;
-    for (const auto* series : plot.series())
+    for (const auto* series : plot.series()) {
         entries << QString("<span style='color:%1'>%2</span>&nbsp;%3")
                        .arg(static_cast<const QXYSeries*>(series)->color().name(),
-                            series->type() == QAbstractSeries::SeriesTypeLine ? "■" : "●", series->name());
+                            series->type() == QAbstractSeries::SeriesTypeLine ? "■" : "●",
+                            series->name());
+    }
     auto* legend = makeLabel(entries.join("&nbsp;&nbsp; "));
     legend->setTextFormat(Qt::RichText);
     return legend;
@@ -203,7 +219,9 @@ QWidget* makeChart(const Chart& chart) {
         height = static_cast<int>(chart.points.size()) * (line + 5) + 6;
     } else if (chart.kind == Chart::Bars) {
         Chart curve = chart;
-        for (double number = 0; auto& point : curve.points) point.x = ++number;
+        for (double number = 0; auto& point : curve.points) {
+            point.x = ++number;
+        }
         drawCurve(*plot, curve);
     } else if (chart.kind == Chart::Curve) {
         drawCurve(*plot, chart);
@@ -219,7 +237,9 @@ QWidget* makeChart(const Chart& chart) {
     view->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     view->setFixedHeight(height);
     column->addWidget(view);
-    if (chart.kind == Chart::Roofline) column->addWidget(makeLegend(*plot));
+    if (chart.kind == Chart::Roofline) {
+        column->addWidget(makeLegend(*plot));
+    }
     return widget;
 }
 

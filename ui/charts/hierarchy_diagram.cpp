@@ -24,7 +24,9 @@ protected:
         const QRectF kernel(1, 4, 2 * half - 2, 1.5 * line());
         paintBox(painter, kernel, "Kernel", -1, false);
         double largest = 1;
-        for (const auto& point : chart_.points) largest = std::max(largest, point.y);
+        for (const auto& point : chart_.points) {
+            largest = std::max(largest, point.y);
+        }
         for (std::size_t level = 0; level < chart_.points.size(); ++level) {
             const ChartPoint& point = chart_.points[level];
             const QRectF box(level == 0 ? 1 : half + 4, topOf(level), half - 5, boxHeight());
@@ -35,8 +37,10 @@ protected:
             painter.drawText(QRectF(x + line(), link.top(), half, gap()), Qt::AlignVCenter,
                              qs(formatBytes(point.y)));
             QString text = qs(point.label);
-            if (point.x >= 0)
-                text += (text.contains('\n') ? ", " : "\n") + qs(formatPercent(point.x / 100)) + " busy";
+            if (point.x >= 0) {
+                text += (text.contains('\n') ? ", " : "\n") + qs(formatPercent(point.x / 100)) +
+                        " busy";
+            }
             paintBox(painter, box, text, point.x / 100, point.marked);
         }
     }
@@ -46,16 +50,20 @@ private:
     double gap() const { return 1.6 * line(); }
     double boxHeight() const { return 2.8 * line(); }
     double topOf(std::size_t level) const {
-        return 4 + 1.5 * line() + gap() + (level > 1 ? static_cast<double>(level - 1) * (boxHeight() + gap()) : 0);
+        return 4 + 1.5 * line() + gap() +
+               (level > 1 ? static_cast<double>(level - 1) * (boxHeight() + gap()) : 0);
     }
 
-    void paintBox(QPainter& painter, QRectF box, const QString& text, double busy, bool marked) const {
+    void paintBox(QPainter& painter, QRectF box, const QString& text, double busy,
+                  bool marked) const {
         painter.setPen(QPen(marked ? colour::orange : colour::grey, marked ? 2 : 1));
         painter.setBrush(palette().alternateBase());
         painter.drawRoundedRect(box, 3, 3);
-        if (busy > 0)
-            painter.fillRect(QRectF(box.left() + 1, box.bottom() - 5, (box.width() - 2) * std::min(1.0, busy), 4),
+        if (busy > 0) {
+            painter.fillRect(QRectF(box.left() + 1, box.bottom() - 5,
+                                    (box.width() - 2) * std::min(1.0, busy), 4),
                              marked ? colour::orange : colour::blue);
+        }
         painter.setPen(palette().text().color());
         painter.drawText(box.adjusted(0, 0, 0, busy < 0 ? 0 : -3), Qt::AlignCenter, text);
     }

@@ -7,8 +7,8 @@
 
 namespace wg::ui {
 
-/// Runs one piece of work at a time off the GUI thread. The result of work that was replaced or cancelled is
-/// dropped, so the work must own all that it reads.
+/// Runs one piece of work at a time off the GUI thread. The result of work that was replaced or
+/// cancelled is dropped, so the work must own all that it reads.
 class Background : public QObject {
 public:
     using Failure = std::function<void(const QString&)>;
@@ -26,14 +26,17 @@ public:
         })
             .then(this, [this, generation = ++generation_, done = std::move(done),
                          failed = std::move(failed)](Outcome outcome) {
-                if (generation != generation_) return;
+                if (generation != generation_) {
+                    return;
+                }
                 busy_ = false;
-                if (outcome.first)
+                if (outcome.first) {
                     done(std::move(*outcome.first));
-                else if (failed)
+                } else if (failed) {
                     failed(outcome.second);
-                else
+                } else {
                     qWarning("%s", qUtf8Printable(outcome.second));
+                }
             });
     }
 

@@ -6,7 +6,8 @@
 
 namespace wg::ui {
 
-QString askWhereToWrite(QWidget* parent, const QString& title, const QString& suggestion, const QString& filters) {
+QString askWhereToWrite(QWidget* parent, const QString& title, const QString& suggestion,
+                        const QString& filters) {
     QFileDialog dialog(parent, title, {}, filters);
     const auto follow = [&](const QString& filter) {
         dialog.setDefaultSuffix(filter.section("(*.", 1).section(')', 0, 0));

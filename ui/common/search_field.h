@@ -14,8 +14,11 @@ public:
         setPlaceholderText(hint);
         setAccessibleName(hint);
         setClearButtonEnabled(true);
-        setMaximumWidth(fontMetrics().horizontalAdvance(hint) + 14 * fontMetrics().averageCharWidth());
-        if (hint.size() > 10) setMinimumWidth(fontMetrics().horizontalAdvance(hint + "MMMM"));
+        setMaximumWidth(fontMetrics().horizontalAdvance(hint) +
+                        14 * fontMetrics().averageCharWidth());
+        if (hint.size() > 10) {
+            setMinimumWidth(fontMetrics().horizontalAdvance(hint + "MMMM"));
+        }
         new QShortcut(
             QKeySequence::Find, view, this,
             [this] {
@@ -27,10 +30,11 @@ public:
 
 protected:
     void keyPressEvent(QKeyEvent* event) override {
-        if (find_ && (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter))
+        if (find_ && (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter)) {
             find_(!event->modifiers().testFlag(Qt::ShiftModifier));
-        else
+        } else {
             QLineEdit::keyPressEvent(event);
+        }
     }
 
 private:

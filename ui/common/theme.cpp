@@ -20,19 +20,24 @@ public:
 
     int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
                   QStyleHintReturn* data) const override {
-        return hint == SH_DialogButtonBox_ButtonsHaveIcons ? 0 : QProxyStyle::styleHint(hint, option, widget, data);
+        return hint == SH_DialogButtonBox_ButtonsHaveIcons
+                   ? 0
+                   : QProxyStyle::styleHint(hint, option, widget, data);
     }
 
-    /// Fusion marks the focus in the selection's colour, which is too pale here to be seen as a line.
+    /// Fusion marks the focus in the selection's colour, which is too pale here to be seen as a
+    /// line.
     void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                        const QWidget* widget) const override {
         QProxyStyle::drawPrimitive(element, option, painter, widget);
 
-        const bool isMarked = element == PE_PanelButtonCommand || element == PE_FrameLineEdit ||
-                              (element == PE_FrameFocusRect && !qobject_cast<const QPushButton*>(widget));
+        const bool isMarked =
+            element == PE_PanelButtonCommand || element == PE_FrameLineEdit ||
+            (element == PE_FrameFocusRect && !qobject_cast<const QPushButton*>(widget));
         if (!isMarked || !widget || !widget->hasFocus() ||
-            !widget->window()->testAttribute(Qt::WA_KeyboardFocusChange))
+            !widget->window()->testAttribute(Qt::WA_KeyboardFocusChange)) {
             return;
+        }
         painter->save();
         painter->setRenderHint(QPainter::Antialiasing);
         painter->setPen(QPen(option->palette.link(), 1.5));
@@ -47,24 +52,30 @@ public:
                (type == CT_ItemViewItem ? QSize(0, 4) : QSize(0, 0));
     }
 
-    int pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const override {
-        const bool padsCell = metric == PM_FocusFrameHMargin && qobject_cast<const QTreeView*>(widget);
-        return padsCell ? 5 : metric == PM_HeaderMargin ? 4 : QProxyStyle::pixelMetric(metric, option, widget);
+    int pixelMetric(PixelMetric metric, const QStyleOption* option,
+                    const QWidget* widget) const override {
+        const bool padsCell =
+            metric == PM_FocusFrameHMargin && qobject_cast<const QTreeView*>(widget);
+        return padsCell                    ? 5
+               : metric == PM_HeaderMargin ? 4
+                                           : QProxyStyle::pixelMetric(metric, option, widget);
     }
 };
 
 } // namespace
 
 void applyTheme(Theme theme) {
-    if (!dynamic_cast<PlainStyle*>(QApplication::style())) QApplication::setStyle(new PlainStyle);
+    if (!dynamic_cast<PlainStyle*>(QApplication::style())) {
+        QApplication::setStyle(new PlainStyle);
+    }
     const bool dark = theme == Theme::Desktop
                           ? QGuiApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark
                           : theme == Theme::Dark;
     const auto pick = [dark](QRgb onLight, QRgb onDark) { return QColor(dark ? onDark : onLight); };
     QPalette palette(pick(0xF6F7F9, 0x343940), pick(0xEFF1F4, 0x272B30));
     const QColor text = pick(0x1D2329, 0xE3E6EA), faint = pick(0x5F6A76, 0x9BA4AE);
-    for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText,
-                            QPalette::HighlightedText}) {
+    for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText,
+                            QPalette::ToolTipText, QPalette::HighlightedText}) {
         palette.setColor(role, text);
         palette.setColor(QPalette::Disabled, role, pick(0x9AA2AB, 0x6B737C));
     }

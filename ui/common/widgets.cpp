@@ -15,11 +15,12 @@ namespace wg::ui {
 
 QString plainTip(const QString& text) {
     constexpr qsizetype longest = 2000, widestLine = 90;
-    const bool wraps =
-        std::ranges::any_of(text.split('\n'), [](const QString& line) { return line.size() > widestLine; });
-    return text.isEmpty() ? text
-                          : QString("<p style='white-space:%1'>%2</p>")
-                                .arg(wraps ? "pre-wrap" : "pre", text.left(longest).toHtmlEscaped());
+    const bool wraps = std::ranges::any_of(
+        text.split('\n'), [](const QString& line) { return line.size() > widestLine; });
+    return text.isEmpty()
+               ? text
+               : QString("<p style='white-space:%1'>%2</p>")
+                     .arg(wraps ? "pre-wrap" : "pre", text.left(longest).toHtmlEscaped());
 }
 
 QLabel* makeLabel(const QString& text) {
@@ -35,8 +36,9 @@ QLabel* makeLabel(const QString& text) {
 QLabel* makeElidedLabel() {
     class Elided : public QLabel {
         void paintEvent(QPaintEvent* /*event*/) override {
-            QPainter(this).drawText(contentsRect(), Qt::AlignVCenter,
-                                    fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width()));
+            QPainter(this).drawText(
+                contentsRect(), Qt::AlignVCenter,
+                fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width()));
         }
     };
     auto* label = new Elided;
@@ -86,13 +88,16 @@ QComboBox* makeComboBox(const QString& name, int characters) {
 
 QLabel* makeLinks(Links links) {
     QStringList anchors;
-    for (const auto& [text, action] : links)
-        anchors << QString("<a href='%1'>%2</a>").arg(QString::number(anchors.size()), text.toHtmlEscaped());
+    for (const auto& [text, action] : links) {
+        anchors << QString("<a href='%1'>%2</a>")
+                       .arg(QString::number(anchors.size()), text.toHtmlEscaped());
+    }
     auto* label = makeLabel(anchors.join(" &nbsp;·&nbsp; "));
     label->setTextFormat(Qt::RichText);
     label->setTextInteractionFlags(Qt::LinksAccessibleByMouse | Qt::LinksAccessibleByKeyboard);
-    QObject::connect(label, &QLabel::linkActivated, label,
-                     [links = std::move(links)](const QString& number) { links.at(number.toInt()).second(); });
+    QObject::connect(
+        label, &QLabel::linkActivated, label,
+        [links = std::move(links)](const QString& number) { links.at(number.toInt()).second(); });
     return label;
 }
 
@@ -112,8 +117,8 @@ QWidget* makeCopyField(const QString& code) {
     field->setFont(codeFont());
     field->setCursorPosition(0);
     auto* widget = new QWidget;
-    widget->setLayout(
-        makeRow({field, makeButton("Copy", [code] { QGuiApplication::clipboard()->setText(code); })}));
+    widget->setLayout(makeRow(
+        {field, makeButton("Copy", [code] { QGuiApplication::clipboard()->setText(code); })}));
     return widget;
 }
 
@@ -121,7 +126,9 @@ QBoxLayout* makeRow(std::initializer_list<QWidget*> widgets, int margin) {
     auto* row = new QHBoxLayout;
     row->setContentsMargins(margin, margin, margin, margin);
     row->setSpacing(6);
-    for (auto* widget : widgets) widget ? row->addWidget(widget) : row->addStretch(1);
+    for (auto* widget : widgets) {
+        widget ? row->addWidget(widget) : row->addStretch(1);
+    }
     return row;
 }
 
@@ -134,7 +141,9 @@ QBoxLayout* makeColumn(QWidget* owner, int margin, int spacing) {
 
 void clearLayout(QLayout* layout) {
     while (auto* item = layout->takeAt(0)) {
-        if (item->layout()) clearLayout(item->layout());
+        if (item->layout()) {
+            clearLayout(item->layout());
+        }
         if (auto* widget = item->widget()) {
             widget->hide();
             widget->deleteLater(); // its own click may be what clears the layout
@@ -167,7 +176,8 @@ View::View() : button_(makeButton({}, [this] { Action{action_}(); })) {
     column->addStretch();
 }
 
-void View::showReason(const QString& title, const QString& text, const QString& button, Action action) {
+void View::showReason(const QString& title, const QString& text, const QString& button,
+                      Action action) {
     title_->setText(title);
     text_->setText(text);
     button_->setText(button);

@@ -1,4 +1,5 @@
-// Small widgets that every view uses. Sessions come from strangers, so none of them reads text as markup.
+// Small widgets that every view uses. Sessions come from strangers, so none of them reads text as
+// markup.
 #pragma once
 
 #include <QBoxLayout>
@@ -60,7 +61,8 @@ public:
 protected:
     QWidget* content() const { return widget(0); }
     void showContent() { setCurrentIndex(0); }
-    void showReason(const QString& title, const QString& text, const QString& button = {}, Action action = {});
+    void showReason(const QString& title, const QString& text, const QString& button = {},
+                    Action action = {});
 
 private:
     QLabel* title_ = makeHeading({}, 1.15);

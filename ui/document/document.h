@@ -1,4 +1,5 @@
-// The open session and the one selection that all views share. Views talk to each other only through it.
+// The open session and the one selection that all views share. Views talk to each other only
+// through it.
 #pragma once
 
 #include "core/analysis/analysis.h"
@@ -20,7 +21,8 @@ struct OpenSession {
 
     Session session;
     Timeline timeline;
-    Analysis analysis; ///< That of a long recording does not cover the timeline; Document::analysis() will.
+    Analysis analysis; ///< That of a long recording does not cover the timeline;
+                       ///< Document::analysis() will.
 };
 using SessionPointer = std::shared_ptr<const OpenSession>;
 

@@ -12,13 +12,18 @@ protected:
 
     /// Says so, and returns true, if there is no launch to show.
     bool explainNoLaunch() {
-        if (document_.launch()) return false;
-        if (!document_.open())
-            showReason("No session is open", "Profile a program or open a session, from the File menu.");
-        else if (document_.open()->session.trace.launchCount == 0)
-            showReason("No kernel was recorded", qs(join(document_.open()->session.recording.notes, "\n")));
-        else
+        if (document_.launch()) {
+            return false;
+        }
+        if (!document_.open()) {
+            showReason("No session is open",
+                       "Profile a program or open a session, from the File menu.");
+        } else if (document_.open()->session.trace.launchCount == 0) {
+            showReason("No kernel was recorded",
+                       qs(join(document_.open()->session.recording.notes, "\n")));
+        } else {
             showReason("Reading the launch…", {});
+        }
         return true;
     }
 
@@ -26,13 +31,17 @@ protected:
     void offerAnalysis(const QString& title, const QString& purpose, std::span<const Pass> passes) {
         const auto launch = document_.launch();
         const QString why = launch->whyMissing(passes);
-        if (launch->owner->session.recording.command.program.empty())
-            return showReason(title,
-                              purpose + " This session was made from other files, and has no program to run again.",
-                              "Profile a Program…", [this] { Q_EMIT document_.programWanted(); });
+        if (launch->owner->session.recording.command.program.empty()) {
+            return showReason(
+                title,
+                purpose +
+                    " This session was made from other files, and has no program to run again.",
+                "Profile a Program…", [this] { Q_EMIT document_.programWanted(); });
+        }
         showReason(title, why.isEmpty() ? purpose + " Analysis runs the program again." : why,
-                   "Analyze This Kernel",
-                   [this, launch] { Q_EMIT document_.analysisWanted(launch->facts.id, launch->missing()); });
+                   "Analyze This Kernel", [this, launch] {
+                       Q_EMIT document_.analysisWanted(launch->facts.id, launch->missing());
+                   });
     }
 
     Document& document_;

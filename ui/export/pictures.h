@@ -9,11 +9,12 @@ namespace wg::ui {
 /// The scene's stretch of time, with all its rows.
 void saveTimeline(TimelineScene scene, const fs::path& path, std::string_view format);
 
-void saveBankMap(const LanePattern& pattern, AccessKind kind, const QString& caption, const fs::path& path,
-                 std::string_view format);
+void saveBankMap(const LanePattern& pattern, AccessKind kind, const QString& caption,
+                 const fs::path& path, std::string_view format);
 
-/// For `warpglass export`: all GPU work, or the most wasteful access of a launch (of any, for launch 0).
-void savePictureOfSession(std::string_view view, const fs::path& session, LaunchId launch, const fs::path& path,
-                          std::string_view format);
+/// For `warpglass export`: all GPU work, or the most wasteful access of a launch (of any, for
+/// launch 0).
+void savePictureOfSession(std::string_view view, const fs::path& session, LaunchId launch,
+                          const fs::path& path, std::string_view format);
 
 } // namespace wg::ui

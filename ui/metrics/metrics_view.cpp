@@ -7,7 +7,8 @@ namespace wg::ui {
 
 MetricsView::MetricsView(Document& document)
     : LaunchView(document), analyze_(makeButton("Collect the Missing Metrics", [this] {
-          Q_EMIT document_.analysisWanted(document_.launch()->facts.id, document_.launch()->missing());
+          Q_EMIT document_.analysisWanted(document_.launch()->facts.id,
+                                          document_.launch()->missing());
       })) {
     auto* filter = new SearchField("Search names and definitions", this);
     detail_->setMargin(6);
@@ -26,12 +27,14 @@ MetricsView::MetricsView(Document& document)
 }
 
 void MetricsView::refresh() {
-    if (explainNoLaunch()) return;
+    if (explainNoLaunch()) {
+        return;
+    }
     const OpenLaunch& launch = *document_.launch();
     table_->setTable(metricTable({&launch.facts}, metricsOf(launch.facts.session)));
-    detail_->setText(
-        qs(fmt::format("Launch {} of {}. Counts cover all multiprocessors.\nSelect a metric for its formula.",
-                       launch.facts.id, shortName(launch.facts.series.name))));
+    detail_->setText(qs(fmt::format(
+        "Launch {} of {}. Counts cover all multiprocessors.\nSelect a metric for its formula.",
+        launch.facts.id, shortName(launch.facts.series.name))));
     analyze_->setVisible(!launch.missing().empty());
     showContent();
 }

@@ -17,9 +17,13 @@ PropertiesView::PropertiesView(Document& document) : document_(document) {
 void PropertiesView::refresh() {
     clearLayout(page_);
     const auto event = document_.selectedEvent();
-    if (!event) return showReason("Nothing is selected", "Click a kernel, a copy or a call on the timeline.");
+    if (!event) {
+        return showReason("Nothing is selected",
+                          "Click a kernel, a copy or a call on the timeline.");
+    }
     const Session& session = document_.open()->session;
-    page_->addWidget(makeHeading(qs(labelOf(session.trace.seriesOf(session.trace.events[*event]))), 1.15));
+    page_->addWidget(
+        makeHeading(qs(labelOf(session.trace.seriesOf(session.trace.events[*event]))), 1.15));
     auto* grid = new QGridLayout;
     page_->addLayout(grid);
     grid->setColumnStretch(1, 1);

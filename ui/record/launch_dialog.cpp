@@ -26,14 +26,17 @@ QLineEdit* makeField(const QString& name, const QString& text, const QString& hi
 }
 
 /// There is nothing to browse while a host is named.
-void addPathRow(QFormLayout& form, const QString& title, QLineEdit* field, bool isFolder, const QLineEdit* host) {
+void addPathRow(QFormLayout& form, const QString& title, QLineEdit* field, bool isFolder,
+                const QLineEdit* host) {
     auto* label = new QLabel(title);
     label->setBuddy(field);
     auto* browse = makeButton("Browse…", [field, isFolder] {
-        const QString chosen = isFolder
-                                   ? QFileDialog::getExistingDirectory(field, field->objectName(), field->text())
-                                   : QFileDialog::getOpenFileName(field, field->objectName(), field->text());
-        if (!chosen.isEmpty()) field->setText(chosen);
+        const QString chosen =
+            isFolder ? QFileDialog::getExistingDirectory(field, field->objectName(), field->text())
+                     : QFileDialog::getOpenFileName(field, field->objectName(), field->text());
+        if (!chosen.isEmpty()) {
+            field->setText(chosen);
+        }
     });
     browse->setEnabled(host->text().isEmpty());
     QObject::connect(host, &QLineEdit::textChanged, browse,
@@ -43,22 +46,28 @@ void addPathRow(QFormLayout& form, const QString& title, QLineEdit* field, bool 
 
 QString pathIn(const QLineEdit& field, bool isRemote) {
     QString text = field.text().trimmed();
-    if (text != "~" && !text.startsWith("~/")) return text;
+    if (text != "~" && !text.startsWith("~/")) {
+        return text;
+    }
     return (isRemote ? "~" : QDir::homePath()) + (text == "~" ? "/" : text.mid(1));
 }
 
 } // namespace
 
 LaunchDialog::LaunchDialog(const LaunchSettings& initial, QWidget* parent)
-    : QDialog(parent), host_(makeField("Host", initial.host, "This machine, or a name that ssh knows")),
-      launcher_(makeField("Launcher", initial.launcher, "On that host, such as srun -G 1, or docker exec NAME")),
+    : QDialog(parent),
+      host_(makeField("Host", initial.host, "This machine, or a name that ssh knows")),
+      launcher_(makeField("Launcher", initial.launcher,
+                          "On that host, such as srun -G 1, or docker exec NAME")),
       program_(makeField("Program", initial.program, "Best compiled with nvcc -lineinfo")),
       arguments_(makeField("Arguments", joinWords(initial.arguments), "Quoted as in a shell")),
       directory_(makeField("Directory", initial.directory, "The program's own folder")),
       input_(makeField("Input", initial.input, "A file for standard input")),
-      kernel_(makeField("Kernels", initial.kernel, "All, or those whose names match this regular expression")),
+      kernel_(makeField("Kernels", initial.kernel,
+                        "All, or those whose names match this regular expression")),
       environment_(new QPlainTextEdit(initial.environment.join('\n'))),
-      timeout_(makeSecondsField(initial.timeoutSeconds, "None")), runs_(new QSpinBox), analyze_(new QCheckBox),
+      timeout_(makeSecondsField(initial.timeoutSeconds, "None")), runs_(new QSpinBox),
+      analyze_(new QCheckBox),
       endsEarly_(new QCheckBox("End those runs after the last &launch that they need")),
       selection_(new SelectionForm(initial.selection)), mistake_(makeLabel()) {
     setWindowTitle("Profile a Program");
@@ -92,7 +101,8 @@ LaunchDialog::LaunchDialog(const LaunchSettings& initial, QWidget* parent)
     form->addRow("&Timeout", timeout_);
     form->addRow("Timed &runs", runs_);
     form->addRow("", analyze_);
-    auto* caution = makeMutedLabel("Whatever the program does to files and the world happens in every run.");
+    auto* caution =
+        makeMutedLabel("Whatever the program does to files and the world happens in every run.");
     caution->setWordWrap(false);
     form->addRow("", caution);
     form->addRow("&Kernels", kernel_);
@@ -120,7 +130,8 @@ LaunchDialog::LaunchDialog(const LaunchSettings& initial, QWidget* parent)
 }
 
 void LaunchDialog::countRuns() {
-    const int more = countAnalysisRuns({.passes = {analysisPasses.begin(), analysisPasses.end()}}, runs_->value());
+    const int more = countAnalysisRuns({.passes = {analysisPasses.begin(), analysisPasses.end()}},
+                                       runs_->value());
     analyze_->setText(QString("Anal&yze the kernels: the program runs %1 more times").arg(more));
 }
 
@@ -140,34 +151,55 @@ LaunchSettings LaunchDialog::settings() const {
                             selection_->selection(),
                             host,
                             host.isEmpty() ? "" : launcher_->text().trimmed()};
-    for (const auto& line : environment_->toPlainText().split('\n'))
-        if (!line.trimmed().isEmpty()) settings.environment << line.trimmed();
-    if (settings.directory.isEmpty() && (settings.program.startsWith('/') || settings.program.startsWith("~/")))
+    for (const auto& line : environment_->toPlainText().split('\n')) {
+        if (!line.trimmed().isEmpty()) {
+            settings.environment << line.trimmed();
+        }
+    }
+    if (settings.directory.isEmpty() &&
+        (settings.program.startsWith('/') || settings.program.startsWith("~/"))) {
         settings.directory = QFileInfo(settings.program).path();
+    }
     return settings;
 }
 
 QString LaunchDialog::findMistakeInPaths(const LaunchSettings& chosen) const {
     const QFileInfo program(QDir(chosen.directory), chosen.program);
-    if (!chosen.directory.isEmpty() && !directory_->text().isEmpty() && !QFileInfo(chosen.directory).isDir())
+    if (!chosen.directory.isEmpty() && !directory_->text().isEmpty() &&
+        !QFileInfo(chosen.directory).isDir()) {
         return chosen.directory + " is not a folder.";
-    if (chosen.program.contains('/') && !program.isFile())
+    }
+    if (chosen.program.contains('/') && !program.isFile()) {
         return "There is no file " + program.absoluteFilePath() + ".";
-    if (chosen.program.contains('/') && !program.isExecutable())
-        return chosen.program + " is not executable. Choose the compiled program, or name a script's interpreter "
-                                "and put the script in the arguments.";
-    if (!chosen.input.isEmpty() && !QFileInfo(chosen.input).isReadable()) return chosen.input + " cannot be read.";
+    }
+    if (chosen.program.contains('/') && !program.isExecutable()) {
+        return chosen.program +
+               " is not executable. Choose the compiled program, or name a script's interpreter "
+               "and put the script in the arguments.";
+    }
+    if (!chosen.input.isEmpty() && !QFileInfo(chosen.input).isReadable()) {
+        return chosen.input + " cannot be read.";
+    }
     return {};
 }
 
 QString LaunchDialog::findMistake() const {
     const LaunchSettings chosen = settings();
-    if (chosen.program.isEmpty()) return "Choose the program to profile.";
-    if (QString mistake = chosen.host.isEmpty() ? findMistakeInPaths(chosen) : ""; !mistake.isEmpty())
+    if (chosen.program.isEmpty()) {
+        return "Choose the program to profile.";
+    }
+    if (QString mistake = chosen.host.isEmpty() ? findMistakeInPaths(chosen) : "";
+        !mistake.isEmpty()) {
         return mistake;
-    if (!splitWords(arguments_->text())) return "A quote in the arguments is not closed.";
-    for (const auto& variable : chosen.environment)
-        if (variable.indexOf('=') < 1) return "\"" + variable + "\" does not set a variable. Write NAME=VALUE.";
+    }
+    if (!splitWords(arguments_->text())) {
+        return "A quote in the arguments is not closed.";
+    }
+    for (const auto& variable : chosen.environment) {
+        if (variable.indexOf('=') < 1) {
+            return "\"" + variable + "\" does not set a variable. Write NAME=VALUE.";
+        }
+    }
     try {
         const KernelPattern checked(chosen.analyze ? chosen.kernel.toStdString() : "");
     } catch (const std::exception& error) {
@@ -178,10 +210,13 @@ QString LaunchDialog::findMistake() const {
 
 void LaunchDialog::accept() {
     mistake_->setText(findMistake());
-    if (!mistake_->text().isEmpty()) return;
+    if (!mistake_->text().isEmpty()) {
+        return;
+    }
     // The environment is left out: it may hold secrets.
-    QSettings().setValue("launch", QStringList{program_->text(), arguments_->text(), directory_->text(),
-                                               host_->text(), launcher_->text()});
+    QSettings().setValue("launch",
+                         QStringList{program_->text(), arguments_->text(), directory_->text(),
+                                     host_->text(), launcher_->text()});
     QDialog::accept();
 }
 

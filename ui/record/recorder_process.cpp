@@ -10,11 +10,14 @@ RecorderProcess::RecorderProcess() {
     process_.setProcessChannelMode(QProcess::MergedChannels);
     connect(&process_, &QProcess::readyRead, this, &RecorderProcess::read);
     connect(&process_, &QProcess::errorOccurred, this, [this](QProcess::ProcessError error) {
-        if (error == QProcess::FailedToStart)
+        if (error == QProcess::FailedToStart) {
             Q_EMIT finished("Cannot run " + process_.program() + ": " + process_.errorString());
+        }
     });
     connect(&process_, &QProcess::finished, this, [this](int status, QProcess::ExitStatus ending) {
-        if (ending == QProcess::CrashExit) failure_ = QString("The recorder was killed by signal %1.").arg(status);
+        if (ending == QProcess::CrashExit) {
+            failure_ = QString("The recorder was killed by signal %1.").arg(status);
+        }
         Q_EMIT finished(failure_);
     });
 }
@@ -34,16 +37,26 @@ void RecorderProcess::start(const QStringList& arguments, const QString& input) 
 }
 
 void RecorderProcess::stop() {
-    if (isRunning()) process_.terminate();
+    if (isRunning()) {
+        process_.terminate();
+    }
 }
 
 void RecorderProcess::read() {
     parser_.add(process_.readAll().toStdString());
     while (const auto piece = parser_.next()) {
-        if (piece->kind == progress::Output) Q_EMIT printed(decoder_(QByteArrayView(piece->text)));
-        if (piece->kind == progress::Warning) Q_EMIT warned(qs(piece->text));
-        if (piece->kind == progress::Failure) failure_ = qs(piece->text);
-        if (piece->kind != progress::Step) continue;
+        if (piece->kind == progress::Output) {
+            Q_EMIT printed(decoder_(QByteArrayView(piece->text)));
+        }
+        if (piece->kind == progress::Warning) {
+            Q_EMIT warned(qs(piece->text));
+        }
+        if (piece->kind == progress::Failure) {
+            failure_ = qs(piece->text);
+        }
+        if (piece->kind != progress::Step) {
+            continue;
+        }
         const Progress now = Progress::parse(piece->text);
         Q_EMIT stepped(now.step, now.steps, qs(now.text));
     }

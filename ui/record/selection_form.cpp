@@ -33,20 +33,23 @@ SelectionForm::SelectionForm(const Selection& initial)
     : waits_(new QCheckBox("Only from cudaProfilerStart to cudaProfilerSto&p")),
       stacks_(new QCheckBox("Also the host's call stac&k at each launch")),
       hang_(new QCheckBox("Expect a &hang (calls and short kernels take a few µs longer)")),
-      range_(new QLineEdit(qs(initial.range))), delay_(makeSecondsField(initial.delaySeconds, "None")),
+      range_(new QLineEdit(qs(initial.range))),
+      delay_(makeSecondsField(initial.delaySeconds, "None")),
       duration_(makeSecondsField(initial.durationSeconds, "To the end")),
-      skip_(makeCountField(initial.skippedLaunches, "None")), count_(makeCountField(initial.launches, "All")) {
+      skip_(makeCountField(initial.skippedLaunches, "None")),
+      count_(makeCountField(initial.launches, "All")) {
     waits_->setChecked(initial.waitsForStart);
     stacks_->setChecked(initial.withStacks);
     hang_->setChecked(initial.expectsHang);
     hang_->setObjectName("Expect a hang");
-    hang_->setToolTip("Keeps the times of all finished work, whatever hangs and however the program is ended.");
+    hang_->setToolTip(
+        "Keeps the times of all finished work, whatever hangs and however the program is ended.");
     range_->setObjectName("Range");
     range_->setPlaceholderText("Only while a range of this NAME or NAME@DOMAIN is open");
     auto* form = new QFormLayout(this);
     form->setFieldGrowthPolicy(QFormLayout::ExpandingFieldsGrow);
-    form->addRow(makeMutedLabel(
-        "The whole run is recorded, unless you narrow it here. All that you set must hold at once."));
+    form->addRow(makeMutedLabel("The whole run is recorded, unless you narrow it here. All that "
+                                "you set must hold at once."));
     form->addRow("", waits_);
     form->addRow("&NVTX range", range_);
     form->addRow("&Delay", delay_);
@@ -55,7 +58,9 @@ SelectionForm::SelectionForm(const Selection& initial)
     form->addRow("Launches to &record", count_);
     form->addRow("", stacks_);
     form->addRow("", hang_);
-    for (auto* field : findChildren<QAbstractSpinBox*>()) field->setMinimumWidth(8 * fontMetrics().height());
+    for (auto* field : findChildren<QAbstractSpinBox*>()) {
+        field->setMinimumWidth(8 * fontMetrics().height());
+    }
 }
 
 Selection SelectionForm::selection() const {

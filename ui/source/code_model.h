@@ -11,7 +11,16 @@ namespace wg::ui {
 
 class CodeModel : public QAbstractTableModel {
 public:
-    enum Column : std::uint8_t { Place, Samples, Shared, Global, Threads, Executed, Code, ColumnCount };
+    enum Column : std::uint8_t {
+        Place,
+        Samples,
+        Shared,
+        Global,
+        Threads,
+        Executed,
+        Code,
+        ColumnCount
+    };
 
     /// An empty listing for a null launch.
     void showInstructions(LaunchPointer launch);
@@ -34,7 +43,9 @@ public:
     void setRelated(std::set<int> lines);
 
     int rowCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : count_; }
-    int columnCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : ColumnCount; }
+    int columnCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : ColumnCount;
+    }
     QVariant data(const QModelIndex& index, int role) const override;
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 

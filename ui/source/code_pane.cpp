@@ -13,28 +13,34 @@ namespace {
 
 class CodeDelegate : public QStyledItemDelegate {
 public:
-    CodeDelegate(const CodeModel& model, QObject* parent) : QStyledItemDelegate(parent), model_(model) {}
+    CodeDelegate(const CodeModel& model, QObject* parent)
+        : QStyledItemDelegate(parent), model_(model) {}
 
-    void paint(QPainter* painter, const QStyleOptionViewItem& given, const QModelIndex& index) const override {
+    void paint(QPainter* painter, const QStyleOptionViewItem& given,
+               const QModelIndex& index) const override {
         QStyleOptionViewItem option = given;
         initStyleOption(&option, index);
         const bool selected = option.state.testFlag(QStyle::State_Selected);
         painter->save();
         painter->setClipRect(option.rect, Qt::IntersectClip);
-        painter->fillRect(option.rect, selected ? option.palette.highlight() : option.backgroundBrush);
+        painter->fillRect(option.rect,
+                          selected ? option.palette.highlight() : option.backgroundBrush);
         painter->setPen(option.palette.text().color());
         const QRect box = option.rect.adjusted(4, 0, -4, 0);
         if (index.column() == CodeModel::Code) {
             paintCode(*painter, box, index.row());
         } else {
-            if (index.column() == CodeModel::Samples) paintHeat(*painter, box, index.row());
+            if (index.column() == CodeModel::Samples) {
+                paintHeat(*painter, box, index.row());
+            }
             painter->setFont(option.font);
             painter->drawText(box, static_cast<int>(option.displayAlignment), option.text);
         }
         painter->restore();
     }
 
-    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const override {
+    QSize sizeHint(const QStyleOptionViewItem& option,
+                   const QModelIndex& /*index*/) const override {
         return {0, std::max(option.fontMetrics.height(), QFontMetrics(font_).height()) + 3};
     }
 
@@ -72,15 +78,18 @@ protected:
         QScrollBar::paintEvent(event);
         QStyleOptionSlider option;
         initStyleOption(&option);
-        const QRect groove =
-            style()->subControlRect(QStyle::CC_ScrollBar, &option, QStyle::SC_ScrollBarGroove, this);
+        const QRect groove = style()->subControlRect(QStyle::CC_ScrollBar, &option,
+                                                     QStyle::SC_ScrollBarGroove, this);
         QPainter painter(this);
-        for (const auto& [line, heat] : model_.hotLines())
-            if (heat >= 0.1)
-                painter.fillRect(QRectF(groove.left() + 2,
-                                        groove.top() + (groove.height() - 2.0) * line / model_.rowCount({}),
-                                        groove.width() - 4, 2),
-                                 colour::faded(colour::red, 0.4 + 0.6 * heat));
+        for (const auto& [line, heat] : model_.hotLines()) {
+            if (heat >= 0.1) {
+                painter.fillRect(
+                    QRectF(groove.left() + 2,
+                           groove.top() + (groove.height() - 2.0) * line / model_.rowCount({}),
+                           groove.width() - 4, 2),
+                    colour::faded(colour::red, 0.4 + 0.6 * heat));
+            }
+        }
     }
 
 private:
@@ -91,7 +100,8 @@ private:
 
 QColor colourOf(StallGroup group) {
     using namespace colour;
-    return std::array{green, deepBlue, orange, purple, yellow, grey}.at(static_cast<std::size_t>(group));
+    return std::array{green, deepBlue, orange, purple, yellow, grey}.at(
+        static_cast<std::size_t>(group));
 }
 
 CodePane::CodePane(const QString& name) {
@@ -116,11 +126,15 @@ void CodePane::fitColumns() {
         const QFontMetrics metrics = column == CodeModel::Code    ? QFontMetrics(codeFont())
                                      : column == CodeModel::Place ? fontMetrics()
                                                                   : bold;
-        int width =
-            fontMetrics().horizontalAdvance(model_.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
-        for (int line = lines - 1; line >= 0 && column != CodeModel::Samples; line -= step)
-            width = std::max(width, metrics.horizontalAdvance(model_.index(line, column).data().toString()));
-        if (column == CodeModel::Samples) width += 2 * fontMetrics().height();
+        int width = fontMetrics().horizontalAdvance(
+            model_.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
+        for (int line = lines - 1; line >= 0 && column != CodeModel::Samples; line -= step) {
+            width = std::max(
+                width, metrics.horizontalAdvance(model_.index(line, column).data().toString()));
+        }
+        if (column == CodeModel::Samples) {
+            width += 2 * fontMetrics().height();
+        }
         setColumnWidth(column, width + (column == CodeModel::Code ? 16 : 10));
     }
 }
@@ -129,28 +143,33 @@ void CodePane::showLine(int line) {
     const QScopedValueRollback quiet(quiet_, true);
     const QModelIndex index = model_.index(line, 0);
     const int top = visualRect(index).top(), margin = 2 * fontMetrics().height();
-    if (index != currentIndex().siblingAtColumn(0) && (top < 0 || top > viewport()->height() - margin))
+    if (index != currentIndex().siblingAtColumn(0) &&
+        (top < 0 || top > viewport()->height() - margin)) {
         scrollTo(index, PositionAtCenter);
-    selectionModel()->setCurrentIndex(index, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+    }
+    selectionModel()->setCurrentIndex(index, QItemSelectionModel::ClearAndSelect |
+                                                 QItemSelectionModel::Rows);
     centring_ = !isVisible();
 }
 
 void CodePane::resizeEvent(QResizeEvent* event) {
     QTreeView::resizeEvent(event);
-    if (centring_ || !viewport()->rect().intersects(visualRect(currentIndex())))
+    if (centring_ || !viewport()->rect().intersects(visualRect(currentIndex()))) {
         scrollTo(currentIndex(), PositionAtCenter);
+    }
     centring_ = centring_ && !isVisible();
 }
 
 bool CodePane::find(const QString& text, bool forwards) {
     const int lines = model_.rowCount({}), from = currentIndex().row();
-    for (int distance = 1; distance <= lines; ++distance)
+    for (int distance = 1; distance <= lines; ++distance) {
         if (const int line = (from + 2 * lines + (forwards ? distance : -distance)) % lines;
             model_.codeOf(line).contains(text, Qt::CaseInsensitive)) {
             showLine(line);
             onLineChosen(line);
             return true;
         }
+    }
     return false;
 }
 
@@ -163,7 +182,9 @@ void CodePane::scrollTo(const QModelIndex& index, ScrollHint hint) {
 
 void CodePane::currentChanged(const QModelIndex& current, const QModelIndex& previous) {
     QTreeView::currentChanged(current, previous);
-    if (!quiet_ && current.isValid() && current.row() != previous.row()) onLineChosen(current.row());
+    if (!quiet_ && current.isValid() && current.row() != previous.row()) {
+        onLineChosen(current.row());
+    }
 }
 
 } // namespace wg::ui

@@ -10,7 +10,8 @@ namespace wg::ui {
 /// Asks for the editor's command. Returns false if the user cancelled.
 bool chooseEditor(QWidget* parent);
 
-/// Splits a command into words, then replaces %f by the file and %l by the line, so that no name can add a word.
+/// Splits a command into words, then replaces %f by the file and %l by the line, so that no name
+/// can add a word.
 QStringList editorWords(const QString& command, const QString& file, int line);
 
 /// Asks for the command the first time. The desktop is not asked, because it might run the file.

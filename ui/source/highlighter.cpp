@@ -26,7 +26,8 @@ public:
         static KSyntaxHighlighting::Repository repository;
         // GPU code that is not in a Python file is CUDA, whatever its header's name.
         const bool known = fileName.endsWith(".py") || fileName.endsWith(".nvsass");
-        setDefinition(known ? repository.definitionForFileName(fileName) : repository.definitionForName("CUDA"));
+        setDefinition(known ? repository.definitionForFileName(fileName)
+                            : repository.definitionForName("CUDA"));
         setTheme(repository.defaultTheme(isDark() ? KSyntaxHighlighting::Repository::DarkTheme
                                                   : KSyntaxHighlighting::Repository::LightTheme));
     }
@@ -40,33 +41,41 @@ public:
 
 protected:
     void applyFormat(int offset, int length, const KSyntaxHighlighting::Format& format) override {
-        if (!formats_ || (!format.hasTextColor(theme()) && !format.isBold(theme()))) return;
+        if (!formats_ || (!format.hasTextColor(theme()) && !format.isBold(theme()))) {
+            return;
+        }
         QTextCharFormat style;
         style.setForeground(format.textColor(theme()));
-        if (format.isBold(theme())) style.setFontWeight(QFont::Bold);
+        if (format.isBold(theme())) {
+            style.setFontWeight(QFont::Bold);
+        }
         formats_->push_back({offset, length, style});
     }
 
 private:
     KSyntaxHighlighting::State stateAt(int line) {
         auto known = std::prev(states_.upper_bound(line));
-        // Far from any known state, start afresh where a definition at the top level ends or begins.
+        // Far from any known state, start afresh where a definition at the top level ends or
+        // begins.
         constexpr int runUp = 2000;
         static const QRegularExpression topLevel(R"(^(\}|def |class |@))");
         if (int from = line - runUp / 2; line - known->first > runUp) {
-            while (from > line - runUp && !topLevel.match(lines_(from)).hasMatch()) --from;
+            while (from > line - runUp && !topLevel.match(lines_(from)).hasMatch()) {
+                --from;
+            }
             known = states_.try_emplace(from).first;
         }
-        while (known->first < line)
+        while (known->first < line) {
             known = states_.emplace_hint(std::next(known), known->first + 1,
                                          highlightLine(lines_(known->first), known->second));
+        }
         return known->second;
     }
 
     LineSource lines_;
     bool independent_;
     std::map<int, KSyntaxHighlighting::State> states_{{0, {}}}; ///< At the start of a line.
-    std::optional<Formats> formats_;                            ///< While the line that was asked for is coloured.
+    std::optional<Formats> formats_; ///< While the line that was asked for is coloured.
 };
 #else
 class Highlighter::Engine {

@@ -12,7 +12,8 @@ public:
     using Formats = QList<QTextLayout::FormatRange>;
     using LineSource = std::function<QString(int)>;
 
-    /// The language is told from the file's name. Unless `linesAreIndependent`, a line costs up to 2,000 before it.
+    /// The language is told from the file's name. Unless `linesAreIndependent`, a line costs up to
+    /// 2,000 before it.
     Highlighter(const QString& fileName, LineSource lines, bool linesAreIndependent);
     ~Highlighter();
 

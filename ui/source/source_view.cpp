@@ -15,25 +15,32 @@
 namespace wg::ui {
 namespace {
 
-/// Wasted transactions first, so that a line leads to its worst access; then samples; then executions.
+/// Wasted transactions first, so that a line leads to its worst access; then samples; then
+/// executions.
 std::size_t mostTelling(const LaunchProfile& profile, const std::vector<std::size_t>& rows) {
     return std::ranges::max(rows, {}, [&](std::size_t index) {
         const InstructionRow& row = profile.rows[index];
-        return std::tuple(profile.traffic(row, Space::Shared).extra() + profile.traffic(row, Space::Global).extra(),
+        return std::tuple(profile.traffic(row, Space::Shared).extra() +
+                              profile.traffic(row, Space::Global).extra(),
                           totalSamples(row.stalls), row.counts.executions);
     });
 }
 
 QLabel* makeStallLegend(const Figures& total) {
     std::set<StallGroup> groups;
-    for (const auto& [reason, samples] : rankStalls(total.stalls))
-        if (samples * 50 >= total.samples) groups.insert(reason.group);
+    for (const auto& [reason, samples] : rankStalls(total.stalls)) {
+        if (samples * 50 >= total.samples) {
+            groups.insert(reason.group);
+        }
+    }
     auto* legend = new QLabel;
     legend->setTextFormat(Qt::RichText);
-    for (const auto group : groups)
-        legend->setText(legend->text() +
-                        QString("<span style='color:%1'>■</span> %2 &nbsp;")
-                            .arg(colourOf(group).name(), stallGroupNames.at(static_cast<std::size_t>(group))));
+    for (const auto group : groups) {
+        legend->setText(
+            legend->text() +
+            QString("<span style='color:%1'>■</span> %2 &nbsp;")
+                .arg(colourOf(group).name(), stallGroupNames.at(static_cast<std::size_t>(group))));
+    }
     legend->setForegroundRole(QPalette::PlaceholderText);
     legend->setMinimumWidth(1);
     return legend;
@@ -42,15 +49,18 @@ QLabel* makeStallLegend(const Figures& total) {
 } // namespace
 
 SourceView::SourceView(Document& document)
-    : LaunchView(document), files_(makeComboBox("Source file", 14)), hotspots_(makeComboBox("Hotspots", 30)),
-      search_(new SearchField("Find", this,
-                              [this](bool forwards) {
-                                  CodePane* first = source_->isHidden() ? sass_ : lastUsed_;
-                                  if (!first->find(search_->text(), forwards))
-                                      (first == sass_ ? source_ : sass_)->find(search_->text(), forwards);
-                              })),
-      editorButton_(
-          makeToolButton("Open in Editor", "Open this line in your editor (Ctrl+E)", [this] { openInEditor(); })) {
+    : LaunchView(document), files_(makeComboBox("Source file", 14)),
+      hotspots_(makeComboBox("Hotspots", 30)),
+      search_(new SearchField(
+          "Find", this,
+          [this](bool forwards) {
+              CodePane* first = source_->isHidden() ? sass_ : lastUsed_;
+              if (!first->find(search_->text(), forwards)) {
+                  (first == sass_ ? source_ : sass_)->find(search_->text(), forwards);
+              }
+          })),
+      editorButton_(makeToolButton("Open in Editor", "Open this line in your editor (Ctrl+E)",
+                                   [this] { openInEditor(); })) {
     notice_->setObjectName("Source notice");
     makeColumn(notice_, 8);
     auto* splitter = new QSplitter;
@@ -60,8 +70,10 @@ SourceView::SourceView(Document& document)
     sass_->header()->moveSection(CodeModel::Code, CodeModel::Shared);
     auto* column = makeColumn(content(), 0, 0);
     column->addLayout(makeRow(
-        {files_, hotspots_, makeToolButton("Previous", "Previous hotspot (Shift+F8)", [this] { stepHotspot(-1); }),
-         makeToolButton("Next", "Next hotspot (F8)", [this] { stepHotspot(1); }), nullptr, search_, editorButton_},
+        {files_, hotspots_,
+         makeToolButton("Previous", "Previous hotspot (Shift+F8)", [this] { stepHotspot(-1); }),
+         makeToolButton("Next", "Next hotspot (F8)", [this] { stepHotspot(1); }), nullptr, search_,
+         editorButton_},
         3));
     column->addWidget(notice_);
     column->addWidget(splitter, 1);
@@ -83,16 +95,22 @@ void SourceView::connectPanes() {
         lastUsed_ = sass_;
         document_.selectRow(line);
     };
-    for (auto* pane : {source_, sass_})
+    for (auto* pane : {source_, sass_}) {
         connect(pane, &QTreeView::activated, this, [this, pane] { activate(*pane); });
+    }
     connect(hotspots_, &QComboBox::activated, this, [this] { stepHotspot(0); });
     connect(files_, &QComboBox::activated, this, [this] {
         showFile(files_->currentData().toString().toStdString());
         std::vector<std::size_t> rows;
-        for (std::size_t row = 0; row < profile().rows.size(); ++row)
-            if (locationIn(profile().rows[row], file_.path)) rows.push_back(row);
+        for (std::size_t row = 0; row < profile().rows.size(); ++row) {
+            if (locationIn(profile().rows[row], file_.path)) {
+                rows.push_back(row);
+            }
+        }
         const QScopedValueRollback keep(keepsFile_, true);
-        if (!rows.empty()) document_.selectRow(mostTelling(profile(), rows));
+        if (!rows.empty()) {
+            document_.selectRow(mostTelling(profile(), rows));
+        }
     });
 }
 
@@ -100,27 +118,36 @@ void SourceView::load() {
     file_ = {};
     source_->code().showInstructions(nullptr);
     sass_->code().showInstructions(document_.launch());
-    if (explainNoLaunch()) return;
-    if (profile().rows.empty())
-        return offerAnalysis(profile().outcomes.empty() ? "Only the timeline was recorded for this launch"
-                                                        : "This launch has no code to show",
-                             "Source lines, SASS and their figures come from the analysis passes.", analysisPasses);
+    if (explainNoLaunch()) {
+        return;
+    }
+    if (profile().rows.empty()) {
+        return offerAnalysis(
+            profile().outcomes.empty() ? "Only the timeline was recorded for this launch"
+                                       : "This launch has no code to show",
+            "Source lines, SASS and their figures come from the analysis passes.", analysisPasses);
+    }
     std::set<std::string> paths;
-    for (const auto& function : profile().functions)
-        for (const auto& location : function->locations) paths.insert(location.file);
+    for (const auto& function : profile().functions) {
+        for (const auto& location : function->locations) {
+            paths.insert(location.file);
+        }
+    }
     files_->clear();
     for (const auto& path : paths) {
         files_->addItem(qs(fs::path(path).filename().string()), qs(path));
         files_->setItemData(files_->count() - 1, plainTip(qs(path)), Qt::ToolTipRole);
     }
-    for (QWidget* needsLines : std::initializer_list<QWidget*>{files_, source_, editorButton_})
+    for (QWidget* needsLines : std::initializer_list<QWidget*>{files_, source_, editorButton_}) {
         needsLines->setHidden(paths.empty());
+    }
     setFocusProxy(paths.empty() ? sass_ : source_);
     listHotspots();
-    if (paths.empty())
+    if (paths.empty()) {
         showNotice();
-    else
+    } else {
         showFile(*paths.begin());
+    }
     showContent();
 }
 
@@ -132,22 +159,26 @@ void SourceView::listHotspots() {
         return static_cast<double>(sampled ? figures.samples : figures.executions);
     };
     hotspots_->clear();
-    for (const auto* line :
-         facts.heaviestLines([&](const LineFigures& each) { return weigh(each.figures); }, longestList)) {
+    for (const auto* line : facts.heaviestLines(
+             [&](const LineFigures& each) { return weigh(each.figures); }, longestList)) {
         const auto row = mostTelling(facts.profile, line->rows);
         hotspots_->addItem(
             qs(fmt::format("{}: {} of {}",
-                           line->location ? describe(*line->location) : linkTo(facts.profile, row).text,
+                           line->location ? describe(*line->location)
+                                          : linkTo(facts.profile, row).text,
                            formatPercent(ratio(weigh(line->figures), weigh(facts.total))),
                            sampled ? "samples" : "instructions")),
             qulonglong{row});
     }
     hotspots_->setEnabled(hotspots_->count() > 0);
-    hotspots_->setPlaceholderText(hotspots_->count() > 0 ? "Hotspots" : "Hotspots need the samples pass");
+    hotspots_->setPlaceholderText(hotspots_->count() > 0 ? "Hotspots"
+                                                         : "Hotspots need the samples pass");
 }
 
 void SourceView::stepHotspot(int by) {
-    if (!document_.launch() || profile().rows.empty() || hotspots_->count() == 0) return;
+    if (!document_.launch() || profile().rows.empty() || hotspots_->count() == 0) {
+        return;
+    }
     const int from = hotspots_->currentIndex();
     const int to = from < 0 ? 0 : (from + by + hotspots_->count()) % hotspots_->count();
     document_.selectRow(hotspots_->itemData(to).toULongLong());
@@ -156,7 +187,9 @@ void SourceView::stepHotspot(int by) {
 void SourceView::showFile(const std::string& path) {
     const auto& sources = document_.open()->session.sources;
     file_ = sources.contains(path) ? sources.at(path) : SourceFile{path};
-    if (!file_.text) findSource(file_, {}); // for this view alone: the session does not get it
+    if (!file_.text) {
+        findSource(file_, {}); // for this view alone: the session does not get it
+    }
     files_->setCurrentIndex(files_->findData(qs(path)));
     source_->code().showFile(document_.launch(), file_);
     source_->setColumnHidden(CodeModel::Executed, true);
@@ -167,27 +200,39 @@ void SourceView::showNotice() {
     clearLayout(notice_->layout());
     auto diagnosis = explain(*profile().functions.front());
     const bool aboutFile = !diagnosis && !file_.path.empty();
-    if (aboutFile) diagnosis = explain(file_);
-    for (const auto& finding : document_.launch()->findings)
-        if (!diagnosis && finding.rule == "source-mapping" && finding.severity == Severity::Problem)
+    if (aboutFile) {
+        diagnosis = explain(file_);
+    }
+    for (const auto& finding : document_.launch()->findings) {
+        if (!diagnosis && finding.rule == "source-mapping" &&
+            finding.severity == Severity::Problem) {
             diagnosis = {finding.title, finding.explanation, finding.advice, finding.snippet};
+        }
+    }
     notice_->setVisible(diagnosis.has_value());
-    if (!diagnosis) return;
+    if (!diagnosis) {
+        return;
+    }
     auto* title = makeHeading(qs(diagnosis->title));
     title->setStyleSheet("color: " + colour::warning().name());
     auto& column = *static_cast<QBoxLayout*>(notice_->layout());
     column.addWidget(title);
     column.addWidget(makeLabel(qs(diagnosis->cause + " " + diagnosis->cure)));
-    if (!diagnosis->flag.empty()) column.addWidget(makeCopyField(qs(diagnosis->flag)), 0, Qt::AlignLeft);
-    if (aboutFile && !file_.text && file_.state != SourceState::Toolkit)
+    if (!diagnosis->flag.empty()) {
+        column.addWidget(makeCopyField(qs(diagnosis->flag)), 0, Qt::AlignLeft);
+    }
+    if (aboutFile && !file_.text && file_.state != SourceState::Toolkit) {
         column.addWidget(makeButton("Locate File…", [this] { locateFile(); }), 0, Qt::AlignLeft);
+    }
 }
 
 void SourceView::locateFile() {
     const std::string compiled = file_.path;
-    const QString actual =
-        QFileDialog::getOpenFileName(this, "Where is " + qs(fs::path(compiled).filename().string()) + "?");
-    if (actual.isEmpty()) return;
+    const QString actual = QFileDialog::getOpenFileName(
+        this, "Where is " + qs(fs::path(compiled).filename().string()) + "?");
+    if (actual.isEmpty()) {
+        return;
+    }
     try {
         rememberMove(compiled, actual.toStdString());
     } catch (const std::exception& error) {
@@ -201,21 +246,29 @@ void SourceView::chooseSourceLine(int line) {
     lastUsed_ = source_;
     const auto rows = source_->code().rowsOf(line);
     const QScopedValueRollback keep(keepsFile_, true);
-    if (!rows.empty()) return document_.selectRow(mostTelling(profile(), rows));
+    if (!rows.empty()) {
+        return document_.selectRow(mostTelling(profile(), rows));
+    }
     sass_->code().setRelated({});
     sass_->showLine(-1);
     clearLayout(footer_);
-    footer_->addWidget(makeMutedLabel(QString("Line %1 has no instructions in this kernel.").arg(line + 1)));
+    footer_->addWidget(
+        makeMutedLabel(QString("Line %1 has no instructions in this kernel.").arg(line + 1)));
 }
 
 void SourceView::followRow() {
     clearLayout(footer_);
-    if (!document_.row()) return;
+    if (!document_.row()) {
+        return;
+    }
     const std::size_t index = *document_.row();
     const InstructionRow& row = profile().rows[index];
-    if (!keepsFile_ && row.location() && row.location()->file != file_.path) showFile(row.location()->file);
+    if (!keepsFile_ && row.location() && row.location()->file != file_.path) {
+        showFile(row.location()->file);
+    }
     const Location* here = locationIn(row, file_.path);
-    const auto together = here ? source_->code().rowsOf(here->line - 1) : std::vector<std::size_t>{};
+    const auto together =
+        here ? source_->code().rowsOf(here->line - 1) : std::vector<std::size_t>{};
     source_->showLine(here ? here->line - 1 : -1);
     sass_->code().setRelated({together.begin(), together.end()});
     sass_->showLine(static_cast<int>(index));
@@ -224,9 +277,10 @@ void SourceView::followRow() {
     for (int i = 0; i < hotspots_->count(); ++i) {
         const std::size_t listed = hotspots_->itemData(i).toULongLong();
         const Location* there = profile().rows[listed].location();
-        if (listed == index ||
-            (there && row.location() && there->file == row.location()->file && there->line == row.location()->line))
+        if (listed == index || (there && row.location() && there->file == row.location()->file &&
+                                there->line == row.location()->line)) {
             hotspot = i;
+        }
     }
     hotspots_->setCurrentIndex(hotspot);
     describeRow(row);
@@ -234,16 +288,23 @@ void SourceView::followRow() {
 
 void SourceView::describeRow(const InstructionRow& row) {
     Links links;
-    for (const Location* place : row.function->callChain(*row.instruction))
-        links.emplace_back((links.empty() ? "" : "inlined at ") + qs(describe(*place)), [this, place] {
-            if (place->file != file_.path) showFile(place->file);
-            source_->showLine(place->line - 1);
-        });
-    if (row.instruction->target >= 0)
+    for (const Location* place : row.function->callChain(*row.instruction)) {
+        links.emplace_back((links.empty() ? "" : "inlined at ") + qs(describe(*place)),
+                           [this, place] {
+                               if (place->file != file_.path) {
+                                   showFile(place->file);
+                               }
+                               source_->showLine(place->line - 1);
+                           });
+    }
+    if (row.instruction->target >= 0) {
         links.emplace_back(qs(fmt::format("Jump to 0x{:x}", row.instruction->target)),
                            [this] { activate(*sass_); });
-    if (!row.sites.empty())
-        links.emplace_back("Show the lanes", [this] { Q_EMIT document_.viewWanted(ViewId::BankMap); });
+    }
+    if (!row.sites.empty()) {
+        links.emplace_back("Show the lanes",
+                           [this] { Q_EMIT document_.viewWanted(ViewId::BankMap); });
+    }
     if (row.function != profile().functions.front().get()) {
         auto* name = makeMutedLabel("In " + qs(shortName(demangle(row.function->symbol))));
         name->setWordWrap(false);
@@ -255,27 +316,35 @@ void SourceView::describeRow(const InstructionRow& row) {
 
 /// Enter follows a jump, or shows the lanes of an access.
 void SourceView::activate(const CodePane& pane) {
-    if (!document_.row() || !sass_->currentIndex().isValid()) return;
+    if (!document_.row() || !sass_->currentIndex().isValid()) {
+        return;
+    }
     const auto& rows = profile().rows;
     const InstructionRow& row = rows[*document_.row()];
     const auto target = std::ranges::find_if(rows, [&](const InstructionRow& other) {
         return other.function == row.function &&
                static_cast<int>(other.instruction->offset) == row.instruction->target;
     });
-    if (&pane == sass_ && target != rows.end())
+    if (&pane == sass_ && target != rows.end()) {
         document_.selectRow(target - rows.begin());
-    else if (!row.sites.empty())
+    } else if (!row.sites.empty()) {
         Q_EMIT document_.viewWanted(ViewId::BankMap);
+    }
 }
 
 void SourceView::openInEditor() {
-    if (file_.path.empty()) return;
+    if (file_.path.empty()) {
+        return;
+    }
     SourceFile local{file_.path, file_.compiledSize, file_.compiledTime};
     findSource(local, {fs::path(file_.foundAt).parent_path(), examplesFolder()});
-    if (!local.text)
+    if (!local.text) {
         return showError(this, "The file is not on this machine",
-                         qs(file_.path) + " was not found. The text that is shown is the session's copy.");
-    openEditor(this, qs(fs::absolute(local.foundAt).string()), std::max(1, source_->currentIndex().row() + 1));
+                         qs(file_.path) +
+                             " was not found. The text that is shown is the session's copy.");
+    }
+    openEditor(this, qs(fs::absolute(local.foundAt).string()),
+               std::max(1, source_->currentIndex().row() + 1));
 }
 
 } // namespace wg::ui

@@ -27,18 +27,22 @@ QWidget* makeChoice(const QString& title, const QString& text, Action action) {
 void listRecent(QBoxLayout& list, Workspace& workspace) {
     clearLayout(&list);
     const auto folders = abandonedFolders();
-    if (!folders.empty()) list.addWidget(makeHeading("Recordings that were cut off", 1.1));
+    if (!folders.empty()) {
+        list.addWidget(makeHeading("Recordings that were cut off", 1.1));
+    }
     for (const auto& folder : folders) {
-        auto* link = makeLinks(
-            {{"Recover " + qs(folder.stem().string()), [&workspace, folder] { workspace.recover(folder); }}});
+        auto* link = makeLinks({{"Recover " + qs(folder.stem().string()),
+                                 [&workspace, folder] { workspace.recover(folder); }}});
         link->setToolTip(plainTip(qs(folder.string())));
         list.addWidget(link);
     }
     list.addWidget(makeHeading("Recent sessions", 1.1));
-    if (Workspace::recentFiles().isEmpty())
+    if (Workspace::recentFiles().isEmpty()) {
         list.addWidget(makeMutedLabel("Those that you open or save appear here."));
+    }
     for (const auto& path : Workspace::recentFiles()) {
-        auto* link = makeLinks({{QFileInfo(path).fileName(), [&workspace, path] { workspace.openAny(path); }}});
+        auto* link = makeLinks(
+            {{QFileInfo(path).fileName(), [&workspace, path] { workspace.openAny(path); }}});
         link->setToolTip(plainTip(path));
         list.addWidget(link);
     }
@@ -55,16 +59,18 @@ StartPage::StartPage(Workspace& workspace) {
     icon->setPixmap(QIcon(":/icons/warpglass.svg").pixmap(QSize(56, 56), devicePixelRatio()));
     auto *titles = new QWidget, *choices = new QWidget, *recent = new QWidget, *page = new QWidget;
     makeColumn(titles, 6)->addWidget(makeHeading("Warpglass", 2.2));
-    titles->layout()->addWidget(makeMutedLabel("Which line of your CUDA code is slow, why, and what to change."));
+    titles->layout()->addWidget(
+        makeMutedLabel("Which line of your CUDA code is slow, why, and what to change."));
     makeColumn(choices, 0, 16)
         ->addWidget(makeChoice("&Profile a Program…", "Run it, and see its timeline and findings.",
                                [&workspace] { workspace.chooseProgram(); }));
     choices->layout()->addWidget(
-        makeChoice("&Open a Session…", "Ours, or a file of nvprof, Nsight Systems or PyTorch. No GPU is needed.",
+        makeChoice("&Open a Session…",
+                   "Ours, or a file of nvprof, Nsight Systems or PyTorch. No GPU is needed.",
                    [&workspace] { workspace.chooseSession(); }));
-    choices->layout()->addWidget(makeChoice("Take the &Tour",
-                                            "Small kernels with classic faults, beside their cures.",
-                                            [&workspace] { workspace.openTour(); }));
+    choices->layout()->addWidget(
+        makeChoice("Take the &Tour", "Small kernels with classic faults, beside their cures.",
+                   [&workspace] { workspace.openTour(); }));
     auto* list = makeColumn(recent, 6, 6);
     auto* machine = makeMutedLabel("You can also drop a program or a session on this window.");
 
@@ -82,12 +88,15 @@ StartPage::StartPage(Workspace& workspace) {
     page->setFixedWidth(46 * fontMetrics().height());
     setLayout(makeRow({nullptr, page, nullptr}));
 
-    connect(&workspace, &Workspace::recentFilesChanged, this, [list, &workspace] { listRecent(*list, workspace); });
+    connect(&workspace, &Workspace::recentFilesChanged, this,
+            [list, &workspace] { listRecent(*list, workspace); });
     listRecent(*list, workspace);
     checking_.run([] { return runForOutput(installationRoot() / "bin/warpglass", {"doctor"}); },
                   [machine](const ProcessOutput& doctor) {
                       const auto lines = splitLines(trim(doctor.text));
-                      if (lines.empty() || doctor.status == 0) return;
+                      if (lines.empty() || doctor.status == 0) {
+                          return;
+                      }
                       machine->setText(machine->text() + "\n" + qs(lines.back()) +
                                        " Help > Check This Machine says why.");
                   });

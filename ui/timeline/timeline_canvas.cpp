@@ -17,7 +17,8 @@ constexpr double shortestSpan = 50;
 
 /// How far the view may go: all events, and a little room on both sides.
 std::pair<double, double> limitsOf(const Timeline& timeline) {
-    const double room = std::max(shortestSpan, 0.02 * static_cast<double>(timeline.whole.duration()));
+    const double room =
+        std::max(shortestSpan, 0.02 * static_cast<double>(timeline.whole.duration()));
     return {static_cast<double>(timeline.whole.start) - room,
             static_cast<double>(timeline.whole.duration()) + 2 * room};
 }
@@ -37,7 +38,9 @@ TimelineCanvas::TimelineCanvas(Document& document) : document_(document) {
         showInterval(interval, 0.25);
     });
     connect(horizontalScrollBar(), &QScrollBar::actionTriggered, this, [this] {
-        if (!scene_) return;
+        if (!scene_) {
+            return;
+        }
         const auto [first, length] = limitsOf(scene_->timeline());
         scene_->start = first + length * horizontalScrollBar()->sliderPosition() / scrollSteps;
     });
@@ -47,34 +50,43 @@ void TimelineCanvas::load() {
     drag_.reset();
     scene_ = document_.open() ? std::make_unique<TimelineScene>(document_.open(), font()) : nullptr;
     verticalScrollBar()->setValue(0);
-    if (scene_) showInterval(scene_->timeline().gpuWork);
+    if (scene_) {
+        showInterval(scene_->timeline().gpuWork);
+    }
 }
 
 void TimelineCanvas::followSelection() {
     linking_.cancel();
-    if (!scene_) return;
+    if (!scene_) {
+        return;
+    }
     TimelineScene& scene = *scene_;
     scene.selected = document_.selectedEvent();
     scene.linked.clear();
     viewport()->update();
-    if (!scene.selected) return;
+    if (!scene.selected) {
+        return;
+    }
     const Event& event = scene.trace().events[*scene.selected];
-    if (scene.xOf(event.end) < scene.labelWidth() || scene.xOf(event.start) > scene.size.width())
+    if (scene.xOf(event.end) < scene.labelWidth() || scene.xOf(event.start) > scene.size.width()) {
         setView(static_cast<double>(event.start) - scene.span / 3, scene.span);
-    if (const auto place = scene.placeOf(*scene.selected, scene.selectedStrip); place && isVisible()) {
+    }
+    if (const auto place = scene.placeOf(*scene.selected, scene.selectedStrip);
+        place && isVisible()) {
         scene.selectedStrip = place->strip;
         const int top = static_cast<int>(place->strip) * scene.stripHeight();
-        verticalScrollBar()->setValue(std::min(
-            top, std::max(scene.scroll, top + scene.stripHeight() + scene.rulerHeight() - scene.size.height())));
+        verticalScrollBar()->setValue(
+            std::min(top, std::max(scene.scroll, top + scene.stripHeight() + scene.rulerHeight() -
+                                                     scene.size.height())));
     }
-    linking_.run(
-        [open = document_.open(), index = *scene.selected] { return correlatedEvents(open->session.trace, index); },
-        [this](std::vector<EventIndex> linked) {
-            constexpr std::size_t mostArrows = 64;
-            linked.resize(std::min(linked.size(), mostArrows));
-            scene_->linked = std::move(linked);
-            viewport()->update();
-        });
+    linking_.run([open = document_.open(),
+                  index = *scene.selected] { return correlatedEvents(open->session.trace, index); },
+                 [this](std::vector<EventIndex> linked) {
+                     constexpr std::size_t mostArrows = 64;
+                     linked.resize(std::min(linked.size(), mostArrows));
+                     scene_->linked = std::move(linked);
+                     viewport()->update();
+                 });
 }
 
 void TimelineCanvas::setView(double start, double span) {
@@ -89,7 +101,8 @@ void TimelineCanvas::setView(double start, double span) {
     horizontalScrollBar()->setSingleStep(std::max(1, page / 10));
     horizontalScrollBar()->setValue(static_cast<int>(scrollSteps * (scene.start - first) / length));
     const int room = scene.size.height() - scene.rulerHeight();
-    verticalScrollBar()->setRange(0, static_cast<int>(scene.strips().size()) * scene.stripHeight() - room);
+    verticalScrollBar()->setRange(0, static_cast<int>(scene.strips().size()) * scene.stripHeight() -
+                                         room);
     verticalScrollBar()->setMinimum(0);
     verticalScrollBar()->setPageStep(room);
     verticalScrollBar()->setSingleStep(scene.stripHeight());
@@ -102,37 +115,50 @@ void TimelineCanvas::showInterval(Interval interval, double margin) {
 }
 
 void TimelineCanvas::zoomAt(double time, double factor) {
-    const double span = std::clamp(scene_->span / factor, shortestSpan, limitsOf(scene_->timeline()).second);
+    const double span =
+        std::clamp(scene_->span / factor, shortestSpan, limitsOf(scene_->timeline()).second);
     setView(time - (time - scene_->start) * span / scene_->span, span);
 }
 
 void TimelineCanvas::zoomBy(double factor) {
     double centre = scene_->start + scene_->span / 2;
-    if (scene_->selected)
+    if (scene_->selected) {
         if (const auto time = static_cast<double>(scene_->trace().events[*scene_->selected].start);
-            std::abs(time - centre) < scene_->span / 2)
+            std::abs(time - centre) < scene_->span / 2) {
             centre = time;
+        }
+    }
     zoomAt(centre, factor);
 }
 
 void TimelineCanvas::zoomToSelection() {
-    if (scene_->measured) return showInterval(*scene_->measured, 0.1);
-    if (!scene_->selected) return;
+    if (scene_->measured) {
+        return showInterval(*scene_->measured, 0.1);
+    }
+    if (!scene_->selected) {
+        return;
+    }
     const Event& event = scene_->trace().events[*scene_->selected];
     showInterval({event.start, event.end}, 1);
 }
 
 void TimelineCanvas::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(viewport());
-    if (scene_) scene_->paint(painter, palette());
+    if (scene_) {
+        scene_->paint(painter, palette());
+    }
 }
 
 void TimelineCanvas::resizeEvent(QResizeEvent* /*event*/) {
-    if (scene_) setView(scene_->start, scene_->span);
+    if (scene_) {
+        setView(scene_->start, scene_->span);
+    }
 }
 
 void TimelineCanvas::scrollContentsBy(int /*dx*/, int /*dy*/) {
-    if (scene_) scene_->scroll = verticalScrollBar()->value();
+    if (scene_) {
+        scene_->scroll = verticalScrollBar()->value();
+    }
     viewport()->update();
 }
 
@@ -140,54 +166,71 @@ QString TimelineCanvas::describe(EventIndex index) const {
     const Event& event = scene_->trace().events[index];
     const Series& series = scene_->trace().seriesOf(event);
     std::string text = labelOf(series) + "\n" + formatTime(event.duration());
-    if (series.kind == EventKind::Kernel)
+    if (series.kind == EventKind::Kernel) {
         text += fmt::format(", launch {}\n{}", index + 1, describeShape(series.shape));
-    else if (memoryChange(scene_->trace(), event) != 0)
+    } else if (memoryChange(scene_->trace(), event) != 0) {
         text = series.name + " of " + formatBytes(event.value);
-    else if (isGpuWork(series.kind))
+    } else if (isGpuWork(series.kind)) {
         text += fmt::format(", {} at {}", formatBytes(event.value),
                             formatRate(ratio(event.value * 1e9, event.duration())));
+    }
     return qs(text);
 }
 
 bool TimelineCanvas::viewportEvent(QEvent* event) {
-    if (event->type() != QEvent::ToolTip || !scene_) return QAbstractScrollArea::viewportEvent(event);
+    if (event->type() != QEvent::ToolTip || !scene_) {
+        return QAbstractScrollArea::viewportEvent(event);
+    }
     const auto& help = *static_cast<QHelpEvent*>(event);
     QString text;
-    if (const auto index = scene_->eventAt(help.pos()))
+    if (const auto index = scene_->eventAt(help.pos())) {
         text = describe(*index);
-    else if (const auto strip = scene_->stripAt(help.y()); strip && help.x() < scene_->labelWidth())
+    } else if (const auto strip = scene_->stripAt(help.y());
+               strip && help.x() < scene_->labelWidth()) {
         text = qs(scene_->timeline().rows[scene_->strips()[*strip].row].label);
-    else if (const auto* memory = strip ? scene_->memoryOn(*strip) : nullptr)
+    } else if (const auto* memory = strip ? scene_->memoryOn(*strip) : nullptr) {
         text = qs(formatBytes(memory->peakBetween(std::llround(scene_->timeAt(help.x())),
                                                   std::llround(scene_->timeAt(help.x() + 1)))) +
                   " allocated");
-    else if (help.y() < scene_->rulerHeight())
+    } else if (help.y() < scene_->rulerHeight()) {
         text = "Drag here to measure a range";
-    QToolTip::showText(help.globalPos(), plainTip(text), viewport(), QRect(help.pos() - QPoint(2, 2), QSize(5, 5)));
+    }
+    QToolTip::showText(help.globalPos(), plainTip(text), viewport(),
+                       QRect(help.pos() - QPoint(2, 2), QSize(5, 5)));
     return true;
 }
 
 void TimelineCanvas::wheelEvent(QWheelEvent* event) {
-    if (!scene_ || event->position().x() < scene_->labelWidth()) return QAbstractScrollArea::wheelEvent(event);
+    if (!scene_ || event->position().x() < scene_->labelWidth()) {
+        return QAbstractScrollArea::wheelEvent(event);
+    }
     const QPointF notches = QPointF(event->angleDelta()) / 120;
-    if (event->modifiers().testFlag(Qt::ShiftModifier) || std::abs(notches.x()) > std::abs(notches.y()))
+    if (event->modifiers().testFlag(Qt::ShiftModifier) ||
+        std::abs(notches.x()) > std::abs(notches.y())) {
         setView(scene_->start - (notches.x() + notches.y()) * scene_->span / 10, scene_->span);
-    else
+    } else {
         zoomAt(scene_->timeAt(event->position().x()), std::pow(1.4, notches.y()));
+    }
 }
 
 void TimelineCanvas::mousePressEvent(QMouseEvent* event) {
-    if (!scene_ || event->button() != Qt::LeftButton) return;
+    if (!scene_ || event->button() != Qt::LeftButton) {
+        return;
+    }
     drag_ = Drag{event->pos(), scene_->start, scene_->scroll,
-                 event->pos().y() < scene_->rulerHeight() || event->modifiers().testFlag(Qt::ShiftModifier)};
+                 event->pos().y() < scene_->rulerHeight() ||
+                     event->modifiers().testFlag(Qt::ShiftModifier)};
 }
 
 void TimelineCanvas::mouseMoveEvent(QMouseEvent* event) {
-    if (!drag_) return;
+    if (!drag_) {
+        return;
+    }
     const QPoint moved = event->pos() - drag_->from;
     drag_->moved = drag_->moved || moved.manhattanLength() > 4;
-    if (!drag_->moved) return;
+    if (!drag_->moved) {
+        return;
+    }
     if (drag_->measures) {
         const Nanoseconds from = std::llround(scene_->timeAt(drag_->from.x())),
                           to = std::llround(scene_->timeAt(event->pos().x()));
@@ -202,8 +245,12 @@ void TimelineCanvas::mouseMoveEvent(QMouseEvent* event) {
 void TimelineCanvas::mouseReleaseEvent(QMouseEvent* event) {
     viewport()->unsetCursor();
     const auto drag = std::exchange(drag_, std::nullopt);
-    if (drag && drag->moved && drag->measures) measure(scene_->measured);
-    if (!drag || drag->moved) return;
+    if (drag && drag->moved && drag->measures) {
+        measure(scene_->measured);
+    }
+    if (!drag || drag->moved) {
+        return;
+    }
     measure({});
     const auto strip = scene_->stripAt(event->pos().y());
     if (const auto index = scene_->eventAt(event->pos())) {
@@ -216,20 +263,32 @@ void TimelineCanvas::mouseReleaseEvent(QMouseEvent* event) {
 }
 
 void TimelineCanvas::mouseDoubleClickEvent(QMouseEvent* event) {
-    if (scene_ && scene_->eventAt(event->pos())) zoomToSelection();
+    if (scene_ && scene_->eventAt(event->pos())) {
+        zoomToSelection();
+    }
 }
 
 void TimelineCanvas::step(int events, int strips) {
     const auto& all = scene_->strips();
-    const auto place = scene_->selected ? scene_->placeOf(*scene_->selected, scene_->selectedStrip) : std::nullopt;
-    if (!place) strips = 1;
-    const Nanoseconds time = place ? scene_->trace().events[*scene_->selected].start : std::llround(scene_->start);
-    for (std::size_t strip = place ? place->strip + strips : 0; strip < all.size(); strip += strips) {
-        if (!all[strip].lane) continue;
+    const auto place =
+        scene_->selected ? scene_->placeOf(*scene_->selected, scene_->selectedStrip) : std::nullopt;
+    if (!place) {
+        strips = 1;
+    }
+    const Nanoseconds time =
+        place ? scene_->trace().events[*scene_->selected].start : std::llround(scene_->start);
+    for (std::size_t strip = place ? place->strip + strips : 0; strip < all.size();
+         strip += strips) {
+        if (!all[strip].lane) {
+            continue;
+        }
         const auto lane = all[strip].lane->events();
-        const auto position =
-            strips == 0 ? place->position + events : all[strip].lane->nearest(time, INT64_MAX).value_or(SIZE_MAX);
-        if (position >= lane.size()) return;
+        const auto position = strips == 0
+                                  ? place->position + events
+                                  : all[strip].lane->nearest(time, INT64_MAX).value_or(SIZE_MAX);
+        if (position >= lane.size()) {
+            return;
+        }
         scene_->selectedStrip = strip;
         return document_.selectEvent(lane[position]);
     }
@@ -247,7 +306,9 @@ void TimelineCanvas::measureTo(Interval interval) {
 }
 
 void TimelineCanvas::keyPressEvent(QKeyEvent* event) {
-    if (!scene_) return QAbstractScrollArea::keyPressEvent(event);
+    if (!scene_) {
+        return QAbstractScrollArea::keyPressEvent(event);
+    }
     switch (event->key()) {
     case Qt::Key_Plus:
     case Qt::Key_Equal:
@@ -264,11 +325,14 @@ void TimelineCanvas::keyPressEvent(QKeyEvent* event) {
     case Qt::Key_Up: return step(0, -1);
     case Qt::Key_Down: return step(0, 1);
     case Qt::Key_L:
-        if (!scene_->linked.empty()) document_.selectEvent(scene_->linked.front());
+        if (!scene_->linked.empty()) {
+            document_.selectEvent(scene_->linked.front());
+        }
         break;
     case Qt::Key_M:
-        if (const auto index = scene_->selected)
+        if (const auto index = scene_->selected) {
             measureTo({scene_->trace().events[*index].start, scene_->trace().events[*index].end});
+        }
         break;
     case Qt::Key_Escape: measure({}); break;
     default: return QAbstractScrollArea::keyPressEvent(event);

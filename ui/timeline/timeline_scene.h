@@ -30,8 +30,12 @@ public:
     int plotWidth() const { return std::max(1, size.width() - labelWidth()); }
     double scale() const { return span / plotWidth(); } ///< Nanoseconds a pixel.
     double timeAt(double x) const { return start + (x - labelWidth()) * scale(); }
-    double xOf(Nanoseconds time) const { return labelWidth() + (static_cast<double>(time) - start) / scale(); }
-    int topOf(std::size_t strip) const { return rulerHeight() + static_cast<int>(strip) * stripHeight() - scroll; }
+    double xOf(Nanoseconds time) const {
+        return labelWidth() + (static_cast<double>(time) - start) / scale();
+    }
+    int topOf(std::size_t strip) const {
+        return rulerHeight() + static_cast<int>(strip) * stripHeight() - scroll;
+    }
     std::optional<std::size_t> stripAt(int y) const;
     std::optional<EventIndex> eventAt(QPoint point) const;
 
@@ -54,7 +58,8 @@ public:
     int scroll = 0;
     std::optional<EventIndex> selected;
     std::size_t selectedStrip = SIZE_MAX;
-    std::vector<EventIndex> linked; ///< The call that started the selection, or the work that it started.
+    std::vector<EventIndex>
+        linked; ///< The call that started the selection, or the work that it started.
     std::optional<Interval> measured;
 
 private:

@@ -6,22 +6,23 @@
 namespace wg::ui {
 
 TimelineView::TimelineView(Document& document)
-    : document_(document),
-      search_(new SearchField("Find a kernel, call or range", this, [this](bool forwards) { find(forwards); })) {
+    : document_(document), search_(new SearchField("Find a kernel, call or range", this,
+                                                   [this](bool forwards) { find(forwards); })) {
     auto* canvas = new TimelineCanvas(document);
     status_->setWordWrap(false);
     status_->setObjectName("Timeline status");
     status_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* column = makeColumn(content(), 0, 0);
-    column->addLayout(
-        makeRow({search_, status_, makeToolButton("−", "Zoom out (-)", [canvas] { canvas->zoomBy(0.5); }),
-                 makeToolButton("+", "Zoom in (+, or the wheel)", [canvas] { canvas->zoomBy(2); }),
-                 makeToolButton("Selection", "Zoom to the selection (F)", [canvas] { canvas->zoomToSelection(); }),
-                 makeToolButton("GPU Work", "Zoom to the GPU's work (G)",
-                                [canvas] { canvas->showInterval(canvas->scene()->timeline().gpuWork); }),
-                 makeToolButton("All", "Zoom to the whole run (Home)",
-                                [canvas] { canvas->showInterval(canvas->scene()->timeline().whole); })},
-                3));
+    column->addLayout(makeRow(
+        {search_, status_, makeToolButton("−", "Zoom out (-)", [canvas] { canvas->zoomBy(0.5); }),
+         makeToolButton("+", "Zoom in (+, or the wheel)", [canvas] { canvas->zoomBy(2); }),
+         makeToolButton("Selection", "Zoom to the selection (F)",
+                        [canvas] { canvas->zoomToSelection(); }),
+         makeToolButton("GPU Work", "Zoom to the GPU's work (G)",
+                        [canvas] { canvas->showInterval(canvas->scene()->timeline().gpuWork); }),
+         makeToolButton("All", "Zoom to the whole run (Home)",
+                        [canvas] { canvas->showInterval(canvas->scene()->timeline().whole); })},
+        3));
     static_cast<QBoxLayout*>(column->itemAt(0))->setStretchFactor(status_, 1);
     column->addWidget(canvas);
     setFocusProxy(canvas);
@@ -30,12 +31,13 @@ TimelineView::TimelineView(Document& document)
         searching_.cancel();
         status_->clear();
         const auto& open = document_.open();
-        if (!open)
+        if (!open) {
             showReason("No timeline yet", "It appears when the program has finished.");
-        else if (open->timeline.rows.empty())
+        } else if (open->timeline.rows.empty()) {
             showReason("Nothing was recorded", qs(join(open->session.recording.notes, "\n")));
-        else
+        } else {
             showContent();
+        }
     };
     connect(&document, &Document::sessionChanged, this, refresh);
     connect(&document, &Document::excerptChanged, this, &TimelineView::describeExcerpt);
@@ -44,13 +46,16 @@ TimelineView::TimelineView(Document& document)
 
 void TimelineView::describeExcerpt() {
     status_->clear();
-    if (!document_.excerpt()) return;
+    if (!document_.excerpt()) {
+        return;
+    }
     std::vector<std::string> parts;
-    for (const auto& [kind, one, many] :
-         {std::tuple{EventKind::Kernel, "kernel", "kernels"}, {EventKind::Copy, "copy", "copies"}}) {
+    for (const auto& [kind, one, many] : {std::tuple{EventKind::Kernel, "kernel", "kernels"},
+                                          {EventKind::Copy, "copy", "copies"}}) {
         KernelTime sum;
-        for (const auto& each : totalsByName(document_.excerpt()->summary.trace, {kind}))
+        for (const auto& each : totalsByName(document_.excerpt()->summary.trace, {kind})) {
             sum = {sum.launches + each.count, sum.total + each.total};
+        }
         parts.push_back(counted(sum.launches, one, many) +
                         (sum.launches > 0 ? " (" + formatTime(sum.total) + ")" : ""));
     }
@@ -59,8 +64,11 @@ void TimelineView::describeExcerpt() {
 
 void TimelineView::find(bool forwards) {
     status_->clear();
-    if (search_->text().isEmpty()) return;
-    searching_.run([open = document_.open(), text = search_->text().toStdString(), from = document_.selectedEvent(),
+    if (search_->text().isEmpty()) {
+        return;
+    }
+    searching_.run([open = document_.open(), text = search_->text().toStdString(),
+                    from = document_.selectedEvent(),
                     forwards] { return findEvent(open->session.trace, text, from, forwards); },
                    [this](std::optional<EventIndex> found) {
                        found ? document_.selectEvent(*found) : status_->setText("No match");

@@ -13,7 +13,9 @@ public:
     explicit TimelineView(Document& document);
 
     /// Null while no session is open.
-    const TimelineScene* scene() const { return dynamic_cast<TimelineCanvas*>(focusProxy())->scene(); }
+    const TimelineScene* scene() const {
+        return dynamic_cast<TimelineCanvas*>(focusProxy())->scene();
+    }
 
 private:
     void find(bool forwards);

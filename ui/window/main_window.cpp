@@ -36,7 +36,8 @@ Theme chosenTheme() {
 } // namespace
 
 MainWindow::MainWindow() {
-    // Left to adapt this limit, the allocator keeps 7 bytes an event of what opening a session has freed.
+    // Left to adapt this limit, the allocator keeps 7 bytes an event of what opening a session has
+    // freed.
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     applyTheme(chosenTheme());
     setWindowIcon(QIcon(":/icons/warpglass.svg"));
@@ -55,22 +56,30 @@ MainWindow::MainWindow() {
     addViewMenu();
     addHelpMenu();
     addStatusBar();
-    if (constexpr QSize roomy(1680, 1020); !restoreGeometry(QSettings().value("geometry").toByteArray())) {
+    if (constexpr QSize roomy(1680, 1020);
+        !restoreGeometry(QSettings().value("geometry").toByteArray())) {
         resize(screen()->availableSize().boundedTo(roomy));
-        if (size() != roomy && QGuiApplication::platformName() != "offscreen") setWindowState(Qt::WindowMaximized);
+        if (size() != roomy && QGuiApplication::platformName() != "offscreen") {
+            setWindowState(Qt::WindowMaximized);
+        }
     }
 
     connect(&document_, &Document::sessionChanged, this, &MainWindow::leaveStartPage);
     connect(&document_, &Document::viewWanted, this, &MainWindow::showView);
     connect(&document_, &Document::launchChanged, this, &MainWindow::refreshState);
     connect(&workspace_, &Workspace::stateChanged, this, &MainWindow::refreshState);
-    // While those two share a place, the one that has something to say about the selection comes to the front.
+    // While those two share a place, the one that has something to say about the selection comes to
+    // the front.
     connect(&document_, &Document::eventChanged, this, [this] {
         const auto event = document_.selectedEvent();
-        if (!event || !tabifiedDockWidgets(docks_[ViewId::Analysis]).contains(docks_[ViewId::Properties])) return;
+        if (!event ||
+            !tabifiedDockWidgets(docks_[ViewId::Analysis]).contains(docks_[ViewId::Properties])) {
+            return;
+        }
         if (*event >= document_.open()->session.trace.launchCount) {
             // Qt keeps a view that is behind another's tab outside the window.
-            raisedProperties_ = raisedProperties_ || !rect().intersects(docks_[ViewId::Properties]->geometry());
+            raisedProperties_ =
+                raisedProperties_ || !rect().intersects(docks_[ViewId::Properties]->geometry());
             docks_[ViewId::Properties]->raise();
         } else if (std::exchange(raisedProperties_, false)) {
             docks_[ViewId::Analysis]->raise();
@@ -83,7 +92,9 @@ MainWindow::MainWindow() {
 
 /// The views go before the document that they read.
 MainWindow::~MainWindow() {
-    for (const auto& [id, dock] : docks_) delete dock;
+    for (const auto& [id, dock] : docks_) {
+        delete dock;
+    }
     delete takeCentralWidget();
 }
 
@@ -115,11 +126,13 @@ void MainWindow::addViews() {
 /// A view with a tab needs no title bar too, unless the user is moving the views.
 void MainWindow::showTitlesOfLoneViews() {
     for (const auto& [id, dock] : docks_) {
-        const bool hasTab =
-            !unlocked_ && !dock->isFloating() &&
-            std::ranges::any_of(tabifiedDockWidgets(dock), [](QWidget* other) { return !other->isHidden(); });
+        const bool hasTab = !unlocked_ && !dock->isFloating() &&
+                            std::ranges::any_of(tabifiedDockWidgets(dock),
+                                                [](QWidget* other) { return !other->isHidden(); });
         QWidget* blank = dock->titleBarWidget();
-        if (hasTab == (blank != nullptr)) continue;
+        if (hasTab == (blank != nullptr)) {
+            continue;
+        }
         dock->setTitleBarWidget(hasTab ? new QWidget : nullptr);
         delete blank;
     }
@@ -139,18 +152,27 @@ void MainWindow::arrangeViews() {
                                       {Source, BankMap},
                                       {BankMap, Metrics},
                                       {Metrics, Compare},
-                                      {Compare, Output}})
+                                      {Compare, Output}}) {
         tabifyDockWidget(docks_[first], docks_[next]);
-    for (const auto& [id, dock] : docks_) dock->show();
-    for (const auto id : {Timeline, Analysis, Source}) docks_[id]->raise();
+    }
+    for (const auto& [id, dock] : docks_) {
+        dock->show();
+    }
+    for (const auto id : {Timeline, Analysis, Source}) {
+        docks_[id]->raise();
+    }
     const int analysisWidth =
         std::clamp(width() * 28 / 100, 24 * fontMetrics().height(), 34 * fontMetrics().height());
-    resizeDocks({docks_[Timeline], docks_[Analysis]}, {width() - analysisWidth, analysisWidth}, Qt::Horizontal);
-    resizeDocks({docks_[Timeline], docks_[Source]}, {height() * 41 / 100, height() * 51 / 100}, Qt::Vertical);
+    resizeDocks({docks_[Timeline], docks_[Analysis]}, {width() - analysisWidth, analysisWidth},
+                Qt::Horizontal);
+    resizeDocks({docks_[Timeline], docks_[Source]}, {height() * 41 / 100, height() * 51 / 100},
+                Qt::Vertical);
 }
 
 void MainWindow::leaveStartPage() {
-    if (!centralWidget()) return;
+    if (!centralWidget()) {
+        return;
+    }
     takeCentralWidget()->deleteLater();
     tools_->show();
     arrangeViews();
@@ -181,9 +203,11 @@ void MainWindow::addStatusBar() {
         refreshState();
         progress_->setRange(0, steps > 1 ? 2 * steps : 0);
         progress_->setValue(2 * step - 1);
-        activity_->setText(steps > 1 ? QString("Run %1 of %2: ").arg(step).arg(steps) + text : text);
+        activity_->setText(steps > 1 ? QString("Run %1 of %2: ").arg(step).arg(steps) + text
+                                     : text);
     };
-    connect(&workspace_, &Workspace::working, this, [report](const QString& text) { report(0, 0, text); });
+    connect(&workspace_, &Workspace::working, this,
+            [report](const QString& text) { report(0, 0, text); });
     connect(&workspace_.recorder(), &RecorderProcess::stepped, this, report);
 }
 
@@ -192,21 +216,32 @@ void MainWindow::refreshState() {
     const auto& open = document_.open();
     setWindowTitle(open ? workspace_.name() + "[*] – Warpglass" : "Warpglass[*]");
     setWindowModified(workspace_.isUnsaved());
-    for (auto* action : needIdle_) action->setEnabled(!busy);
-    for (auto* action : needSession_) action->setEnabled(open && !busy);
+    for (auto* action : needIdle_) {
+        action->setEnabled(!busy);
+    }
+    for (auto* action : needSession_) {
+        action->setEnabled(open && !busy);
+    }
     const bool canRun = open && !busy && !open->session.recording.command.program.empty();
-    for (auto* action : needProgram_) action->setEnabled(canRun);
+    for (auto* action : needProgram_) {
+        action->setEnabled(canRun);
+    }
     analyze_->setEnabled(canRun && document_.launch() && !document_.launch()->missing().empty());
     stop_->setEnabled(busy);
     progress_->setVisible(busy);
 
     QStringList warnings;
-    if (open && !busy)
-        for (const auto& warning : warningsOf(open->session.recording)) warnings << qs(warning);
+    if (open && !busy) {
+        for (const auto& warning : warningsOf(open->session.recording)) {
+            warnings << qs(warning);
+        }
+    }
     warnings_->setVisible(!warnings.isEmpty());
     activity_->setStyleSheet(warnings.isEmpty() ? "" : "color: " + colour::warning().name());
     activity_->setToolTip(plainTip(warnings.join('\n')));
-    if (!busy) activity_->setText(warnings.value(0));
+    if (!busy) {
+        activity_->setText(warnings.value(0));
+    }
     statusBar()->setVisible(busy || !warnings.isEmpty());
 }
 
@@ -222,20 +257,29 @@ void MainWindow::setTheme(Theme theme) {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     event->setAccepted(workspace_.confirmQuit());
-    if (!event->isAccepted()) return;
+    if (!event->isAccepted()) {
+        return;
+    }
     QSettings().setValue("geometry", saveGeometry());
-    if (!centralWidget()) QSettings().setValue("layout", saveState());
+    if (!centralWidget()) {
+        QSettings().setValue("layout", saveState());
+    }
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-    if (!workspace_.isBusy() && event->mimeData()->urls().value(0).isLocalFile()) event->acceptProposedAction();
+    if (!workspace_.isBusy() && event->mimeData()->urls().value(0).isLocalFile()) {
+        event->acceptProposedAction();
+    }
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
     // Later, so that no question is asked while the source of the drag waits.
     QStringList paths;
-    for (const auto& url : event->mimeData()->urls()) paths << url.toLocalFile();
-    QTimer::singleShot(0, this, [this, paths] { workspace_.openAny(paths.value(0), paths.mid(1)); });
+    for (const auto& url : event->mimeData()->urls()) {
+        paths << url.toLocalFile();
+    }
+    QTimer::singleShot(0, this,
+                       [this, paths] { workspace_.openAny(paths.value(0), paths.mid(1)); });
 }
 
 } // namespace wg::ui

@@ -17,8 +17,9 @@
 namespace wg::ui {
 namespace {
 
-constexpr auto readableFilter = "Sessions and other profilers' files (*.warpglass *.nvvp *.nvprof *.prof *.sql "
-                                "*.sqlite *.json *.gz);;All files (*)";
+constexpr auto readableFilter =
+    "Sessions and other profilers' files (*.warpglass *.nvvp *.nvprof *.prof *.sql "
+    "*.sqlite *.json *.gz);;All files (*)";
 
 int ask(QWidget* parent, const QString& text, QMessageBox::StandardButtons buttons,
         QMessageBox::StandardButton safest) {
@@ -26,7 +27,9 @@ int ask(QWidget* parent, const QString& text, QMessageBox::StandardButtons butto
     box.setTextFormat(Qt::PlainText);
     box.setText(text);
     box.setDefaultButton(safest);
-    if (auto* discard = box.button(QMessageBox::Discard)) discard->setText("&Discard");
+    if (auto* discard = box.button(QMessageBox::Discard)) {
+        discard->setText("&Discard");
+    }
     return box.exec();
 }
 
@@ -37,8 +40,8 @@ QString askSessionToOpen(QWidget* parent, const QString& title, const QString& n
 }
 
 QStringList askFilesToOpen(QWidget* parent, const QString& near) {
-    return QFileDialog::getOpenFileNames(parent, "Open (several files are merged)", QFileInfo(near).path(),
-                                         readableFilter);
+    return QFileDialog::getOpenFileNames(parent, "Open (several files are merged)",
+                                         QFileInfo(near).path(), readableFilter);
 }
 
 QString askWhereToSave(QWidget* parent, const QString& suggestion) {
@@ -46,8 +49,9 @@ QString askWhereToSave(QWidget* parent, const QString& suggestion) {
 }
 
 SaveAnswer askToSave(QWidget* parent, const QString& name) {
-    const int answer = ask(parent, name + " holds measurements that are not saved. Save them?",
-                           QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
+    const int answer =
+        ask(parent, name + " holds measurements that are not saved. Save them?",
+            QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
     return answer == QMessageBox::Save      ? SaveAnswer::Save
            : answer == QMessageBox::Discard ? SaveAnswer::Discard
                                             : SaveAnswer::Cancel;
@@ -57,12 +61,14 @@ bool askToDropBaselines(QWidget* parent, std::size_t count) {
     return ask(parent,
                qs(counted(count, "earlier run is", "earlier runs are")) +
                    " not saved. To keep one, cancel, and use Save Baseline in the Compare view.",
-               QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) == QMessageBox::Discard;
+               QMessageBox::Discard | QMessageBox::Cancel,
+               QMessageBox::Cancel) == QMessageBox::Discard;
 }
 
 bool askToStop(QWidget* parent) {
     return ask(parent, "The program is still being recorded. Stop it, and drop the recording?",
-               QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) == QMessageBox::Discard;
+               QMessageBox::Discard | QMessageBox::Cancel,
+               QMessageBox::Cancel) == QMessageBox::Discard;
 }
 
 bool askConsent(QWidget* parent, const QString& command) {
@@ -76,8 +82,9 @@ bool askConsent(QWidget* parent, const QString& command) {
     buttons->addButton("&Run It", QDialogButtonBox::AcceptRole)->setAutoDefault(false);
     buttons->button(QDialogButtonBox::Cancel)->setDefault(true);
     auto* column = makeColumn(&dialog, 14, 8);
-    column->addWidget(makeLabel("You did not record this session on this machine. Going on runs its command with "
-                                "your rights, so read it first."));
+    column->addWidget(
+        makeLabel("You did not record this session on this machine. Going on runs its command with "
+                  "your rights, so read it first."));
     column->addWidget(text);
     column->addWidget(buttons);
     QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
@@ -97,7 +104,9 @@ QString runBehindProgress(QWidget* parent, const QString& text, const std::funct
                        failure = why;
                        loop.quit();
                    });
-    if (background.isBusy()) loop.exec(QEventLoop::ExcludeUserInputEvents);
+    if (background.isBusy()) {
+        loop.exec(QEventLoop::ExcludeUserInputEvents);
+    }
     return failure;
 }
 

@@ -20,7 +20,8 @@ bool askToDropBaselines(QWidget* parent, std::size_t count);
 bool askToStop(QWidget* parent);
 bool askConsent(QWidget* parent, const QString& command);
 
-/// Runs `work` off the GUI thread while the window takes no input. Returns what it threw, if anything.
+/// Runs `work` off the GUI thread while the window takes no input. Returns what it threw, if
+/// anything.
 QString runBehindProgress(QWidget* parent, const QString& text, const std::function<void()>& work);
 
 } // namespace wg::ui

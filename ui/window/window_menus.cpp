@@ -50,29 +50,38 @@ void showText(QWidget* parent, const QString& title, const QString& text) {
 
 void MainWindow::addFileMenu() {
     auto* menu = menuBar()->addMenu("&File");
-    needIdle_ << menu->addAction("&Profile a Program…", QKeySequence::New, this, [this] {
-        workspace_.chooseProgram();
-    }) << menu->addAction("&Open Session…", QKeySequence::Open, this, [this] { workspace_.chooseSession(); });
+    needIdle_ << menu->addAction("&Profile a Program…", QKeySequence::New, this,
+                                 [this] { workspace_.chooseProgram(); })
+              << menu->addAction("&Open Session…", QKeySequence::Open, this,
+                                 [this] { workspace_.chooseSession(); });
     tools_->addActions(needIdle_);
     auto* recent = menu->addMenu("Open &Recent");
     connect(recent, &QMenu::aboutToShow, this, [this, recent] {
         recent->clear();
-        for (const auto& path : Workspace::recentFiles())
-            recent->addAction(QString(path).replace("&", "&&"), this, [this, path] { workspace_.openAny(path); });
-        if (recent->isEmpty()) recent->addAction("None yet")->setEnabled(false);
+        for (const auto& path : Workspace::recentFiles()) {
+            recent->addAction(QString(path).replace("&", "&&"), this,
+                              [this, path] { workspace_.openAny(path); });
+        }
+        if (recent->isEmpty()) {
+            recent->addAction("None yet")->setEnabled(false);
+        }
     });
     auto* cutOff = menu->addMenu("Reco&ver");
     connect(cutOff, &QMenu::aboutToShow, this, [this, cutOff] {
         cutOff->clear();
-        for (const auto& folder : abandonedFolders())
+        for (const auto& folder : abandonedFolders()) {
             cutOff->addAction(qs(folder.stem().string()).replace("&", "&&"), this,
                               [this, folder] { workspace_.recover(folder); });
-        if (cutOff->isEmpty()) cutOff->addAction("No recording was cut off")->setEnabled(false);
+        }
+        if (cutOff->isEmpty()) {
+            cutOff->addAction("No recording was cut off")->setEnabled(false);
+        }
     });
     needIdle_ << recent->menuAction() << cutOff->menuAction()
               << menu->addAction("Take the &Tour", this, [this] { workspace_.openTour(); });
     menu->addSeparator();
-    needSession_ << menu->addAction("&Save", QKeySequence::Save, this, [this] { workspace_.save(); });
+    needSession_ << menu->addAction("&Save", QKeySequence::Save, this,
+                                    [this] { workspace_.save(); });
     tools_->addActions(needSession_);
     needSession_ << menu->addAction("Save &As…", QKeySequence("Ctrl+Shift+S"), this,
                                     [this] { workspace_.saveAs(); });
@@ -86,12 +95,12 @@ void MainWindow::addRunMenu() {
     analyze_ = menu->addAction("Analyze This &Kernel", QKeySequence("Ctrl+K"), this, [this] {
         workspace_.analyze(document_.launch()->facts.id, document_.launch()->missing());
     });
-    needProgram_ << menu->addAction("Analyze &All Kernels", QKeySequence("Ctrl+Shift+K"), this, [this] {
-        workspace_.analyze(0, {analysisPasses.begin(), analysisPasses.end()});
-    });
+    needProgram_ << menu->addAction(
+        "Analyze &All Kernels", QKeySequence("Ctrl+Shift+K"), this,
+        [this] { workspace_.analyze(0, {analysisPasses.begin(), analysisPasses.end()}); });
     menu->addSeparator();
-    auto* again =
-        menu->addAction("&Run Again and Compare", QKeySequence("F5"), this, [this] { workspace_.runAgain(); });
+    auto* again = menu->addAction("&Run Again and Compare", QKeySequence("F5"), this,
+                                  [this] { workspace_.runAgain(); });
     needProgram_ << again;
     needSession_ << menu->addAction("Open &Baseline…", QKeySequence("Ctrl+B"), this,
                                     [this] { workspace_.chooseBaseline(); });
@@ -99,15 +108,17 @@ void MainWindow::addRunMenu() {
     stop_ = menu->addAction("&Stop", QKeySequence("Shift+F5"), this, [this] { workspace_.stop(); });
     tools_->addSeparator();
     tools_->addActions({analyze_, again, stop_});
-    for (auto* action : tools_->actions())
+    for (auto* action : tools_->actions()) {
         action->setToolTip(action->iconText() + " (" + action->shortcut().toString() + ")");
+    }
 }
 
 void MainWindow::addViewMenu() {
     auto* menu = menuBar()->addMenu("&View");
-    for (int number = 0; const auto& [id, dock] : docks_)
+    for (int number = 0; const auto& [id, dock] : docks_) {
         menu->addAction(dock->windowTitle(), QKeySequence(QString("Ctrl+%1").arg(++number)), this,
                         [this, id] { showView(id); });
+    }
     menu->addSeparator();
     const auto stepHotspot = [this](int by) {
         return [this, by] {
@@ -117,14 +128,17 @@ void MainWindow::addViewMenu() {
     };
     menu->addAction("&Next Hotspot", QKeySequence("F8"), this, stepHotspot(1));
     menu->addAction("&Previous Hotspot", QKeySequence("Shift+F8"), this, stepHotspot(-1));
-    menu->addAction("&Open in Editor", QKeySequence("Ctrl+E"), this, [this] { source_->openInEditor(); });
+    menu->addAction("&Open in Editor", QKeySequence("Ctrl+E"), this,
+                    [this] { source_->openInEditor(); });
     menu->addAction("&Editor…", this, [this] { chooseEditor(this); });
     menu->addSeparator();
     auto* themes = menu->addMenu("&Theme");
     auto* group = new QActionGroup(themes);
-    for (const auto& [name, theme] :
-         {std::pair{"Follow the D&esktop", Theme::Desktop}, {"&Light", Theme::Light}, {"&Dark", Theme::Dark}}) {
-        auto* action = group->addAction(themes->addAction(name, this, [this, theme] { setTheme(theme); }));
+    for (const auto& [name, theme] : {std::pair{"Follow the D&esktop", Theme::Desktop},
+                                      {"&Light", Theme::Light},
+                                      {"&Dark", Theme::Dark}}) {
+        auto* action =
+            group->addAction(themes->addAction(name, this, [this, theme] { setTheme(theme); }));
         action->setCheckable(true);
         action->setChecked(QSettings().value("theme").toInt() == static_cast<int>(theme));
     }
@@ -144,14 +158,16 @@ void MainWindow::addHelpMenu() {
     auto* menu = menuBar()->addMenu("&Help");
     menu->addAction("&Keys", QKeySequence("F1"), this, [this] { showText(this, "Keys", keys); });
     menu->addAction("&Check This Machine", this, [this] {
-        checking_.run([] { return runForOutput(installationRoot() / "bin/warpglass", {"doctor"}).text; },
-                      [this](const std::string& text) { showText(this, "This Machine", qs(trim(text))); });
+        checking_.run(
+            [] { return runForOutput(installationRoot() / "bin/warpglass", {"doctor"}).text; },
+            [this](const std::string& text) { showText(this, "This Machine", qs(trim(text))); });
     });
     menu->addAction("&About", this, [this] {
-        QMessageBox::about(this, "Warpglass",
-                           "Warpglass " + qs(version()) +
-                               ", a profiler for CUDA.\n\nIts source is under the MIT licence. "
-                               "This window links Qt Charts, and so is distributed under the GNU GPL, version 3.");
+        QMessageBox::about(
+            this, "Warpglass",
+            "Warpglass " + qs(version()) +
+                ", a profiler for CUDA.\n\nIts source is under the MIT licence. "
+                "This window links Qt Charts, and so is distributed under the GNU GPL, version 3.");
     });
 }
 

@@ -20,20 +20,25 @@ fs::path cutOffFolder() {
     return stateFolder() / "cut-off";
 }
 
-/// What names a job on another host must outlast the scratch folder. Returns the failure with its new place.
+/// What names a job on another host must outlast the scratch folder. Returns the failure with its
+/// new place.
 QString keepRemoteJob(const fs::path& output, QString failure) {
     const fs::path folder = output.string() + partialExtension;
-    if (std::error_code ignored; !fs::exists(folder / "remote", ignored)) return failure;
+    if (std::error_code ignored; !fs::exists(folder / "remote", ignored)) {
+        return failure;
+    }
     try {
         const Command command = loadSession(folder / "command", Events::Skip).recording.command;
         const fs::path kept =
-            cutOffFolder() / fmt::format("{}-{}{}{}", fs::path(command.arguments.at(0)).filename().string(),
-                                         uniqueName().substr(0, 4), sessionExtension, partialExtension);
+            cutOffFolder() /
+            fmt::format("{}-{}{}{}", fs::path(command.arguments.at(0)).filename().string(),
+                        uniqueName().substr(0, 4), sessionExtension, partialExtension);
         fs::create_directories(kept);
         fs::copy(folder, kept);
         PartialFolder::reopen(kept);
         PartialFolder::reopen(folder).remove();
-        return failure.section(" Fetch it with", 0, 0) + " Fetch it with File > Recover, now or after a restart.";
+        return failure.section(" Fetch it with", 0, 0) +
+               " Fetch it with File > Recover, now or after a restart.";
     } catch (const std::exception& error) {
         return failure + " Do that before you close this window. " + error.what();
     }
@@ -67,7 +72,9 @@ void Workspace::remember(const QString& path) {
 
 fs::path Workspace::newScratchFile() {
     try {
-        if (!scratch_) scratch_.emplace();
+        if (!scratch_) {
+            scratch_.emplace();
+        }
         return scratch_->path() / (std::to_string(++scratchFiles_) + sessionExtension);
     } catch (const std::exception& error) {
         showError(window_, "There is nowhere to record",
@@ -77,16 +84,22 @@ fs::path Workspace::newScratchFile() {
 }
 
 void Workspace::openAny(const QString& path, const QStringList& arguments) {
-    if (isBusy()) return;
+    if (isBusy()) {
+        return;
+    }
     const QFileInfo file(path);
-    if (file.isDir()) return recover(file.canonicalFilePath().toStdString());
-    const bool isProgram = file.exists() ? file.isFile() && file.isExecutable() && startsLikeProgram(path)
-                                         : !path.contains('/') && !path.contains('.');
-    if (isProgram)
+    if (file.isDir()) {
+        return recover(file.canonicalFilePath().toStdString());
+    }
+    const bool isProgram = file.exists()
+                               ? file.isFile() && file.isExecutable() && startsLikeProgram(path)
+                               : !path.contains('/') && !path.contains('.');
+    if (isProgram) {
         askToLaunch({file.exists() ? file.absoluteFilePath() : path, arguments,
                      path.startsWith('/') && arguments.isEmpty() ? "" : QDir::currentPath()});
-    else
+    } else {
         openFiles(QStringList{path} + arguments);
+    }
 }
 
 void Workspace::adoptUnnamed(const QString& name, bool unsaved) {
@@ -97,34 +110,56 @@ void Workspace::adoptUnnamed(const QString& name, bool unsaved) {
 }
 
 void Workspace::openFiles(const QStringList& paths) {
-    if (paths.isEmpty() || isBusy() || !confirmDrop()) return;
+    if (paths.isEmpty() || isBusy() || !confirmDrop()) {
+        return;
+    }
     const QFileInfo first(paths.front());
-    if (paths.size() == 1 && (!first.isReadable() || !first.isFile() || isSession(first.filePath().toStdString())))
+    if (paths.size() == 1 &&
+        (!first.isReadable() || !first.isFile() || isSession(first.filePath().toStdString()))) {
         return openSession(first.absoluteFilePath());
+    }
     std::vector<NamedFile> files;
-    for (const auto& path : paths) files.push_back({path.toStdString(), path.toStdString()});
+    for (const auto& path : paths) {
+        files.push_back({path.toStdString(), path.toStdString()});
+    }
     const fs::path session = newScratchFile();
-    if (session.empty()) return;
+    if (session.empty()) {
+        return;
+    }
     load(
         session, 0,
         [=, this] {
-            adoptUnnamed(first.fileName() + (paths.size() > 1 ? QString(" and %1 more").arg(paths.size() - 1) : ""),
+            adoptUnnamed(first.fileName() + (paths.size() > 1
+                                                 ? QString(" and %1 more").arg(paths.size() - 1)
+                                                 : ""),
                          false);
-            if (paths.size() == 1) remember(first.absoluteFilePath());
+            if (paths.size() == 1) {
+                remember(first.absoluteFilePath());
+            }
         },
         [this] { Q_EMIT document_.openedFromFile(); }, [=] { importFiles(files, "", session); });
 }
 
 void Workspace::recover(const fs::path& folder) {
-    if (isBusy() || !confirmDrop()) return;
+    if (isBusy() || !confirmDrop()) {
+        return;
+    }
     const bool hasPlace = folder.parent_path() != fs::weakly_canonical(cutOffFolder());
     const fs::path output = hasPlace ? fs::path(folder).replace_extension() : newScratchFile();
-    if (output.empty()) return;
-    runRecorder({"import", "--progress", qs(folder.string()), "-o", qs(output.string())}, {}, {}, [=, this] {
-        if (fs::exists(folder)) return;
-        if (hasPlace) return openSession(qs(output.string()));
-        load(output, 0, [=, this] { adoptUnnamed(qs(folder.stem().stem().string()), true); });
-    });
+    if (output.empty()) {
+        return;
+    }
+    runRecorder({"import", "--progress", qs(folder.string()), "-o", qs(output.string())}, {}, {},
+                [=, this] {
+                    if (fs::exists(folder)) {
+                        return;
+                    }
+                    if (hasPlace) {
+                        return openSession(qs(output.string()));
+                    }
+                    load(output, 0,
+                         [=, this] { adoptUnnamed(qs(folder.stem().stem().string()), true); });
+                });
     Q_EMIT working("Recovering the recording");
 }
 
@@ -149,25 +184,32 @@ LaunchSettings Workspace::settingsOfSession() const {
 void Workspace::askToLaunch(const LaunchSettings& initial) {
     auto* dialog = new LaunchDialog(initial, window_);
     connect(dialog, &QDialog::finished, this, [this, dialog](int result) {
-        if (result == QDialog::Accepted && confirmDrop()) record(dialog->settings(), false);
+        if (result == QDialog::Accepted && confirmDrop()) {
+            record(dialog->settings(), false);
+        }
         dialog->deleteLater();
     });
     dialog->open();
 }
 
 void Workspace::openTour() {
-    if (isBusy() || !confirmDrop()) return;
+    if (isBusy() || !confirmDrop()) {
+        return;
+    }
     const auto findTour = []() -> fs::path {
-        if (runForOutput(installationRoot() / "bin/warpglass", {"doctor"}).status != 0) return {};
+        if (runForOutput(installationRoot() / "bin/warpglass", {"doctor"}).status != 0) {
+            return {};
+        }
         return examplesFolder() / (cudaInUse() == Cuda::V12 ? "tour-12" : "tour");
     };
     loading_.run(
         findTour,
         [this](const fs::path& program) {
-            if (!program.empty())
+            if (!program.empty()) {
                 record({qs(program.string()), {}, qs(examplesFolder().string())}, false);
-            else
+            } else {
                 openSession(qs((examplesFolder() / "tour.warpglass").string()), true);
+            }
         },
         [this](const QString& why) {
             Q_EMIT stateChanged();
@@ -180,9 +222,12 @@ void Workspace::openSession(const QString& path, bool isTour) {
     load(
         path.toStdString(), 0,
         [this, path, isTour] {
-            adoptUnnamed(isTour ? "The tour (a recording: this machine cannot record)" : QFileInfo(path).fileName(),
+            adoptUnnamed(isTour ? "The tour (a recording: this machine cannot record)"
+                                : QFileInfo(path).fileName(),
                          false);
-            if (!isTour) remember(savedPath_ = path);
+            if (!isTour) {
+                remember(savedPath_ = path);
+            }
         },
         [this] { Q_EMIT document_.openedFromFile(); });
 }
@@ -191,7 +236,9 @@ void Workspace::load(const fs::path& file, LaunchId launch, const std::function<
                      const std::function<void()>& then, const std::function<void()>& prepare) {
     loading_.run(
         [file, prepare] {
-            if (prepare) prepare();
+            if (prepare) {
+                prepare();
+            }
             return std::make_shared<const OpenSession>(loadSession(file));
         },
         [=, this](SessionPointer session) {
@@ -199,7 +246,9 @@ void Workspace::load(const fs::path& file, LaunchId launch, const std::function<
             file_ = file;
             document_.setSession(std::move(session), launch);
             Q_EMIT stateChanged();
-            if (then) then();
+            if (then) {
+                then();
+            }
         },
         [this](const QString& why) {
             Q_EMIT stateChanged();
@@ -208,16 +257,17 @@ void Workspace::load(const fs::path& file, LaunchId launch, const std::function<
     Q_EMIT working("Opening the session");
 }
 
-void Workspace::runRecorder(const QStringList& arguments, const QString& input, const fs::path& output,
-                            const std::function<void()>& worked) {
+void Workspace::runRecorder(const QStringList& arguments, const QString& input,
+                            const fs::path& output, const std::function<void()>& worked) {
     connect(
         &recorder_, &RecorderProcess::finished, this,
         [=, this](const QString& failure) {
-            if (!failure.isEmpty())
+            if (!failure.isEmpty()) {
                 showError(window_,
                           output.empty() ? "The recording cannot be recovered"
                                          : "The program could not be profiled",
                           keepRemoteJob(output, failure));
+            }
             worked();
             Q_EMIT stateChanged();
         },
@@ -228,20 +278,27 @@ void Workspace::runRecorder(const QStringList& arguments, const QString& input, 
 
 void Workspace::record(const LaunchSettings& settings, bool keepsBaseline) {
     const fs::path output = newScratchFile();
-    if (output.empty()) return;
+    if (output.empty()) {
+        return;
+    }
     const auto adopt = [this, settings, keepsBaseline] {
-        if (keepsBaseline) addBaseline({name_, file_, unsaved_});
-        adoptUnnamed(QFileInfo(settings.program).fileName() + QString("-%1").arg(++recordings_), true);
+        if (keepsBaseline) {
+            addBaseline({name_, file_, unsaved_});
+        }
+        adoptUnnamed(QFileInfo(settings.program).fileName() + QString("-%1").arg(++recordings_),
+                     true);
         launched_ = settings;
     };
-    runRecorder(settings.recorderArguments(qs(output.string())), settings.host.isEmpty() ? settings.input : "",
-                output, [=, this] {
-                    // The timeline is saved before the other passes, so there may be a session even after a
-                    // failure.
-                    if (fs::exists(output))
+    runRecorder(settings.recorderArguments(qs(output.string())),
+                settings.host.isEmpty() ? settings.input : "", output, [=, this] {
+                    // The timeline is saved before the other passes, so there may be a session even
+                    // after a failure.
+                    if (fs::exists(output)) {
                         load(output, 0, adopt, [this, keepsBaseline] {
-                            Q_EMIT document_.viewWanted(keepsBaseline ? ViewId::Compare : ViewId::Source);
+                            Q_EMIT document_.viewWanted(keepsBaseline ? ViewId::Compare
+                                                                      : ViewId::Source);
                         });
+                    }
                 });
     Q_EMIT document_.viewWanted(ViewId::Output);
 }
@@ -254,29 +311,46 @@ bool Workspace::mayRunAgain() {
         showError(window_, "There is nothing to run", error.what());
         return false;
     }
-    if (hasConsent(command)) return true;
-    if (!askConsent(window_, qs(describeForConsent(command)))) return false;
+    if (hasConsent(command)) {
+        return true;
+    }
+    if (!askConsent(window_, qs(describeForConsent(command)))) {
+        return false;
+    }
     rememberConsent(command);
     return true;
 }
 
 void Workspace::runAgain() {
-    if (isBusy() || !document_.open() || !mayRunAgain()) return;
+    if (isBusy() || !document_.open() || !mayRunAgain()) {
+        return;
+    }
     record(settingsOfSession(), true);
 }
 
 void Workspace::analyze(LaunchId launch, const std::set<Pass>& passes) {
-    if (isBusy() || !mayRunAgain()) return;
+    if (isBusy() || !mayRunAgain()) {
+        return;
+    }
     const fs::path copy = newScratchFile();
-    if (copy.empty() || !write(file_, qs(copy.string()))) return;
+    if (copy.empty() || !write(file_, qs(copy.string()))) {
+        return;
+    }
     QStringList arguments{"analyze", "--progress", "--yes", qs(copy.string())};
-    if (launch != 0) arguments << "--launch" << QString::number(launch);
-    for (const Pass pass : passes) arguments << "--passes" << qs(nameOf(pass));
+    if (launch != 0) {
+        arguments << "--launch" << QString::number(launch);
+    }
+    for (const Pass pass : passes) {
+        arguments << "--passes" << qs(nameOf(pass));
+    }
     runRecorder(arguments, {}, copy, [this, copy, launch, before = fs::last_write_time(copy)] {
-        if (std::error_code ignored; fs::last_write_time(copy, ignored) <= before)
+        if (std::error_code ignored; fs::last_write_time(copy, ignored) <= before) {
             return static_cast<void>(fs::remove(copy, ignored));
+        }
         load(copy, document_.launch() ? document_.launch()->facts.id : launch, [this] {
-            if (std::error_code ignored; file_.parent_path() == scratch_->path()) fs::remove(file_, ignored);
+            if (std::error_code ignored; file_.parent_path() == scratch_->path()) {
+                fs::remove(file_, ignored);
+            }
             unsaved_ = true;
         });
     });
@@ -289,14 +363,18 @@ void Workspace::stop() {
 }
 
 bool Workspace::write(const fs::path& from, const QString& to) {
-    const QString failure =
-        runBehindProgress(window_, "Writing the session…", [&] { copyAtomically(from, to.toStdString()); });
-    if (!failure.isEmpty()) showError(window_, "The session cannot be written", failure);
+    const QString failure = runBehindProgress(window_, "Writing the session…",
+                                              [&] { copyAtomically(from, to.toStdString()); });
+    if (!failure.isEmpty()) {
+        showError(window_, "The session cannot be written", failure);
+    }
     return failure.isEmpty();
 }
 
 bool Workspace::saveTo(const QString& path) {
-    if (path.isEmpty() || !write(file_, path)) return false;
+    if (path.isEmpty() || !write(file_, path)) {
+        return false;
+    }
     savedPath_ = path;
     name_ = QFileInfo(path).fileName();
     unsaved_ = false;
@@ -310,28 +388,37 @@ bool Workspace::save() {
 }
 
 bool Workspace::saveAs() {
-    return saveTo(askWhereToSave(window_, !savedPath_.isEmpty()          ? savedPath_
-                                          : unsaved_                     ? name_
-                                          : name_.startsWith("The tour") ? "tour"
-                                                                         : QFileInfo(name_).baseName()));
+    return saveTo(askWhereToSave(window_, !savedPath_.isEmpty() ? savedPath_
+                                          : unsaved_            ? name_
+                                          : name_.startsWith("The tour")
+                                              ? "tour"
+                                              : QFileInfo(name_).baseName()));
 }
 
 bool Workspace::confirmDrop() {
-    if (!unsaved_) return true;
+    if (!unsaved_) {
+        return true;
+    }
     const auto answer = askToSave(window_, name_);
     return answer == SaveAnswer::Discard || (answer == SaveAnswer::Save && save());
 }
 
 bool Workspace::confirmQuit() {
-    if (recorder_.isRunning() && !askToStop(window_)) return false;
-    if (!confirmDrop()) return false;
+    if (recorder_.isRunning() && !askToStop(window_)) {
+        return false;
+    }
+    if (!confirmDrop()) {
+        return false;
+    }
     const auto unsaved = std::ranges::count_if(baselines_, &Baseline::unsaved);
     return unsaved == 0 || askToDropBaselines(window_, unsaved);
 }
 
 void Workspace::chooseBaseline() {
     const QString path = askSessionToOpen(window_, "Open Baseline", recentFiles().value(0));
-    if (path.isEmpty()) return;
+    if (path.isEmpty()) {
+        return;
+    }
     addBaseline({QFileInfo(path).fileName(), path.toStdString()});
     Q_EMIT document_.viewWanted(ViewId::Compare);
 }
@@ -348,7 +435,9 @@ void Workspace::selectBaseline(std::size_t index) {
 
 void Workspace::saveBaseline() {
     const QString path = askWhereToSave(window_, baseline()->name);
-    if (path.isEmpty() || !write(baseline()->file, path)) return;
+    if (path.isEmpty() || !write(baseline()->file, path)) {
+        return;
+    }
     baselines_[baseline_] = {QFileInfo(path).fileName(), baseline()->file};
     remember(path);
     Q_EMIT baselineChanged();

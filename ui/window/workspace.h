@@ -48,7 +48,9 @@ public:
         bool unsaved = false;
     };
     const std::vector<Baseline>& baselines() const { return baselines_; }
-    const Baseline* baseline() const { return baselines_.empty() ? nullptr : &baselines_[baseline_]; }
+    const Baseline* baseline() const {
+        return baselines_.empty() ? nullptr : &baselines_[baseline_];
+    }
     void chooseBaseline();
     void addBaseline(Baseline baseline);
     void selectBaseline(std::size_t index);
@@ -81,7 +83,8 @@ private:
 
     Document& document_;
     QWidget* window_;
-    std::optional<TemporaryFolder> scratch_; ///< Before the recorder, which must have ended when it goes.
+    std::optional<TemporaryFolder>
+        scratch_; ///< Before the recorder, which must have ended when it goes.
     int scratchFiles_ = 0;
     RecorderProcess recorder_;
     Background loading_;
@@ -89,7 +92,8 @@ private:
     fs::path file_; ///< What the window shows.
     QString savedPath_, name_;
     bool unsaved_ = false;
-    LaunchSettings launched_; ///< For what the session does not hold: how the analysis was narrowed.
+    LaunchSettings
+        launched_; ///< For what the session does not hold: how the analysis was narrowed.
     int recordings_ = 0;
     std::vector<Baseline> baselines_;
     std::size_t baseline_ = 0;

@@ -8,38 +8,48 @@ namespace wg {
 Findings findDataQuality(const LaunchFacts& launch) {
     const auto& profile = launch.profile;
     Findings findings;
-    for (const auto& [pass, outcome] : profile.outcomes)
-        if (outcome.match != Match::Certain)
-            findings.push_back({.title = fmt::format(fmt::runtime(outcome.match == Match::Missing
-                                                                      ? "The {} pass has no figures for this launch"
-                                                                      : "The {} pass's match is uncertain"),
-                                                     nameOf(pass)),
+    for (const auto& [pass, outcome] : profile.outcomes) {
+        if (outcome.match != Match::Certain) {
+            findings.push_back({.title = fmt::format(
+                                    fmt::runtime(outcome.match == Match::Missing
+                                                     ? "The {} pass has no figures for this launch"
+                                                     : "The {} pass's match is uncertain"),
+                                    nameOf(pass)),
                                 .explanation = outcome.note});
-        else if (!outcome.note.empty())
+        } else if (!outcome.note.empty()) {
             findings.push_back(
-                {.title = fmt::format("The {} pass ran under other conditions than the timeline", nameOf(pass)),
+                {.title = fmt::format("The {} pass ran under other conditions than the timeline",
+                                      nameOf(pass)),
                  .explanation = outcome.note});
-    if (profile.blockStride > 1)
+        }
+    }
+    if (profile.blockStride > 1) {
         findings.push_back(
             {.title = fmt::format("Addresses were sampled: one block in {}", profile.blockStride),
-             .explanation =
-                 "Counting every block would have passed the time budget, so whole blocks were sampled and their "
-                 "totals scaled up. Wavefronts and sectors come from the instructions pass where it ran.",
+             .explanation = "Counting every block would have passed the time budget, so whole "
+                            "blocks were sampled and their "
+                            "totals scaled up. Wavefronts and sectors come from the instructions "
+                            "pass where it ran.",
              .advice = "For exact figures, analyze again with a larger --address-budget."});
+    }
     std::set<std::string> unmodelled;
     for (const auto& row : profile.rows) {
         const auto* site = row.site(Space::Shared);
         if (profile.has(Pass::Addresses) &&
-            (site ? !site->modelled : row.counts.sharedWavefronts > 0 && profile.blockStride == 1))
+            (site ? !site->modelled
+                  : row.counts.sharedWavefronts > 0 && profile.blockStride == 1)) {
             unmodelled.emplace(row.instruction->mnemonic());
+        }
     }
-    if (!unmodelled.empty())
-        findings.push_back({.title = "Some shared accesses are not modelled",
-                            .explanation = fmt::format("The bank model does not cover {}. {}",
-                                                       join({unmodelled.begin(), unmodelled.end()}, ", "),
-                                                       profile.has(Pass::Instructions)
-                                                           ? "Their wavefronts are CUPTI's figure."
-                                                           : "Their wavefronts need the instructions pass.")});
+    if (!unmodelled.empty()) {
+        findings.push_back(
+            {.title = "Some shared accesses are not modelled",
+             .explanation = fmt::format("The bank model does not cover {}. {}",
+                                        join({unmodelled.begin(), unmodelled.end()}, ", "),
+                                        profile.has(Pass::Instructions)
+                                            ? "Their wavefronts are CUPTI's figure."
+                                            : "Their wavefronts need the instructions pass.")});
+    }
     return findings;
 }
 

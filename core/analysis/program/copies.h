@@ -7,7 +7,8 @@ namespace wg {
 
 /// The copies between host and device that meet a condition.
 inline std::vector<const Event*>
-hostCopies(const Activity& activity, const std::function<bool(const Event&, const Series&)>& condition = {}) {
+hostCopies(const Activity& activity,
+           const std::function<bool(const Event&, const Series&)>& condition = {}) {
     return activity.workWhere([&](const Event& copy, const Series& series) {
         return series.kind == EventKind::Copy && (series.name == "HtoD" || series.name == "DtoH") &&
                (!condition || condition(copy, series));
@@ -16,15 +17,20 @@ hostCopies(const Activity& activity, const std::function<bool(const Event&, cons
 
 inline double totalBytes(const std::vector<const Event*>& copies) {
     double bytes = 0;
-    for (const auto* copy : copies) bytes += static_cast<double>(copy->value);
+    for (const auto* copy : copies) {
+        bytes += static_cast<double>(copy->value);
+    }
     return bytes;
 }
 
 /// The time that the host spent in the calls that made these copies.
 inline double callTime(const Activity& activity, const std::vector<const Event*>& copies) {
     double time = 0;
-    for (const auto* copy : copies)
-        if (const Event* call = activity.callOf(*copy)) time += static_cast<double>(call->duration());
+    for (const auto* copy : copies) {
+        if (const Event* call = activity.callOf(*copy)) {
+            time += static_cast<double>(call->duration());
+        }
+    }
     return time;
 }
 

@@ -4,7 +4,9 @@
 namespace wg {
 
 Findings findKernelRanking(const Session& /*session*/, const std::vector<KernelSummary>& kernels) {
-    if (kernels.empty()) return {};
+    if (kernels.empty()) {
+        return {};
+    }
     std::map<std::string, double> times;
     double total = 0;
     for (const auto& kernel : kernels) {
@@ -12,12 +14,15 @@ Findings findKernelRanking(const Session& /*session*/, const std::vector<KernelS
         total += static_cast<double>(kernel.total);
     }
     const auto& top = kernels.front();
-    return {{.title = fmt::format("{} takes {} of kernel time", shortName(top.name), formatPercent(top.share)),
-             .explanation = "Tuning a kernel can save no more than the time that it takes, so begin at the top.",
-             .arithmetic = fmt::format("{} of {}, among {}.", formatTime(top.total), formatTime(total),
-                                       counted(kernels.size(), "kernel")),
-             .charts = {chartOfLargest("Time by kernel", Chart::Time, times, 10)},
-             .launch = top.representative}};
+    return {
+        {.title = fmt::format("{} takes {} of kernel time", shortName(top.name),
+                              formatPercent(top.share)),
+         .explanation =
+             "Tuning a kernel can save no more than the time that it takes, so begin at the top.",
+         .arithmetic = fmt::format("{} of {}, among {}.", formatTime(top.total), formatTime(total),
+                                   counted(kernels.size(), "kernel")),
+         .charts = {chartOfLargest("Time by kernel", Chart::Time, times, 10)},
+         .launch = top.representative}};
 }
 
 } // namespace wg

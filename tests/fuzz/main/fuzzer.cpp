@@ -17,21 +17,26 @@ std::string variable(const char* name) {
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
 
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
-    if (const wg::fs::path corpus = variable("FUZZ_CORPUS"); !corpus.empty())
-        for (const auto& input : wg::test::soundInputs(variable("FUZZ_READER")))
+    if (const wg::fs::path corpus = variable("FUZZ_CORPUS"); !corpus.empty()) {
+        for (const auto& input : wg::test::soundInputs(variable("FUZZ_READER"))) {
             wg::writeFile(corpus / wg::digest(input), input);
+        }
+    }
     setenv("WARPGLASS_NVDISASM", "none", 1); // it takes half a second to start
     return 0;
 }
 
 /// Random bytes seldom get past SQLite, so a database is mostly changed through SQL.
-extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t room,
-                                               unsigned seed) {
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned seed) {
     std::mt19937 random(seed);
     const std::string bytes(reinterpret_cast<const char*>(data), size);
     const bool isDatabase = bytes.starts_with("SQLite format 3");
-    if (random() % 8 < (isDatabase ? 1U : 5U)) return LLVMFuzzerMutate(data, size, room);
-    return (isDatabase ? wg::test::damageTables(bytes, random) : wg::test::damageBytes(bytes, random))
+    if (random() % 8 < (isDatabase ? 1U : 5U)) {
+        return LLVMFuzzerMutate(data, size, room);
+    }
+    return (isDatabase ? wg::test::damageTables(bytes, random)
+                       : wg::test::damageBytes(bytes, random))
         .copy(reinterpret_cast<char*>(data), room);
 }
 
