@@ -17,6 +17,7 @@ dependencies:
   - sqlite
   - elfutils
   - zlib
+  - pcre2
   - rapidjson
   - openssl
   - fmt
