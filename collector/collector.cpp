@@ -46,7 +46,7 @@ Collector::Collector(const std::string& folder) : folder_(folder), pid_(getpid()
     std::string range;
     capture::readFrames(plan, [&](const capture::Frame& frame) {
         if (const auto record = frame.as<capture::Plan>()) {
-            pass_ = record->pass;
+            pass_ = record->measurement;
             library_ = frame.tail<capture::Plan>();
         } else if (const auto metric = frame.as<capture::Metric>()) {
             metrics_.push_back(

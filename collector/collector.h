@@ -41,7 +41,7 @@ public:
     /// reads which of the process's launches are wanted.
     void claimKey();
 
-    Pass pass() const { return pass_; }
+    Measurement pass() const { return pass_; }
     const capture::Choice& choice() const { return choice_; }
     Gate& gate() { return *gate_; }
     const std::string& library() const { return library_; }
@@ -99,7 +99,7 @@ private:
     void flush();
 
     std::string folder_, key_;
-    Pass pass_ = Pass::Timeline;
+    Measurement pass_ = Measurement::Timeline;
     capture::Choice choice_;
     std::optional<Gate> gate_;
     std::string library_;

@@ -6,13 +6,13 @@
 namespace wg::collector {
 namespace {
 
-AtExit startPass(Pass pass) {
+AtExit startPass(Measurement pass) {
     switch (pass) {
-    case Pass::Timeline: return startTimelinePass();
-    case Pass::Samples: return startSamplesPass();
-    case Pass::Instructions: return startInstructionsPass();
-    case Pass::Addresses: return startAddressesPass();
-    case Pass::Counters: return startCountersPass();
+    case Measurement::Timeline: return startTimelinePass();
+    case Measurement::Samples: return startSamplesPass();
+    case Measurement::Instructions: return startInstructionsPass();
+    case Measurement::Addresses: return startAddressesPass();
+    case Measurement::Counters: return startCountersPass();
     }
     throw Failure("the plan names an unknown pass");
 }
@@ -36,7 +36,7 @@ void startWithCuda() {
                 [&] { ending == Ending::Exit ? collector.finish() : collector.writeQueued(true); });
         });
     });
-    if (collector.pass() == Pass::Timeline) {
+    if (collector.pass() == Measurement::Timeline) {
         saveAtFatalSignals(); // the other passes hold nothing back
     }
 }

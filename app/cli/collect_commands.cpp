@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/exchange/import.h"
-#include "core/record/consent.h"
+#include "core/record/program/consent.h"
 #include "core/remote/remote_job.h"
 #include "core/session/session_file.h"
 
@@ -20,13 +20,13 @@ AnalysisOptions optionsFrom(const CollectionFlags& flags, bool allByDefault,
                             bool allDespiteMetrics) {
     AnalysisOptions options = flags.analysis;
     const MetricNeeds needs = needsOfMetrics(flags.metrics);
-    options.passes = needs.passes;
+    options.measurements = needs.measurements;
     options.metrics = needs.hardware;
     const bool all =
-        flags.passes.empty() && (flags.metrics.empty() ? allByDefault : allDespiteMetrics);
-    for (const Pass pass : analysisPasses) {
-        if (all || std::ranges::count(flags.passes, nameOf(pass)) > 0) {
-            options.passes.insert(pass);
+        flags.measurements.empty() && (flags.metrics.empty() ? allByDefault : allDespiteMetrics);
+    for (const Measurement measurement : launchMeasurements) {
+        if (all || std::ranges::count(flags.measurements, nameOf(measurement)) > 0) {
+            options.measurements.insert(measurement);
         }
     }
     return options;
@@ -114,18 +114,18 @@ int runRecord(RecordFlags flags) {
             return conclude(
                 flags.collection,
                 recordRemotely(options, flags.collection.forwarded, messages.progressPrinter()),
-                !options.analysis.passes.empty());
+                !options.analysis.measurements.empty());
         }
         if (!flags.input.empty() && !std::freopen(flags.input.c_str(), "r", stdin)) {
             fail("Cannot read the program's input, {}: {}.", flags.input.string(),
                  std::strerror(errno));
         }
         RecordResult result = record(options, messages.progressPrinter());
-        if (options.analysis.passes.empty() && !options.analysis.kernel.empty()) {
+        if (options.analysis.measurements.empty() && !options.analysis.kernel.empty()) {
             result.warnings.emplace_back(
                 "--kernel chooses what to analyse, and has no effect without --analyze.");
         }
-        return conclude(flags.collection, result, !options.analysis.passes.empty());
+        return conclude(flags.collection, result, !options.analysis.measurements.empty());
     });
 }
 

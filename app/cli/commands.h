@@ -8,8 +8,8 @@ namespace wg::cli {
 
 struct CollectionFlags {
     AnalysisOptions analysis;
-    std::vector<std::string> passes;  ///< By name; empty for all.
-    std::vector<std::string> metrics; ///< Familiar and hardware names alike.
+    std::vector<std::string> measurements; ///< By name; empty for all.
+    std::vector<std::string> metrics;      ///< Familiar and hardware names alike.
     bool strict = false;
     bool progress = false;              ///< Print progress as records for the window.
     std::vector<std::string> forwarded; ///< The flags that a recorder on another host needs.

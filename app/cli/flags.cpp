@@ -24,7 +24,7 @@ void addFormat(CLI::App& command, std::string& format, const std::vector<std::st
 void addCollectionFlags(CLI::App& command, CollectionFlags& flags) {
     command.add_option("--kernel", flags.analysis.kernel, "Analyse only kernels whose names match")
         ->type_name("REGEX");
-    addList(command, "--passes", flags.passes, "Run only these analysis passes", "")
+    addList(command, "--passes", flags.measurements, "Run only these analysis passes", "")
         ->delimiter(',')
         ->check(CLI::IsMember({"samples", "instructions", "addresses", "counters"}));
     addList(command, "--metrics", flags.metrics,

@@ -64,19 +64,20 @@ void planAnalysis(NvprofFlags& flags) {
     AnalysisOptions& analysis = flags.options.analysis;
     for (const auto& request : flags.layouts.requests) {
         for (const auto& metric : nvprof::select(request, familiarMetrics())) {
-            analysis.passes.insert(metric.passes.front() == Pass::Timeline ? Pass::Instructions
-                                                                           : metric.passes.front());
+            analysis.measurements.insert(metric.measurements.front() == Measurement::Timeline
+                                             ? Measurement::Instructions
+                                             : metric.measurements.front());
         }
         const auto hardware =
             request.areEvents ? std::vector<std::string>() : needsOfMetrics(request.names).hardware;
         analysis.metrics.insert(analysis.metrics.end(), hardware.begin(), hardware.end());
     }
     // It counts what the addresses pass does not model, and tells that pass how long it will take.
-    if (analysis.passes.contains(Pass::Addresses)) {
-        analysis.passes.insert(Pass::Instructions);
+    if (analysis.measurements.contains(Measurement::Addresses)) {
+        analysis.measurements.insert(Measurement::Instructions);
     }
     if (!analysis.metrics.empty()) {
-        analysis.passes.insert(Pass::Counters);
+        analysis.measurements.insert(Measurement::Counters);
     }
     auto scopes = flags.scopes;
     if (flags.analysisScope) {

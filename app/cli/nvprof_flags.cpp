@@ -125,8 +125,8 @@ void addScoped(CLI::App& app, NvprofFlags& flags, NvprofScope& scope) {
             flags.scopes.push_back(scope);
         };
     };
-    const auto analyse = [&](std::span<const Pass> passes) {
-        flags.options.analysis.passes.insert(passes.begin(), passes.end());
+    const auto analyse = [&](std::span<const Measurement> measurements) {
+        flags.options.analysis.measurements.insert(measurements.begin(), measurements.end());
         flags.analysisScope = scope;
     };
     add("--kernels,--kernel", "For the flags after it: NAME, or CONTEXT:STREAM:NAME:INVOCATION",
@@ -139,7 +139,7 @@ void addScoped(CLI::App& app, NvprofFlags& flags, NvprofScope& scope) {
     add("-m,--metrics,--metric", "Metrics, by familiar or hardware names", request(false));
     add("-e,--events,--event", "Events", request(true));
     app.add_flag_callback(
-           "--analysis-metrics", [analyse] { analyse(analysisPasses); },
+           "--analysis-metrics", [analyse] { analyse(launchMeasurements); },
            "Every analysis pass, for -o")
         ->trigger_on_parse();
     add("-a,--source-level-analysis",
@@ -152,9 +152,10 @@ void addScoped(CLI::App& app, NvprofFlags& flags, NvprofScope& scope) {
                     fail("There is no source-level analysis named {}. See warpglass nvprof --help.",
                          kind);
                 }
-                analyse(std::array{kind == "pc_sampling" ? Pass::Samples : Pass::Instructions});
+                analyse(std::array{kind == "pc_sampling" ? Measurement::Samples
+                                                         : Measurement::Instructions});
                 if (isAccess) {
-                    analyse(std::array{Pass::Addresses});
+                    analyse(std::array{Measurement::Addresses});
                 }
             }
         });

@@ -6,7 +6,7 @@
 #include "core/code/source_finder.h"
 #include "core/exchange/import.h"
 #include "core/memory/access_text.h"
-#include "core/record/doctor.h"
+#include "core/record/machine/doctor.h"
 #include "core/report/export.h"
 #include "core/timeline/derived_events.h"
 

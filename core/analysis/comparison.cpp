@@ -132,8 +132,8 @@ Findings problemsMissingFrom(const Findings& these, const Findings& others,
 void compareLaunches(KernelChange& change, const LaunchFacts& before, const LaunchFacts& after) {
     for (const auto& metric : familiarMetrics()) {
         if (const auto old = metric.valueFor(before), now = metric.valueFor(after); old && now) {
-            const bool isMeasuredShare =
-                metric.unit == Metric::Percent && metric.passes.front() == Pass::Samples;
+            const bool isMeasuredShare = metric.unit == Metric::Percent &&
+                                         metric.measurements.front() == Measurement::Samples;
             if (std::abs(*now - *old) > (isMeasuredShare ? 5 : 0.02 * std::abs(*old))) {
                 change.metrics.push_back({&metric, *old, *now});
             }
@@ -151,8 +151,8 @@ void compareLaunches(KernelChange& change, const LaunchFacts& before, const Laun
                 *std::ranges::find(kernelRules(), finding.rule, &KernelRule::id);
             const bool needsCounters = rule.id == "occupancy" || rule.id == "hotspots";
             return !rule.canRun(&before.profile) || !rule.canRun(&after.profile) ||
-                   (needsCounters &&
-                    before.profile.has(Pass::Counters) != after.profile.has(Pass::Counters)) ||
+                   (needsCounters && before.profile.has(Measurement::Counters) !=
+                                         after.profile.has(Measurement::Counters)) ||
                    (rule.id == "different-work" &&
                     (before.profile.repeats == 0 || after.profile.repeats == 0)) ||
                    (rule.id == "source-mapping" &&

@@ -31,7 +31,8 @@ Value ifDisassembled(Facts launch, double value) {
 }
 
 void addMemoryMetrics(std::vector<Metric>& metrics) {
-    const std::vector either{Pass::Addresses, Pass::Instructions}, addresses{Pass::Addresses};
+    const std::vector either{Measurement::Addresses, Measurement::Instructions},
+        addresses{Measurement::Addresses};
     metrics.push_back({"shared_efficiency", Percent,
                        "How much of what shared memory could deliver was wanted. Broadcasts lower "
                        "it, but cost nothing.",
@@ -107,7 +108,7 @@ void addMemoryMetrics(std::vector<Metric>& metrics) {
 }
 
 void addInstructionMetrics(std::vector<Metric>& metrics) {
-    const std::vector from{Pass::Instructions};
+    const std::vector from{Measurement::Instructions};
 
     metrics.insert(
         metrics.end(),
@@ -150,7 +151,7 @@ void addInstructionMetrics(std::vector<Metric>& metrics) {
 
 void addCounterMetrics(std::vector<Metric>& metrics) {
     using namespace counters;
-    const std::vector from{Pass::Counters};
+    const std::vector from{Measurement::Counters};
     metrics.insert(
         metrics.end(),
         {
@@ -158,7 +159,7 @@ void addCounterMetrics(std::vector<Metric>& metrics) {
              Number,
              "The warps that fit on a multiprocessor, as a fraction of its maximum.",
              "by cuda_occupancy.h, from the block size, registers and shared memory",
-             {Pass::Timeline},
+             {Measurement::Timeline},
              false,
              [](Facts l) {
                  const auto fit = l.device
@@ -217,7 +218,7 @@ void addStallMetrics(std::vector<Metric>& metrics) {
              Percent,
              fmt::format("Stalls in which warps waited {}.", cause),
              "samples with these reasons / samples of stalled warps",
-             {Pass::Samples},
+             {Measurement::Samples},
              true,
              [metric = std::string_view(name)](Facts l) {
                  double these = 0, stalled = 0;

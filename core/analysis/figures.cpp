@@ -38,7 +38,7 @@ void Figures::add(const LaunchProfile& profile, const InstructionRow& row) {
     shared.add(profile.traffic(row, Space::Shared));
     global.add(profile.traffic(row, Space::Global));
     sharedFromCupti =
-        sharedFromCupti || profile.trafficSource(row, Space::Shared) == Pass::Instructions;
+        sharedFromCupti || profile.trafficSource(row, Space::Shared) == Measurement::Instructions;
     for (const auto& site : row.sites) {
         if (site.modelled) {
             (site.kind.space == Space::Shared ? sharedDetail : globalDetail).add(site.totals);
@@ -46,7 +46,7 @@ void Figures::add(const LaunchProfile& profile, const InstructionRow& row) {
     }
     if (const auto source = profile.trafficSource(row, Space::Global)) {
         const auto* site = row.site(Space::Global);
-        globalBytesAsked += source == Pass::Addresses
+        globalBytesAsked += source == Measurement::Addresses
                                 ? site->totals.lanes * site->kind.bytes
                                 : row.counts.threadsOn * widthOf(*row.instruction);
     }

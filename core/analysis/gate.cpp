@@ -22,12 +22,12 @@ Findings problemsOfRules(const Session& session, const Analysis& analysis,
                                  : "Did you mean " + join(similar, " or ") + "?");
         }
         const auto rule = std::ranges::find(kernelRules(), name, &KernelRule::id);
-        if (rule != kernelRules().end() && !rule->passes.empty() &&
+        if (rule != kernelRules().end() && !rule->measurements.empty() &&
             std::ranges::none_of(analysis.launches, [&](const auto& entry) {
                 return rule->canRun(session.profileOf(entry.first));
             })) {
             fail("{} has nothing to judge without the {} pass. Record with --analyze.", name,
-                 nameOf(rule->passes.front()));
+                 nameOf(rule->measurements.front()));
         }
     }
     if (!rules.empty() && std::ranges::none_of(session.trace.series, isGpuWork, &Series::kind)) {

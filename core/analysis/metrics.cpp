@@ -9,9 +9,11 @@
 namespace wg {
 
 std::optional<double> Metric::valueFor(const LaunchFacts& launch) const {
-    return std::ranges::any_of(
-               passes,
-               [&](Pass pass) { return pass == Pass::Timeline || launch.profile.has(pass); })
+    return std::ranges::any_of(measurements,
+                               [&](Measurement measurement) {
+                                   return measurement == Measurement::Timeline ||
+                                          launch.profile.has(measurement);
+                               })
                ? compute(launch)
                : std::nullopt;
 }
@@ -49,7 +51,7 @@ std::vector<Metric> metricsOf(const Session& session) {
              name.find(".pct") != std::string::npos ? Metric::Percent : Metric::Number,
              "A hardware counter, under NVIDIA's name.",
              "As CUPTI reports it",
-             {Pass::Counters},
+             {Measurement::Counters},
              false,
              [name](const LaunchFacts& launch) { return launch.counter(name); }});
     }
@@ -90,15 +92,15 @@ MetricNeeds needsOfMetrics(const std::vector<std::string>& names) {
     MetricNeeds needs;
     for (const auto& name : names) {
         if (name.find("__") != std::string::npos) {
-            needs.passes.insert(Pass::Counters);
+            needs.measurements.insert(Measurement::Counters);
             needs.hardware.push_back(name);
             continue;
         }
         for (const auto& metric : selectMetrics(familiarMetrics(), {name})) {
-            needs.passes.insert(metric.passes.begin(), metric.passes.end());
+            needs.measurements.insert(metric.measurements.begin(), metric.measurements.end());
         }
     }
-    needs.passes.erase(Pass::Timeline);
+    needs.measurements.erase(Measurement::Timeline);
     return needs;
 }
 

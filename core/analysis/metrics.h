@@ -13,7 +13,8 @@ struct Metric {
     std::string name;
     Unit unit = Number;
     std::string definition, formula;
-    std::vector<Pass> passes; ///< The best source first. Any one of them gives a value.
+    std::vector<Measurement>
+        measurements; ///< The best source first. Any one of them gives a value.
     bool derived =
         false; ///< Today's hardware has no such counter, so it is worked out under the old name.
     std::function<std::optional<double>(const LaunchFacts&)> compute;
@@ -38,7 +39,7 @@ std::vector<Metric> selectMetrics(const std::vector<Metric>& known,
 /// What has to be collected for these names. Only the GPU can tell whether it has a hardware
 /// metric.
 struct MetricNeeds {
-    std::set<Pass> passes;
+    std::set<Measurement> measurements;
     std::vector<std::string> hardware;
 };
 MetricNeeds needsOfMetrics(const std::vector<std::string>& names);

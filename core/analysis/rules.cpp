@@ -20,7 +20,7 @@ namespace wg {
     }
 
 const std::vector<KernelRule>& kernelRules() {
-    using enum Pass;
+    using enum Measurement;
     static const std::vector<KernelRule> rules{
         {"limiter", "Limiter", {Counters}, WG_KERNEL_RULE(findLimiter)},
         {"hotspots", "Hotspots and stalls", {Samples}, WG_KERNEL_RULE(findHotspots)},

@@ -16,14 +16,15 @@ namespace wg {
 
 struct KernelRule {
     std::string_view id, stage;
-    std::vector<Pass> passes; ///< Any one of them lets it run; all are collected for it. None: the
-                              ///< timeline will do.
+    std::vector<Measurement> measurements; ///< Any one of them lets it run; all are collected for
+                                           ///< it. None: the timeline will do.
     Findings (*run)(const LaunchFacts&);
 
     bool canRun(const LaunchProfile* profile) const {
-        return passes.empty() || (profile && std::ranges::any_of(passes, [&](Pass pass) {
-                                      return profile->has(pass);
-                                  }));
+        return measurements.empty() ||
+               (profile && std::ranges::any_of(measurements, [&](Measurement measurement) {
+                    return profile->has(measurement);
+                }));
     }
 };
 

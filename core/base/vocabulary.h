@@ -15,13 +15,13 @@ using Nanoseconds = std::int64_t;
 using LaunchId = std::uint32_t;
 
 /// One run of the target.
-enum class Pass : std::uint32_t { Timeline, Samples, Instructions, Addresses, Counters };
-inline constexpr std::array analysisPasses{Pass::Samples, Pass::Instructions, Pass::Addresses,
-                                           Pass::Counters};
+enum class Measurement : std::uint32_t { Timeline, Samples, Instructions, Addresses, Counters };
+inline constexpr std::array launchMeasurements{Measurement::Samples, Measurement::Instructions,
+                                               Measurement::Addresses, Measurement::Counters};
 
-constexpr std::string_view nameOf(Pass pass) {
+constexpr std::string_view nameOf(Measurement measurement) {
     constexpr std::array names{"timeline", "samples", "instructions", "addresses", "counters"};
-    return names.at(static_cast<std::size_t>(pass));
+    return names.at(static_cast<std::size_t>(measurement));
 }
 
 enum class EventKind : std::uint32_t {

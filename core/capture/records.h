@@ -68,7 +68,7 @@ using TextId = std::uint32_t;
 /// Tail: the path of the library that the pass needs.
 struct Plan {
     static constexpr Type type = Type::Plan;
-    Pass pass;
+    Measurement measurement;
 };
 
 /// Tail: the name of a hardware metric.

@@ -4,10 +4,10 @@
 #include "core/base/installation.h"
 #include "core/base/pattern.h"
 #include "core/base/text.h"
-#include "core/record/consent.h"
-#include "core/record/doctor.h"
-#include "core/record/pass_runner.h"
-#include "core/record/timeline_import.h"
+#include "core/record/machine/doctor.h"
+#include "core/record/measure/pass_runner.h"
+#include "core/record/program/consent.h"
+#include "core/record/timeline/timeline_import.h"
 
 #include <algorithm>
 #include <ctime>
@@ -75,7 +75,7 @@ bool convertCaptures(const PartialFolder& folder, const std::string& host, std::
     const auto timeline = importTimeline(folder.timelineCaptures(), session, host);
     recording.origin = timeline.origin;
     recording.complete = recording.complete && timeline.complete;
-    recording.passes.back().failure = timeline.failure;
+    recording.measurements.back().failure = timeline.failure;
     auto& notes = recording.notes;
     notes.insert(notes.end(), timeline.notes.begin(), timeline.notes.end());
     if (timeline.ranOutOfRoom) {
@@ -118,7 +118,7 @@ bool saveTimeline(const PartialFolder& folder, const std::string& host, const Ta
                   Recording& recording, const fs::path& output, Replace replace) try {
     recording.exitStatus = run.status;
     recording.complete = !run.stopped && !run.timedOut;
-    recording.passes.push_back({Pass::Timeline, run.seconds});
+    recording.measurements.push_back({Measurement::Timeline, run.seconds});
     if (run.leftRunning > 0) {
         recording.notes.push_back(
             fmt::format("The program left {} running. What they do from now on is not recorded.",
@@ -202,8 +202,8 @@ RecordResult record(RecordOptions options, const ProgressCallback& progress) {
         recording = startRecording(options.command, host, folder);
         const auto plan = planTimeline(options.command.selection);
         progress(first);
-        run = runTarget(options.command, Pass::Timeline, plan, folder.timelineCaptures(), input,
-                        {true, [&](const std::string& text) { progress({.text = text}); }});
+        run = runTarget(options.command, Measurement::Timeline, plan, folder.timelineCaptures(),
+                        input, {true, [&](const std::string& text) { progress({.text = text}); }});
     } catch (const Error&) {
         folder.remove();
         throw;
@@ -214,15 +214,15 @@ RecordResult record(RecordOptions options, const ProgressCallback& progress) {
     const bool hasWork = saveTimeline(folder, host, run, recording, output, options.replace);
     result.exitStatus = run.status;
     result.warnings = recording.notes;
-    result.lacksData = !hasWork || !recording.passes.back().failure.empty();
+    result.lacksData = !hasWork || !recording.measurements.back().failure.empty();
 
     const std::shared_ptr<void> tidy(nullptr, [&](void*) { folder.remove(); });
     if (first.steps > 1 && hasWork && !run.stopped) {
-        Session session =
-            loadSession(output, options.analysis.passes.empty() ? Events::Skip : Events::Load);
+        Session session = loadSession(output, options.analysis.measurements.empty() ? Events::Skip
+                                                                                    : Events::Load);
         PassRunner runner(session, folder.path(), input, first, progress, result);
         runner.repeatTimeline(options.runs);
-        if (!options.analysis.passes.empty()) {
+        if (!options.analysis.measurements.empty()) {
             runner.analyze(options.analysis, options.runs);
         }
         replaceAnalysis(output, folder.path(), session);
@@ -240,7 +240,7 @@ Recording recover(const PartialFolder& folder, const fs::path& session) {
     }
     Session known = loadSession(folder.commandFile(), Events::Skip);
     known.recording.complete = false;
-    known.recording.passes = {{Pass::Timeline}};
+    known.recording.measurements = {{Measurement::Timeline}};
     convertCaptures(
         folder, known.trace.processes.empty() ? "" : known.trace.processes.front().host,
         "This was recovered from the captures of a recorder that was killed or could not save.",

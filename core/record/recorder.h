@@ -10,9 +10,9 @@
 namespace wg {
 
 struct AnalysisOptions {
-    std::set<Pass> passes;          ///< Empty for a timeline alone.
-    std::string kernel;             ///< A regular expression; empty for every kernel.
-    std::vector<LaunchId> launches; ///< Empty to let the planner choose.
+    std::set<Measurement> measurements; ///< Empty for a timeline alone.
+    std::string kernel;                 ///< A regular expression; empty for every kernel.
+    std::vector<LaunchId> launches;     ///< Empty to let the planner choose.
     std::function<std::set<LaunchId>(const Trace&)>
         candidates;                   ///< If set, the planner chooses among these.
     std::vector<std::string> metrics; ///< Hardware metrics besides the standard ones.

@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/record/consent.h"
-#include "core/record/target.h"
+#include "core/record/program/consent.h"
+#include "core/record/program/target.h"
 #include "core/remote/recorder_copy.h"
 #include "core/session/session_file.h"
 
@@ -72,7 +72,7 @@ reply "$(cat "$job/status" 2>/dev/null)" ) </dev/null &
 )sh");
         RecordResult result;
         const auto status = shell_.awaitReply(
-            {[](std::string_view bytes) { pass(bytes, stdout); },
+            {[](std::string_view bytes) { measurement(bytes, stdout); },
              [&](std::string_view bytes) { listen(bytes, result); }, [this] { passStopOn(); }});
         shell_.finish();
         result.exitStatus = status.empty()
@@ -124,7 +124,7 @@ if [ -e "$job/session" ]; then reply saved; elif [ -e "$job/session.partial/1-ti
     };
 
 private:
-    static void pass(std::string_view bytes, std::FILE* stream) {
+    static void measurement(std::string_view bytes, std::FILE* stream) {
         std::fwrite(bytes.data(), 1, bytes.size(), stream);
         std::fflush(stream);
     }
@@ -142,7 +142,7 @@ private:
                 failure_ = piece->text;
             }
             if (piece->kind == progress::Output && failure_.empty()) {
-                pass(piece->text, stderr);
+                measurement(piece->text, stderr);
             }
         }
     }

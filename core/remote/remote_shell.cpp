@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
-#include "core/record/target.h"
+#include "core/record/program/target.h"
 
 #include <csignal>
 #include <fcntl.h>

@@ -57,8 +57,8 @@ Json describeSession(const Session& session) {
               {"notes", recording.notes},
               {"passes", Json::array()},
               {"devices", Json::array()}};
-    for (const auto& run : recording.passes) {
-        json["passes"].push_back({{"name", nameOf(run.pass)},
+    for (const auto& run : recording.measurements) {
+        json["passes"].push_back({{"name", nameOf(run.measurement)},
                                   {"seconds", run.seconds},
                                   {"failure", run.failure.empty() ? Json() : Json(run.failure)},
                                   {"output", run.log}});

@@ -62,11 +62,12 @@ std::string valueText(const Metric& metric, double value, bool csv) {
 
 /// As in nvprof, a ratio of things that a launch never did is 0.
 std::optional<double> valueOf(const Metric& metric, const LaunchFacts& launch) {
-    const bool collected =
-        std::ranges::any_of(metric.passes, [&](Pass pass) { return launch.profile.has(pass); });
-    const bool isRatio =
-        metric.name.ends_with("_per_request") ||
-        (metric.name.ends_with("_efficiency") && metric.passes.front() != Pass::Counters);
+    const bool collected = std::ranges::any_of(metric.measurements, [&](Measurement measurement) {
+        return launch.profile.has(measurement);
+    });
+    const bool isRatio = metric.name.ends_with("_per_request") ||
+                         (metric.name.ends_with("_efficiency") &&
+                          metric.measurements.front() != Measurement::Counters);
     const auto value = metric.valueFor(launch);
     return !value && collected && isRatio ? 0 : value;
 }
@@ -211,7 +212,7 @@ const std::vector<Metric>& events() {
                               Metric::Count,
                               definition,
                               "",
-                              {Pass::Instructions},
+                              {Measurement::Instructions},
                               false,
                               [count](const LaunchFacts& launch) {
                                   return std::optional<double>(count(launch));

@@ -99,10 +99,10 @@ Table propertyTable(const Session& session, EventIndex index) {
         }
         add("Symbol", series.symbol);
         const auto* profile = session.profileOf(trace.idOf(event));
-        for (const Pass pass : analysisPasses) {
-            const bool tried = profile && profile->outcomes.contains(pass);
-            const auto note = tried ? profile->outcomes.at(pass).note : "Not collected";
-            add(fmt::format("Pass: {}", nameOf(pass)), note.empty() ? "Collected" : note);
+        for (const Measurement measurement : launchMeasurements) {
+            const bool tried = profile && profile->outcomes.contains(measurement);
+            const auto note = tried ? profile->outcomes.at(measurement).note : "Not collected";
+            add(fmt::format("Pass: {}", nameOf(measurement)), note.empty() ? "Collected" : note);
         }
     } else if (isCall(series.kind)) {
         add("Result", event.value == 0 ? "Success" : fmt::format("Error {}", event.value));

@@ -56,9 +56,9 @@ const std::vector<Column> figureColumns{{"samples", "Samples"},
                                         {"global_bytes_moved"}};
 
 Row figureCells(const LaunchFacts& launch, const Figures& f) {
-    const bool counted = launch.profile.has(Pass::Instructions),
-               traced = counted || launch.profile.has(Pass::Addresses);
-    Row row{when(launch.profile.has(Pass::Samples),
+    const bool counted = launch.profile.has(Measurement::Instructions),
+               traced = counted || launch.profile.has(Measurement::Addresses);
+    Row row{when(launch.profile.has(Measurement::Samples),
                  {static_cast<std::int64_t>(f.samples),
                   f.samples > 0 ? formatPercent(ratio(f.samples, launch.total.samples)) : ""}),
             when(counted, countCell(f.executions)),
@@ -200,8 +200,8 @@ Table launchTable(const Launches& launches) {
                  {"registers"},
                  {"static_shared_bytes"},
                  {"dynamic_shared_bytes"}}};
-    for (const Pass pass : analysisPasses) {
-        table.columns.push_back({fmt::format("{}_pass", nameOf(pass))});
+    for (const Measurement measurement : launchMeasurements) {
+        table.columns.push_back({fmt::format("{}_pass", nameOf(measurement))});
     }
     for (const auto* launch : launches) {
         const LaunchShape& shape = launch->series.shape;
@@ -211,10 +211,10 @@ Table launchTable(const Launches& launches) {
                 textCell(formatDim(shape.block)), countCell(shape.registers),
                 countCell(shape.staticShared), countCell(shape.dynamicShared)});
         constexpr std::array matches{"matched", "uncertain", "missing"};
-        for (const Pass pass : analysisPasses) {
-            row.push_back(launch->profile.outcomes.contains(pass)
+        for (const Measurement measurement : launchMeasurements) {
+            row.push_back(launch->profile.outcomes.contains(measurement)
                               ? textCell(matches.at(static_cast<std::size_t>(
-                                    launch->profile.outcomes.at(pass).match)))
+                                    launch->profile.outcomes.at(measurement).match)))
                               : Cell{});
         }
     }
@@ -234,12 +234,15 @@ Table metricTable(const Launches& launches, const std::vector<Metric>& metrics) 
     for (const auto* launch : launches) {
         for (const auto& metric : metrics) {
             const auto value = metric.valueFor(*launch);
-            const bool collected = std::ranges::any_of(
-                metric.passes, [&](Pass pass) { return launch->profile.has(pass); });
+            const bool collected =
+                std::ranges::any_of(metric.measurements, [&](Measurement measurement) {
+                    return launch->profile.has(measurement);
+                });
             const Cell cell =
-                !value ? Cell{{},
-                              collected ? "none"
-                                        : fmt::format("needs {}", nameOf(metric.passes.front()))}
+                !value
+                    ? Cell{{},
+                           collected ? "none"
+                                     : fmt::format("needs {}", nameOf(metric.measurements.front()))}
                 : metric.unit == Metric::Count ? countCell(std::llround(*value))
                                                : Cell{*value, metric.format(*value)};
             table.rows.push_back({idCell(launch->id),
@@ -325,7 +328,7 @@ Table instructionTable(const Launches& launches) {
                     when(!chain.empty(), {std::int64_t{location.line}, describe(location)}),
                     optionalText(join(callSites, ", "))});
             append(cells, figureCells(*launch, figures));
-            const bool counted = launch->profile.has(Pass::Instructions);
+            const bool counted = launch->profile.has(Measurement::Instructions);
             const auto source = launch->profile.trafficSource(row, Space::Shared);
             append(cells, {when(counted, countCell(row.counts.sharedWavefronts)),
                            when(counted, countCell(row.counts.globalSectors)),

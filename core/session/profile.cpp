@@ -10,8 +10,8 @@ const AccessSite* InstructionRow::site(Space space) const {
     return found == sites.end() ? nullptr : &*found;
 }
 
-bool LaunchProfile::has(Pass pass) const {
-    const auto found = outcomes.find(pass);
+bool LaunchProfile::has(Measurement measurement) const {
+    const auto found = outcomes.find(measurement);
     return found != outcomes.end() && found->second.match != Match::Missing;
 }
 
@@ -24,14 +24,15 @@ std::size_t LaunchProfile::addFunction(std::shared_ptr<const Function> function)
     return first;
 }
 
-std::optional<Pass> LaunchProfile::trafficSource(const InstructionRow& row, Space space) const {
+std::optional<Measurement> LaunchProfile::trafficSource(const InstructionRow& row,
+                                                        Space space) const {
     const auto* site = row.site(space);
     const bool modelled = site && site->modelled;
-    if (modelled && (blockStride == 1 || !has(Pass::Instructions))) {
-        return Pass::Addresses;
+    if (modelled && (blockStride == 1 || !has(Measurement::Instructions))) {
+        return Measurement::Addresses;
     }
     if ((space == Space::Shared ? row.counts.sharedWavefronts : row.counts.globalSectors) > 0) {
-        return Pass::Instructions;
+        return Measurement::Instructions;
     }
     return std::nullopt;
 }
@@ -41,7 +42,7 @@ Traffic LaunchProfile::traffic(const InstructionRow& row, Space space) const {
     if (!source) {
         return {};
     }
-    if (source == Pass::Addresses) {
+    if (source == Measurement::Addresses) {
         const auto& totals = row.site(space)->totals;
         return {totals.accesses, totals.transactions, totals.ideal};
     }

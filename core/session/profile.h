@@ -68,7 +68,7 @@ enum class Match : std::uint8_t {
     Missing,   ///< There are none, and the note says why.
 };
 
-struct PassOutcome {
+struct MeasurementOutcome {
     Match match = Match::Missing;
     std::string note;
 };
@@ -85,7 +85,7 @@ struct Traffic {
 
 struct LaunchProfile {
     LaunchId launch = 0;
-    std::map<Pass, PassOutcome> outcomes;
+    std::map<Measurement, MeasurementOutcome> outcomes;
     std::vector<std::shared_ptr<const Function>>
         functions;                    ///< The kernel first, then what it called.
     std::vector<InstructionRow> rows; ///< Every instruction of those functions, in order.
@@ -94,14 +94,14 @@ struct LaunchProfile {
         1; ///< Above 1, the addresses pass saw one block in this many and is scaled up.
     std::uint32_t repeats = 0; ///< Further runs of the instructions pass.
 
-    bool has(Pass pass) const;
+    bool has(Measurement measurement) const;
 
     /// Appends a function's rows, and returns the index of the first.
     std::size_t addFunction(std::shared_ptr<const Function> function);
 
     /// The addresses pass where it saw every warp and its model applies, else the instructions
     /// pass, else the addresses pass's estimate.
-    std::optional<Pass> trafficSource(const InstructionRow& row, Space space) const;
+    std::optional<Measurement> trafficSource(const InstructionRow& row, Space space) const;
     Traffic traffic(const InstructionRow& row, Space space) const;
 };
 

@@ -150,7 +150,7 @@ void readProfiles(const sql::Database& database, Session& session) {
     }
     for (Rows rows(database, "SELECT launch, pass, state, note FROM outcomes"); rows.next();) {
         auto& outcomes = takeProfile(rows, session).outcomes;
-        auto& outcome = outcomes[rows.takeEnum(Pass::Counters)];
+        auto& outcome = outcomes[rows.takeEnum(Measurement::Counters)];
         outcome.match = rows.takeEnum(Match::Missing);
         rows.read(outcome.note);
     }

@@ -22,13 +22,15 @@ public:
           shape_(database, "lane_shapes", 2), pattern_(database, "patterns", 5) {}
 
     void write(const LaunchProfile& profile) {
-        const bool addressesLead = profile.has(Pass::Addresses) &&
-                                   (profile.blockStride == 1 || !profile.has(Pass::Instructions));
+        const bool addressesLead =
+            profile.has(Measurement::Addresses) &&
+            (profile.blockStride == 1 || !profile.has(Measurement::Instructions));
         profile_(profile.launch, profile.blockStride, profile.repeats,
-                 when(addressesLead || profile.has(Pass::Instructions),
-                      sourceName(profile, addressesLead ? Pass::Addresses : Pass::Instructions)));
-        for (const auto& [pass, outcome] : profile.outcomes) {
-            outcome_(profile.launch, pass, outcome.match, outcome.note);
+                 when(addressesLead || profile.has(Measurement::Instructions),
+                      sourceName(profile, addressesLead ? Measurement::Addresses
+                                                        : Measurement::Instructions)));
+        for (const auto& [measurement, outcome] : profile.outcomes) {
+            outcome_(profile.launch, measurement, outcome.match, outcome.note);
         }
         for (const auto& [name, value] : profile.counters) {
             counter_(profile.launch, name, value);
@@ -49,9 +51,10 @@ public:
     }
 
 private:
-    static std::string_view sourceName(const LaunchProfile& profile, Pass pass) {
-        return pass == Pass::Addresses && profile.blockStride > 1 ? "addresses (sampled)"
-                                                                  : nameOf(pass);
+    static std::string_view sourceName(const LaunchProfile& profile, Measurement measurement) {
+        return measurement == Measurement::Addresses && profile.blockStride > 1
+                   ? "addresses (sampled)"
+                   : nameOf(measurement);
     }
 
     std::size_t idOf(const Function& function) {
@@ -80,20 +83,21 @@ private:
             figure_.bind(key);
         }
         for (const auto& field : countFields) {
-            figure_.bind(when(profile.has(Pass::Instructions), row.counts.*field.member));
+            figure_.bind(when(profile.has(Measurement::Instructions), row.counts.*field.member));
         }
-        figure_.bind(when(profile.has(Pass::Samples), totalSamples(row.stalls)));
+        figure_.bind(when(profile.has(Measurement::Samples), totalSamples(row.stalls)));
         for (const auto space : {Space::Shared, Space::Global}) {
             const auto traffic = profile.traffic(row, space);
-            const bool collected =
-                profile.has(Pass::Instructions) ||
-                (profile.has(Pass::Addresses) && (!row.site(space) || row.site(space)->modelled));
+            const bool collected = profile.has(Measurement::Instructions) ||
+                                   (profile.has(Measurement::Addresses) &&
+                                    (!row.site(space) || row.site(space)->modelled));
             for (const auto value : {traffic.accesses, traffic.transactions, traffic.ideal}) {
                 figure_.bind(when(collected, value));
             }
         }
         const auto source = profile.trafficSource(row, Space::Shared);
-        figure_(when(source.has_value(), sourceName(profile, source.value_or(Pass::Instructions))));
+        figure_(when(source.has_value(),
+                     sourceName(profile, source.value_or(Measurement::Instructions))));
     }
 
     /// Patterns mostly differ only in where they start, so their shapes are stored once.

@@ -69,7 +69,8 @@ Recording readRecording(const Database& database) {
     }
     for (Rows rows(database, "SELECT pass, seconds, failure, log FROM passes ORDER BY pass");
          rows.next();) {
-        auto& run = recording.passes.emplace_back(PassRun{rows.takeEnum(Pass::Counters)});
+        auto& run = recording.measurements.emplace_back(
+            MeasurementLog{rows.takeEnum(Measurement::Counters)});
         rows.read(run.seconds, run.failure, run.log);
     }
     return recording;
@@ -91,9 +92,9 @@ void writeRecording(Database& database, const Recording& recording) {
     for (const auto& [path, hash] : recording.digests) {
         setting(std::string(digestPrefix) + path, hash);
     }
-    Inserter pass(database, "passes", 4);
-    for (const auto& run : recording.passes) {
-        pass(run.pass, run.seconds, run.failure, run.log);
+    Inserter measurement(database, "passes", 4);
+    for (const auto& run : recording.measurements) {
+        measurement(run.measurement, run.seconds, run.failure, run.log);
     }
 }
 

@@ -35,8 +35,8 @@ struct Command {
     std::string launcher; ///< Shell text that goes before the recorder's shell on that host.
 };
 
-struct PassRun {
-    Pass pass = Pass::Timeline;
+struct MeasurementLog {
+    Measurement measurement = Measurement::Timeline;
     double seconds = 0;
     std::string failure; ///< Empty when the pass worked.
     std::string log;     ///< The end of what the program printed in a later pass.
@@ -50,8 +50,8 @@ struct Recording {
     bool complete = true;
     std::vector<std::string> notes; ///< What the user should know about the first run.
     std::map<std::string, std::string>
-        digests;                 ///< Of the program's files, by path, to notice a rebuild.
-    std::vector<PassRun> passes; ///< The latest run of each.
+        digests; ///< Of the program's files, by path, to notice a rebuild.
+    std::vector<MeasurementLog> measurements; ///< The latest run of each.
     Nanoseconds origin =
         0; ///< The session's time 0 on the host's clock, since 1970; 0 if that is unknown.
 };
@@ -59,9 +59,9 @@ struct Recording {
 /// Its notes, and why analysis passes failed.
 inline std::vector<std::string> warningsOf(const Recording& recording) {
     auto warnings = recording.notes;
-    for (const auto& run : recording.passes) {
-        if (!run.failure.empty() && run.pass != Pass::Timeline) {
-            warnings.push_back("The " + std::string(nameOf(run.pass)) + " pass failed. " +
+    for (const auto& run : recording.measurements) {
+        if (!run.failure.empty() && run.measurement != Measurement::Timeline) {
+            warnings.push_back("The " + std::string(nameOf(run.measurement)) + " pass failed. " +
                                run.failure);
         }
     }

@@ -1,6 +1,6 @@
 // The choice between the collectors for CUDA 12 and 13, against a stand-in for the driver.
 #include "core/base/text.h"
-#include "core/record/driver.h"
+#include "core/record/machine/driver.h"
 #include "tests/support/support.h"
 
 #include <dlfcn.h>

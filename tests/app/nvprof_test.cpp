@@ -84,7 +84,7 @@ TEST_F(Nvprof, TheAnalysisIsSavedUnderAnyNameAndNeverOverAFile) {
     EXPECT_TRUE(
         contains(nvprof("--analysis-metrics -o out.nvvp ./replay"), "Generated result file: "));
     EXPECT_EQ(readFile("stdout"), "printed\n");
-    EXPECT_EQ(loadSession("out.nvvp").recording.passes.size(), 5);
+    EXPECT_EQ(loadSession("out.nvvp").recording.measurements.size(), 5);
     EXPECT_TRUE(contains(
         nvprof("-i out.nvvp --csv --kernels Padded -m shared_efficiency"),
         R"(,1,"shared_efficiency","Shared Memory Efficiency",100.000000%,100.000000%,100.000000%)"));

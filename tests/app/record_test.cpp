@@ -1,7 +1,7 @@
 // record and analyze, with a program that hands in real captures.
 #include "core/base/text.h"
 #include "core/capture/frames.h"
-#include "core/record/doctor.h"
+#include "core/record/machine/doctor.h"
 #include "tests/support/support.h"
 
 #include <csignal>
@@ -84,11 +84,11 @@ capture::FrameWriter startCapture() {
 }
 
 /// Shell text that hands in these frames, as a whole capture, in the passes that match the pattern.
-std::string handIn(const std::string& passes, capture::FrameWriter frames) {
+std::string handIn(const std::string& measurements, capture::FrameWriter frames) {
     frames.add(capture::End{});
     writeFile("other", frames.bytes());
     return fmt::format(R"(case $pass in {}) cp other "$WARPGLASS_CAPTURE"/*.capture; esac)",
-                       passes);
+                       measurements);
 }
 
 TEST_F(Record, ACountersPassThatMeetsItsLaunchesAndCountsNothingHasFailed) {

@@ -140,7 +140,8 @@ void generateProfile(Session& session, std::size_t instructions) {
     session.sources[path] = {path, source.size(), 0, SourceState::Found, path, source};
 
     LaunchProfile& profile = session.profiles[1] = {1};
-    profile.outcomes = {{Pass::Samples, {Match::Certain}}, {Pass::Instructions, {Match::Certain}}};
+    profile.outcomes = {{Measurement::Samples, {Match::Certain}},
+                        {Measurement::Instructions, {Match::Certain}}};
     profile.addFunction(std::make_shared<const Function>(std::move(function)));
     std::mt19937 random(2);
     for (auto& row : profile.rows) {

@@ -1,7 +1,7 @@
 // Times the conversion of captures and the window on generated sessions. Needs no GPU and no
 // display.
 //     viewer-cost [EVENTS [FOLDER]]        With FOLDER, the sessions stay there.
-#include "core/record/timeline_import.h"
+#include "core/record/timeline/timeline_import.h"
 #include "tests/bench/generated_run.h"
 #include "ui/common/widgets.h"
 #include "ui/timeline/timeline_scene.h"
@@ -63,8 +63,8 @@ fs::path makeSession(const fs::path& folder, std::size_t events, bool isTimed) {
     const auto count = static_cast<double>(generateCapture(captures, events));
     const double seconds = secondsOf([&] {
         importTimeline(captures, session, "");
-        writeAnalysis(session,
-                      {{.command = {.arguments = {"generated"}}, .passes = {{Pass::Timeline}}}});
+        writeAnalysis(session, {{.command = {.arguments = {"generated"}},
+                                 .measurements = {{Measurement::Timeline}}}});
     });
     fs::remove_all(captures);
     if (!isTimed) {

@@ -3,7 +3,7 @@
 #include "collector/activity_translator.h"
 #include "collector/wait_allowance.h"
 #include "core/analysis/analysis.h"
-#include "core/record/timeline_import.h"
+#include "core/record/timeline/timeline_import.h"
 #include "tests/support/support.h"
 
 namespace wg::test {

@@ -1,7 +1,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/record/planner.h"
-#include "core/record/timeline_import.h"
+#include "core/record/measure/planner.h"
+#include "core/record/timeline/timeline_import.h"
 #include "core/report/report.h"
 #include "tests/support/support.h"
 
@@ -48,8 +48,9 @@ TEST_F(Sessions, FormatOneOpensWhole) {
     EXPECT_EQ(session.trace.launchCount, 2);
     EXPECT_EQ(session.repeats.size(), 2);
     const LaunchFacts facts(session, launchOf(session, "transposeTiled"));
-    EXPECT_TRUE(
-        std::ranges::all_of(analysisPasses, [&](Pass pass) { return facts.profile.has(pass); }));
+    EXPECT_TRUE(std::ranges::all_of(launchMeasurements, [&](Measurement measurement) {
+        return facts.profile.has(measurement);
+    }));
     EXPECT_EQ(facts.total.sharedDetail.transactions, 33 * 4096 * 4096 / 32);
     EXPECT_EQ(analyzeLaunch(session, facts.id).at(0).code.value().line,
               lineOf(session, "= tile[x][row]"));
@@ -103,11 +104,12 @@ TEST(Planner, PastTheLimitItTakesTheMedianAndTheSlowestButNotTheWarmUp) {
 }
 
 TEST(Planner, NcclKernelsAreLeftAlone) {
-    for (const Pass pass : analysisPasses) {
-        EXPECT_TRUE(contains(
-            PlannedLaunch{.symbol = "_Z40ncclDevKernel_AllReduce_Sum_f32_RING_LL"}.whyNot(pass),
-            "NCCL"));
-        EXPECT_EQ(PlannedLaunch{.symbol = "_Z4workv"}.whyNot(pass), "");
+    for (const Measurement measurement : launchMeasurements) {
+        EXPECT_TRUE(
+            contains(PlannedLaunch{.symbol = "_Z40ncclDevKernel_AllReduce_Sum_f32_RING_LL"}.whyNot(
+                         measurement),
+                     "NCCL"));
+        EXPECT_EQ(PlannedLaunch{.symbol = "_Z4workv"}.whyNot(measurement), "");
     }
 }
 

@@ -1,6 +1,6 @@
 // Recordings of tests/gpu/workloads.cu against what its source does.
 #include "core/base/text.h"
-#include "core/record/planner.h"
+#include "core/record/measure/planner.h"
 #include "core/report/tables.h"
 #include "core/timeline/activity.h"
 #include "core/timeline/derived_events.h"

@@ -7,8 +7,8 @@
 #include "core/code/scoreboard.h"
 #include "core/exchange/chrome_export.h"
 #include "core/exchange/import.h"
-#include "core/record/profile_merge.h"
-#include "core/record/timeline_import.h"
+#include "core/record/measure/profile_merge.h"
+#include "core/record/timeline/timeline_import.h"
 #include "core/report/export.h"
 #include "core/report/nvprof_report.h"
 #include "core/timeline/derived_events.h"
@@ -65,25 +65,25 @@ bool isTaken(const Work& work) try {
     return false;
 }
 
-fs::path captureOf(Pass pass) {
-    return capture::capturesIn(sourcePath("tests/data/captures/tour") / nameOf(pass)).at(0);
+fs::path captureOf(Measurement measurement) {
+    return capture::capturesIn(sourcePath("tests/data/captures/tour") / nameOf(measurement)).at(0);
 }
 
 /// Two launches keep a round short.
-void mergeCapture(Pass pass, const fs::path& folder, const fs::path& path) {
-    importTimeline(captureOf(Pass::Timeline).parent_path(), path, "");
+void mergeCapture(Measurement measurement, const fs::path& folder, const fs::path& path) {
+    importTimeline(captureOf(Measurement::Timeline).parent_path(), path, "");
     Session session = loadSession(path);
     CodeLibrary library(session);
-    mergeResults(
-        session,
-        readPassResults(pass, folder, planLaunches(session.trace, {1, 4}), library, "", false),
-        library);
+    mergeResults(session,
+                 readPassResults(measurement, folder, planLaunches(session.trace, {1, 4}), library,
+                                 "", false),
+                 library);
     writeAnalysis(path, session);
 }
 
 std::string disassemblyOfTheTour() {
     std::string cubin;
-    capture::Reader(captureOf(Pass::Instructions)).read([&](const capture::Frame& frame) {
+    capture::Reader(captureOf(Measurement::Instructions)).read([&](const capture::Frame& frame) {
         if (frame.as<capture::Cubin>()) {
             cubin = frame.tail<capture::Cubin>();
         }
@@ -99,14 +99,14 @@ std::string disassemblyOfTheTour() {
 
 bool tryCapture(std::string_view bytes) {
     return !bytes.empty() && isTaken([&](const fs::path& folder) {
-        const auto pass = static_cast<Pass>(static_cast<unsigned char>(bytes.front()) %
-                                            (analysisPasses.size() + 1));
-        writeFile(folder / captureOf(pass).filename(), bytes.substr(1));
-        if (pass == Pass::Timeline) {
+        const auto measurement = static_cast<Measurement>(
+            static_cast<unsigned char>(bytes.front()) % (launchMeasurements.size() + 1));
+        writeFile(folder / captureOf(measurement).filename(), bytes.substr(1));
+        if (measurement == Measurement::Timeline) {
             readRunTimes(folder);
             importTimeline(folder, folder / "session", "");
         } else {
-            mergeCapture(pass, folder, folder / "session");
+            mergeCapture(measurement, folder, folder / "session");
         }
         // What follows the session's reader is tried in full by tryFile().
         const Session session = loadSession(folder / "session");
@@ -136,9 +136,11 @@ bool tryFile(std::string_view bytes) {
 std::vector<std::string> soundInputs(std::string_view reader) {
     std::vector<std::string> inputs;
     if (reader == "capture") {
-        for (const Pass pass :
-             {Pass::Timeline, Pass::Samples, Pass::Instructions, Pass::Addresses, Pass::Counters}) {
-            inputs.push_back(static_cast<char>(pass) + readFile(captureOf(pass)).value());
+        for (const Measurement measurement :
+             {Measurement::Timeline, Measurement::Samples, Measurement::Instructions,
+              Measurement::Addresses, Measurement::Counters}) {
+            inputs.push_back(static_cast<char>(measurement) +
+                             readFile(captureOf(measurement)).value());
         }
     } else if (reader == "disassembly") {
         const std::string text = disassemblyOfTheTour();

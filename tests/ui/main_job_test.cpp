@@ -66,9 +66,9 @@ TEST_F(MainJob, OnAGpu) {
     clickButton(find("Start page"), "Take the Tour");
     settle();
     ASSERT_TRUE(window->isWindowModified());
-    EXPECT_EQ(session().recording.passes.size(), 5);
-    for (const auto& pass : session().recording.passes) {
-        EXPECT_EQ(pass.failure, "");
+    EXPECT_EQ(session().recording.measurements.size(), 5);
+    for (const auto& measurement : session().recording.measurements) {
+        EXPECT_EQ(measurement.failure, "");
     }
     browseSaveAndReopen();
 }

@@ -132,12 +132,13 @@ void AnalysisView::listProgram(const Session& session, const Analysis& analysis)
     }
     if (session.profiles.empty() && session.trace.launchCount > 0 &&
         !session.recording.command.program.empty()) {
-        verdict_->addWidget(makeButton("Analyze All Kernels",
-                                       [this] {
-                                           Q_EMIT document_.analysisWanted(
-                                               0, {analysisPasses.begin(), analysisPasses.end()});
-                                       }),
-                            0, Qt::AlignLeft);
+        verdict_->addWidget(
+            makeButton("Analyze All Kernels",
+                       [this] {
+                           Q_EMIT document_.analysisWanted(
+                               0, {launchMeasurements.begin(), launchMeasurements.end()});
+                       }),
+            0, Qt::AlignLeft);
     }
     const bool hadNothingToJudge = analysis.verdict.back().empty() && analysis.program.empty();
     if (!analysis.coversTimeline || hadNothingToJudge) {
@@ -160,8 +161,8 @@ void AnalysisView::listLaunch(const OpenLaunch& launch) {
                                  describeShape(facts.series.shape)))));
     if (!launch.missing().empty() && !facts.session.recording.command.program.empty()) {
         verdict_->addWidget(makeButton("Analyze This Kernel",
-                                       [this, id = facts.id, passes = launch.missing()] {
-                                           Q_EMIT document_.analysisWanted(id, passes);
+                                       [this, id = facts.id, measurements = launch.missing()] {
+                                           Q_EMIT document_.analysisWanted(id, measurements);
                                        }),
                             0, Qt::AlignLeft);
     }
@@ -169,7 +170,7 @@ void AnalysisView::listLaunch(const OpenLaunch& launch) {
     addHeading("Stages");
     for (const auto& rule : kernelRules()) {
         addStage(rule.id, rule.stage, launch.findings,
-                 launch.missing(rule.passes).empty() ? nullptr : &rule);
+                 launch.missing(rule.measurements).empty() ? nullptr : &rule);
     }
 }
 
@@ -255,22 +256,23 @@ void AnalysisView::showEntry(const Entry& entry) {
         page_->addWidget(makeHeading(qs(entry.stage), 1.1));
     }
     if (entry.waiting) {
-        const auto passes = shownLaunch_->missing(entry.waiting->passes);
+        const auto measurements = shownLaunch_->missing(entry.waiting->measurements);
         std::vector<std::string> names;
-        for (const Pass pass : passes) {
-            names.emplace_back(nameOf(pass));
+        for (const Measurement measurement : measurements) {
+            names.emplace_back(nameOf(measurement));
         }
-        const QString why = shownLaunch_->whyMissing(entry.waiting->passes);
+        const QString why = shownLaunch_->whyMissing(entry.waiting->measurements);
         page_->addWidget(makeLabel(
             !why.isEmpty()
                 ? why
                 : qs(fmt::format("This stage {} the {} pass, which runs the program again.",
                                  entry.finding ? "knows more with" : "needs",
                                  join(names, " and the ")))));
-        page_->addWidget(
-            makeButton("Run This Stage", [this, id = shownLaunch_->facts.id,
-                                          passes] { Q_EMIT document_.analysisWanted(id, passes); }),
-            0, Qt::AlignLeft);
+        page_->addWidget(makeButton("Run This Stage",
+                                    [this, id = shownLaunch_->facts.id, measurements] {
+                                        Q_EMIT document_.analysisWanted(id, measurements);
+                                    }),
+                         0, Qt::AlignLeft);
     } else if (entry.needsRepeats) {
         page_->addWidget(makeLabel(
             "This stage compares runs, and the program was timed once. Profile it again with "

@@ -79,10 +79,10 @@ void BankView::load() {
         return;
     }
     const LaunchProfile& profile = document_.launch()->facts.profile;
-    if (!profile.has(Pass::Addresses)) {
+    if (!profile.has(Measurement::Addresses)) {
         return offerAnalysis("No lane addresses for this launch",
                              "The bank map shows which lanes collide, from the addresses pass.",
-                             std::array{Pass::Addresses});
+                             std::array{Measurement::Addresses});
     }
     for (std::size_t row = 0; row < profile.rows.size(); ++row) {
         for (const auto& site : profile.rows[row].sites) {

@@ -50,22 +50,22 @@ OpenLaunch::OpenLaunch(SessionPointer from, LaunchId id)
       findings(owner->analysis.launches.contains(id) ? owner->analysis.launches.at(id)
                                                      : analyzeLaunch(owner->session, id)) {}
 
-std::set<Pass> OpenLaunch::missing(std::span<const Pass> passes) const {
-    std::set<Pass> lacking;
-    for (const Pass pass : passes) {
-        if (!facts.profile.has(pass)) {
-            lacking.insert(pass);
+std::set<Measurement> OpenLaunch::missing(std::span<const Measurement> measurements) const {
+    std::set<Measurement> lacking;
+    for (const Measurement measurement : measurements) {
+        if (!facts.profile.has(measurement)) {
+            lacking.insert(measurement);
         }
     }
     return lacking;
 }
 
-QString OpenLaunch::whyMissing(std::span<const Pass> passes) const {
-    for (const Pass pass : missing(passes)) {
-        if (const auto outcome = facts.profile.outcomes.find(pass);
+QString OpenLaunch::whyMissing(std::span<const Measurement> measurements) const {
+    for (const Measurement measurement : missing(measurements)) {
+        if (const auto outcome = facts.profile.outcomes.find(measurement);
             outcome != facts.profile.outcomes.end()) {
-            return qs(fmt::format("The {} pass gave this launch no figures. {}", nameOf(pass),
-                                  outcome->second.note));
+            return qs(fmt::format("The {} pass gave this launch no figures. {}",
+                                  nameOf(measurement), outcome->second.note));
         }
     }
     return {};

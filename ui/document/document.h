@@ -30,9 +30,10 @@ struct OpenLaunch {
     OpenLaunch(SessionPointer from, LaunchId id);
 
     /// Those of `passes` that have given this launch no figures.
-    std::set<Pass> missing(std::span<const Pass> passes = analysisPasses) const;
+    std::set<Measurement>
+    missing(std::span<const Measurement> measurements = launchMeasurements) const;
     /// Why they have not, where a run has tried.
-    QString whyMissing(std::span<const Pass> passes) const;
+    QString whyMissing(std::span<const Measurement> measurements) const;
 
     SessionPointer owner;
     LaunchFacts facts;
@@ -99,7 +100,7 @@ Q_SIGNALS:
     void programWanted();
     void intervalWanted(wg::Interval interval);
     /// Launch 0 stands for all that are worth it.
-    void analysisWanted(wg::LaunchId launch, const std::set<wg::Pass>& passes);
+    void analysisWanted(wg::LaunchId launch, const std::set<wg::Measurement>& measurements);
 
 private:
     void select(EventIndex event, std::optional<std::size_t> row);

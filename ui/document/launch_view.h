@@ -28,9 +28,10 @@ protected:
     }
 
     /// Says that the launch lacks these passes, and offers to collect all that it lacks.
-    void offerAnalysis(const QString& title, const QString& purpose, std::span<const Pass> passes) {
+    void offerAnalysis(const QString& title, const QString& purpose,
+                       std::span<const Measurement> measurements) {
         const auto launch = document_.launch();
-        const QString why = launch->whyMissing(passes);
+        const QString why = launch->whyMissing(measurements);
         if (launch->owner->session.recording.command.program.empty()) {
             return showReason(
                 title,

@@ -130,8 +130,8 @@ LaunchDialog::LaunchDialog(const LaunchSettings& initial, QWidget* parent)
 }
 
 void LaunchDialog::countRuns() {
-    const int more = countAnalysisRuns({.passes = {analysisPasses.begin(), analysisPasses.end()}},
-                                       runs_->value());
+    const int more = countAnalysisRuns(
+        {.measurements = {launchMeasurements.begin(), launchMeasurements.end()}}, runs_->value());
     analyze_->setText(QString("Anal&yze the kernels: the program runs %1 more times").arg(more));
 }
 

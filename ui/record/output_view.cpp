@@ -1,6 +1,6 @@
 #include "ui/record/output_view.h"
 
-#include "core/record/consent.h"
+#include "core/record/program/consent.h"
 #include "ui/common/theme.h"
 
 #include <QPlainTextEdit>
@@ -73,8 +73,8 @@ void OutputView::describe(const Recording& recording) {
     for (const auto& note : recording.notes) {
         append(qs(note), Warning);
     }
-    for (const auto& run : recording.passes) {
-        append(qs(fmt::format("The {} pass took {}.", nameOf(run.pass),
+    for (const auto& run : recording.measurements) {
+        append(qs(fmt::format("The {} pass took {}.", nameOf(run.measurement),
                               formatTime(run.seconds * 1e9))),
                Remark);
         if (!run.failure.empty()) {

@@ -122,10 +122,11 @@ void SourceView::load() {
         return;
     }
     if (profile().rows.empty()) {
-        return offerAnalysis(
-            profile().outcomes.empty() ? "Only the timeline was recorded for this launch"
-                                       : "This launch has no code to show",
-            "Source lines, SASS and their figures come from the analysis passes.", analysisPasses);
+        return offerAnalysis(profile().outcomes.empty()
+                                 ? "Only the timeline was recorded for this launch"
+                                 : "This launch has no code to show",
+                             "Source lines, SASS and their figures come from the analysis passes.",
+                             launchMeasurements);
     }
     std::set<std::string> paths;
     for (const auto& function : profile().functions) {

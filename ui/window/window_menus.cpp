@@ -97,7 +97,7 @@ void MainWindow::addRunMenu() {
     });
     needProgram_ << menu->addAction(
         "Analyze &All Kernels", QKeySequence("Ctrl+Shift+K"), this,
-        [this] { workspace_.analyze(0, {analysisPasses.begin(), analysisPasses.end()}); });
+        [this] { workspace_.analyze(0, {launchMeasurements.begin(), launchMeasurements.end()}); });
     menu->addSeparator();
     auto* again = menu->addAction("&Run Again and Compare", QKeySequence("F5"), this,
                                   [this] { workspace_.runAgain(); });

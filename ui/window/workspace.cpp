@@ -2,8 +2,8 @@
 
 #include "core/base/process.h"
 #include "core/exchange/import.h"
-#include "core/record/consent.h"
-#include "core/record/driver.h"
+#include "core/record/machine/driver.h"
+#include "core/record/program/consent.h"
 #include "core/record/recorder.h"
 #include "ui/common/widgets.h"
 #include "ui/record/launch_dialog.h"
@@ -328,7 +328,7 @@ void Workspace::runAgain() {
     record(settingsOfSession(), true);
 }
 
-void Workspace::analyze(LaunchId launch, const std::set<Pass>& passes) {
+void Workspace::analyze(LaunchId launch, const std::set<Measurement>& measurements) {
     if (isBusy() || !mayRunAgain()) {
         return;
     }
@@ -340,8 +340,8 @@ void Workspace::analyze(LaunchId launch, const std::set<Pass>& passes) {
     if (launch != 0) {
         arguments << "--launch" << QString::number(launch);
     }
-    for (const Pass pass : passes) {
-        arguments << "--passes" << qs(nameOf(pass));
+    for (const Measurement measurement : measurements) {
+        arguments << "--passes" << qs(nameOf(measurement));
     }
     runRecorder(arguments, {}, copy, [this, copy, launch, before = fs::last_write_time(copy)] {
         if (std::error_code ignored; fs::last_write_time(copy, ignored) <= before) {

@@ -33,7 +33,7 @@ public:
     /// Live on a machine that can record, else the recorded one.
     void openTour();
 
-    void analyze(LaunchId launch, const std::set<Pass>& passes);
+    void analyze(LaunchId launch, const std::set<Measurement>& measurements);
     void runAgain();
     void stop();
 

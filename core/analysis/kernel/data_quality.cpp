@@ -8,18 +8,18 @@ namespace wg {
 Findings findDataQuality(const LaunchFacts& launch) {
     const auto& profile = launch.profile;
     Findings findings;
-    for (const auto& [pass, outcome] : profile.outcomes) {
+    for (const auto& [measurement, outcome] : profile.outcomes) {
         if (outcome.match != Match::Certain) {
             findings.push_back({.title = fmt::format(
                                     fmt::runtime(outcome.match == Match::Missing
                                                      ? "The {} pass has no figures for this launch"
                                                      : "The {} pass's match is uncertain"),
-                                    nameOf(pass)),
+                                    nameOf(measurement)),
                                 .explanation = outcome.note});
         } else if (!outcome.note.empty()) {
             findings.push_back(
                 {.title = fmt::format("The {} pass ran under other conditions than the timeline",
-                                      nameOf(pass)),
+                                      nameOf(measurement)),
                  .explanation = outcome.note});
         }
     }
@@ -35,7 +35,7 @@ Findings findDataQuality(const LaunchFacts& launch) {
     std::set<std::string> unmodelled;
     for (const auto& row : profile.rows) {
         const auto* site = row.site(Space::Shared);
-        if (profile.has(Pass::Addresses) &&
+        if (profile.has(Measurement::Addresses) &&
             (site ? !site->modelled
                   : row.counts.sharedWavefronts > 0 && profile.blockStride == 1)) {
             unmodelled.emplace(row.instruction->mnemonic());
@@ -46,7 +46,7 @@ Findings findDataQuality(const LaunchFacts& launch) {
             {.title = "Some shared accesses are not modelled",
              .explanation = fmt::format("The bank model does not cover {}. {}",
                                         join({unmodelled.begin(), unmodelled.end()}, ", "),
-                                        profile.has(Pass::Instructions)
+                                        profile.has(Measurement::Instructions)
                                             ? "Their wavefronts are CUPTI's figure."
                                             : "Their wavefronts need the instructions pass.")});
     }

@@ -1,8 +1,8 @@
-#include "core/record/code_library.h"
+#include "core/record/measure/code_library.h"
 
 #include "core/code/disassembly.h"
 #include "core/code/source_finder.h"
-#include "core/record/driver.h"
+#include "core/record/machine/driver.h"
 
 #include <set>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "core/record/consent.h"
+#include "core/record/program/consent.h"
 
 #include "core/base/files.h"
 #include "core/base/text.h"

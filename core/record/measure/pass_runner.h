@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/record/program/target.h"
 #include "core/record/recorder.h"
-#include "core/record/target.h"
 
 namespace wg {
 
@@ -18,8 +18,9 @@ public:
     void analyze(const AnalysisOptions& options, int runs);
 
 private:
-    TargetRun run(Pass pass, const capture::FrameWriter& plan, const std::string& purpose,
-                  fs::path& captures, std::set<std::string> awaited = {});
+    TargetRun run(Measurement measurement, const capture::FrameWriter& plan,
+                  const std::string& purpose, fs::path& captures,
+                  std::set<std::string> awaited = {});
     void warn(std::string text, bool lostData);
 
     Session& session_;

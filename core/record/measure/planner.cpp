@@ -1,4 +1,4 @@
-#include "core/record/planner.h"
+#include "core/record/measure/planner.h"
 
 #include "core/base/pattern.h"
 
@@ -182,12 +182,12 @@ std::vector<LaunchId> chooseLaunches(const Trace& trace, const std::string& kern
     return {picked.begin(), picked.end()};
 }
 
-std::string PlannedLaunch::whyNot(Pass pass) const {
+std::string PlannedLaunch::whyNot(Measurement measurement) const {
     if (isNcclKernel(symbol)) {
         return "NCCL kernels wait for other processes or GPUs, and would hang if they were "
                "replayed or run alone.";
     }
-    if (pass == Pass::Instructions && sharesGraphCode) {
+    if (measurement == Measurement::Instructions && sharesGraphCode) {
         return "Several nodes of this graph run the same kernel, and CUPTI adds their counts "
                "together.";
     }

@@ -1,4 +1,4 @@
-#include "core/record/driver.h"
+#include "core/record/machine/driver.h"
 
 #include "core/base/error.h"
 

@@ -1,12 +1,12 @@
-#include "core/record/pass_runner.h"
+#include "core/record/measure/pass_runner.h"
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/record/doctor.h"
-#include "core/record/driver.h"
+#include "core/record/machine/doctor.h"
+#include "core/record/machine/driver.h"
+#include "core/record/measure/profile_merge.h"
 #include "core/record/problems.h"
-#include "core/record/profile_merge.h"
-#include "core/record/timeline_import.h"
+#include "core/record/timeline/timeline_import.h"
 #include "core/session/counters.h"
 
 #include <algorithm>
@@ -14,11 +14,11 @@
 namespace wg {
 namespace {
 
-std::string_view purposeOf(Pass pass) {
-    switch (pass) {
-    case Pass::Samples: return "Sampling where warps wait";
-    case Pass::Instructions: return "Counting instructions";
-    case Pass::Addresses: return "Recording memory addresses";
+std::string_view purposeOf(Measurement measurement) {
+    switch (measurement) {
+    case Measurement::Samples: return "Sampling where warps wait";
+    case Measurement::Instructions: return "Counting instructions";
+    case Measurement::Addresses: return "Recording memory addresses";
     default: return "Reading hardware counters";
     }
 }
@@ -30,7 +30,7 @@ constexpr std::string_view coldCachesNote =
 
 /// One run of the program.
 struct Step {
-    Pass pass;
+    Measurement measurement;
     std::vector<std::string> metrics;
     bool askedByUser = false;
     bool isRepeat = false;
@@ -38,19 +38,20 @@ struct Step {
 };
 
 std::vector<Step> stepsFor(const AnalysisOptions& options, int runs) {
-    Step counting{Pass::Instructions};
+    Step counting{Measurement::Instructions};
     for (const auto& field : countFields) {
         counting.metrics.emplace_back(field.sassMetric);
     }
     std::vector<Step> steps;
-    for (const Pass pass : options.passes) {
-        if (pass != Pass::Counters) {
-            steps.push_back(pass == Pass::Instructions ? counting : Step{pass});
+    for (const Measurement measurement : options.measurements) {
+        if (measurement != Measurement::Counters) {
+            steps.push_back(measurement == Measurement::Instructions ? counting
+                                                                     : Step{measurement});
             continue;
         }
-        steps.push_back({pass, {counters::firstRun.begin(), counters::firstRun.end()}});
-        steps.push_back({pass, {counters::secondRun.begin(), counters::secondRun.end()}});
-        Step asked{pass, options.metrics, true};
+        steps.push_back({measurement, {counters::firstRun.begin(), counters::firstRun.end()}});
+        steps.push_back({measurement, {counters::secondRun.begin(), counters::secondRun.end()}});
+        Step asked{measurement, options.metrics, true};
         std::erase_if(asked.metrics, [](const std::string& name) {
             return std::ranges::count(counters::firstRun, name) +
                        std::ranges::count(counters::secondRun, name) >
@@ -61,17 +62,17 @@ std::vector<Step> stepsFor(const AnalysisOptions& options, int runs) {
         }
     }
     for (Step& step : steps) {
-        step.coldCaches = options.coldCaches && step.pass == Pass::Counters;
+        step.coldCaches = options.coldCaches && step.measurement == Measurement::Counters;
     }
     counting.isRepeat = true;
-    if (options.passes.contains(Pass::Instructions)) {
+    if (options.measurements.contains(Measurement::Instructions)) {
         steps.insert(steps.end(), runs - 1, counting);
     }
     return steps;
 }
 
-capture::FrameWriter startPlan(Pass pass) {
-    const Tool tool = pass == Pass::Addresses ? Tool::Sanitizer : Tool::Cupti;
+capture::FrameWriter startPlan(Measurement measurement) {
+    const Tool tool = measurement == Measurement::Addresses ? Tool::Sanitizer : Tool::Cupti;
     const auto library = findTool(tool, cudaInUse());
     if (!library) {
         throw Error(explainMissing(tool, cudaInUse()));
@@ -80,14 +81,14 @@ capture::FrameWriter startPlan(Pass pass) {
         fail("{} {}", collector.finding, collector.cure);
     }
     capture::FrameWriter plan;
-    plan.add(capture::Plan{pass}, library->string());
+    plan.add(capture::Plan{measurement}, library->string());
     return plan;
 }
 
 capture::FrameWriter planFor(const Step& step, const std::vector<PlannedLaunch>& launches,
                              const Skips& skips) {
-    const Pass pass = step.pass;
-    auto plan = startPlan(pass);
+    const Measurement measurement = step.measurement;
+    auto plan = startPlan(measurement);
     if (step.coldCaches) {
         plan.add(capture::ColdCaches{});
     }
@@ -98,7 +99,7 @@ capture::FrameWriter planFor(const Step& step, const std::vector<PlannedLaunch>&
         plan.add(capture::Metric{step.askedByUser ? 1U : 0U}, name);
     }
     for (const auto& launch : launches) {
-        if (launch.whyNot(pass).empty()) {
+        if (launch.whyNot(measurement).empty()) {
             plan.add(launch.wanted, launch.processKey + '\0' + launch.symbol);
         }
     }
@@ -108,7 +109,8 @@ capture::FrameWriter planFor(const Step& step, const std::vector<PlannedLaunch>&
 /// Warp accesses to shared and global memory, if an instructions pass has counted them.
 std::uint64_t knownAccesses(const std::vector<PassResults>& earlier, LaunchId launch) {
     std::uint64_t accesses = 0;
-    const auto counting = std::ranges::find(earlier, Pass::Instructions, &PassResults::pass);
+    const auto counting =
+        std::ranges::find(earlier, Measurement::Instructions, &PassResults::measurement);
     if (counting == earlier.end()) {
         return 0;
     }
@@ -121,8 +123,9 @@ std::uint64_t knownAccesses(const std::vector<PassResults>& earlier, LaunchId la
     return std::max<std::uint64_t>(accesses, counting->launches.at(launch).figures.empty() ? 0 : 1);
 }
 
-PassResults failedPass(Pass pass, const std::vector<PlannedLaunch>& plan, const std::string& why) {
-    PassResults results{.pass = pass, .failure = why};
+PassResults failedPass(Measurement measurement, const std::vector<PlannedLaunch>& plan,
+                       const std::string& why) {
+    PassResults results{.measurement = measurement, .failure = why};
     for (const auto& planned : plan) {
         results.launches[planned.wanted.launch].outcome.note = why;
     }
@@ -139,7 +142,7 @@ capture::FrameWriter planTimeline(const Selection& selection) {
     const auto in = [now = std::chrono::system_clock::now().time_since_epoch()](double seconds) {
         return std::chrono::nanoseconds(now).count() + static_cast<Nanoseconds>(seconds * 1e9);
     };
-    auto plan = startPlan(Pass::Timeline);
+    auto plan = startPlan(Measurement::Timeline);
     plan.add(capture::Choice{selection.delaySeconds > 0 ? in(selection.delaySeconds) : 0,
                              selection.durationSeconds > 0
                                  ? in(selection.delaySeconds + selection.durationSeconds)
@@ -154,14 +157,15 @@ capture::FrameWriter planTimeline(const Selection& selection) {
     return plan;
 }
 
-TargetRun PassRunner::run(Pass pass, const capture::FrameWriter& plan, const std::string& purpose,
-                          fs::path& captures, std::set<std::string> awaited) {
+TargetRun PassRunner::run(Measurement measurement, const capture::FrameWriter& plan,
+                          const std::string& purpose, fs::path& captures,
+                          std::set<std::string> awaited) {
     ++progress_.step;
     progress_.text = purpose;
     report_(progress_);
-    captures = folder_ / fmt::format("{}-{}", progress_.step, nameOf(pass));
+    captures = folder_ / fmt::format("{}-{}", progress_.step, nameOf(measurement));
     return runTarget(
-        session_.recording.command, pass, plan, captures, input_,
+        session_.recording.command, measurement, plan, captures, input_,
         {false, [this](const std::string& text) { report_({.text = text}); }, std::move(awaited)});
 }
 
@@ -173,8 +177,9 @@ void PassRunner::warn(std::string text, bool lostData) {
 void PassRunner::repeatTimeline(int runs) {
     for (int number = 2; number <= runs && !stopRequested(); ++number) {
         fs::path captures;
-        const auto ending = run(Pass::Timeline, planTimeline(session_.recording.command.selection),
-                                "Timing the program again", captures);
+        const auto ending =
+            run(Measurement::Timeline, planTimeline(session_.recording.command.selection),
+                "Timing the program again", captures);
         auto times = readRunTimes(captures);
         if (ending.status == session_.recording.exitStatus && !ending.stopped && !times.empty()) {
             session_.repeats.push_back(std::move(times));
@@ -212,8 +217,9 @@ void PassRunner::analyze(const AnalysisOptions& options, int runs) {
     std::vector<PassResults> all;
     std::size_t firstRuns = 0;
     for (const Step& step : stepsFor(options, runs)) {
-        const Pass pass = step.pass;
-        const bool continues = !step.isRepeat && !all.empty() && all.back().pass == pass;
+        const Measurement measurement = step.measurement;
+        const bool continues =
+            !step.isRepeat && !all.empty() && all.back().measurement == measurement;
         if (continues && !all.back().failure.empty()) {
             continue;
         }
@@ -222,7 +228,7 @@ void PassRunner::analyze(const AnalysisOptions& options, int runs) {
                  true);
             break;
         }
-        if (pass == Pass::Addresses) {
+        if (measurement == Measurement::Addresses) {
             for (auto& planned : plan) {
                 planned.wanted.blockStride = chooseBlockStride(
                     session_, planned.wanted.launch, knownAccesses(all, planned.wanted.launch),
@@ -234,26 +240,26 @@ void PassRunner::analyze(const AnalysisOptions& options, int runs) {
             fs::path captures;
             std::set<std::string> awaited;
             for (const auto& planned : plan) {
-                if (options.endsEarly && planned.whyNot(pass).empty()) {
+                if (options.endsEarly && planned.whyNot(measurement).empty()) {
                     awaited.insert(planned.processKey);
                 }
             }
-            ending = run(pass, planFor(step, plan, skips),
-                         fmt::format("{} in {}", purposeOf(pass),
+            ending = run(measurement, planFor(step, plan, skips),
+                         fmt::format("{} in {}", purposeOf(measurement),
                                      counted(plan.size(), "launch", "launches")),
                          captures, awaited);
             const bool endedAlike =
                 ending.endedEarly || (ending.status == session_.recording.exitStatus &&
                                       !ending.timedOut && !ending.stopped);
             all.push_back(readPassResults(
-                pass, captures, plan, library,
+                measurement, captures, plan, library,
                 endedAlike
                     ? "The program did not make the same launch in this run."
                     : fmt::format("In this run the program {}.", describeEnding(ending, command)),
                 ending.endedEarly));
             fs::remove_all(captures);
         } catch (const Error& error) {
-            all.push_back(failedPass(pass, plan, error.what()));
+            all.push_back(failedPass(measurement, plan, error.what()));
         }
         auto& results = all.back();
         for (auto& [launch, result] : results.launches) {
@@ -263,7 +269,7 @@ void PassRunner::analyze(const AnalysisOptions& options, int runs) {
             }
         }
         if (!results.failure.empty()) {
-            warn(fmt::format("The {} pass failed. {}", nameOf(pass), results.failure), true);
+            warn(fmt::format("The {} pass failed. {}", nameOf(measurement), results.failure), true);
         }
         for (const auto& warning : results.warnings) {
             warn(warning, false);
@@ -273,11 +279,13 @@ void PassRunner::analyze(const AnalysisOptions& options, int runs) {
         }
         ++firstRuns;
         if (continues) {
-            ending.seconds += session_.recording.passes.back().seconds;
+            ending.seconds += session_.recording.measurements.back().seconds;
         }
-        std::erase_if(session_.recording.passes,
-                      [&](const PassRun& earlier) { return earlier.pass == pass; });
-        session_.recording.passes.push_back({pass, ending.seconds, results.failure, ending.log});
+        std::erase_if(session_.recording.measurements, [&](const MeasurementLog& earlier) {
+            return earlier.measurement == measurement;
+        });
+        session_.recording.measurements.push_back(
+            {measurement, ending.seconds, results.failure, ending.log});
     }
 
     for (std::size_t i = 0; i < all.size(); ++i) {

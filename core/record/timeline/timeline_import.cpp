@@ -1,4 +1,4 @@
-#include "core/record/timeline_import.h"
+#include "core/record/timeline/timeline_import.h"
 
 #include "core/base/text.h"
 #include "core/code/host_symbols.h"

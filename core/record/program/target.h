@@ -62,8 +62,9 @@ struct RunControl {
 
 /// Writes the plan into the new folder `folder`, where the captures will be, and runs the program
 /// once.
-TargetRun runTarget(const Command& command, Pass pass, const capture::FrameWriter& plan,
-                    const fs::path& folder, ReplayedInput& input, const RunControl& control);
+TargetRun runTarget(const Command& command, Measurement measurement,
+                    const capture::FrameWriter& plan, const fs::path& folder, ReplayedInput& input,
+                    const RunControl& control);
 
 /// "was killed by SIGSEGV (Segmentation fault)", to follow "The program".
 std::string describeEnding(const TargetRun& run, const Command& command);

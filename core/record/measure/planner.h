@@ -25,7 +25,7 @@ struct PlannedLaunch {
     std::string doubt; ///< Why another run may take another launch for this one, or nothing.
 
     /// Why a pass must leave this launch alone, or nothing.
-    std::string whyNot(Pass pass) const;
+    std::string whyNot(Measurement measurement) const;
 };
 
 std::vector<PlannedLaunch> planLaunches(const Trace& trace, const std::vector<LaunchId>& launches);

@@ -1,7 +1,7 @@
 // Puts a pass's results beside the instructions that they belong to.
 #pragma once
 
-#include "core/record/pass_results.h"
+#include "core/record/measure/pass_results.h"
 
 namespace wg {
 

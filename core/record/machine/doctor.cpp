@@ -1,9 +1,9 @@
-#include "core/record/doctor.h"
+#include "core/record/machine/doctor.h"
 
 #include "core/base/error.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
-#include "core/record/driver.h"
+#include "core/record/machine/driver.h"
 #include "core/record/problems.h"
 
 #include <algorithm>

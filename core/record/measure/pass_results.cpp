@@ -1,4 +1,4 @@
-#include "core/record/pass_results.h"
+#include "core/record/measure/pass_results.h"
 
 #include "core/base/text.h"
 #include "core/record/problems.h"
@@ -114,10 +114,10 @@ private:
             result.kernel = onlyCodeNamed(planned.symbol);
         }
         const auto count = counts_.find(planned.wanted.launch);
-        if (results_.pass == Pass::Instructions &&
+        if (results_.measurement == Measurement::Instructions &&
             result.figures.empty()) { // every kernel runs at least its EXIT
             result.outcome = {Match::Missing, ""};
-        } else if (results_.pass == Pass::Counters && result.counters.empty()) {
+        } else if (results_.measurement == Measurement::Counters && result.counters.empty()) {
             result.outcome = {Match::Missing, noCounters};
         } else if (count != counts_.end() && count->second != planned.alikeCount) {
             result.outcome = {Match::Uncertain,
@@ -159,12 +159,12 @@ private:
 
 } // namespace
 
-PassResults readPassResults(Pass pass, const fs::path& folder,
+PassResults readPassResults(Measurement measurement, const fs::path& folder,
                             const std::vector<PlannedLaunch>& plan, CodeLibrary& library,
                             const std::string& whyUnmet, bool endedOnPurpose) {
-    PassResults results{pass};
+    PassResults results{measurement};
     for (const auto& planned : plan) {
-        results.launches[planned.wanted.launch].outcome.note = planned.whyNot(pass);
+        results.launches[planned.wanted.launch].outcome.note = planned.whyNot(measurement);
     }
     for (const auto& file : capture::capturesIn(folder)) {
         CaptureImporter(file, plan, library, results).run(endedOnPurpose);

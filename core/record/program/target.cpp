@@ -1,10 +1,10 @@
-#include "core/record/target.h"
+#include "core/record/program/target.h"
 
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/capture/reader.h"
-#include "core/record/driver.h"
-#include "core/record/process_family.h"
+#include "core/record/machine/driver.h"
+#include "core/record/program/process_family.h"
 
 #include <algorithm>
 #include <atomic>
@@ -246,14 +246,15 @@ int ReplayedInput::next() {
     return file;
 }
 
-TargetRun runTarget(const Command& command, Pass pass, const capture::FrameWriter& plan,
-                    const fs::path& folder, ReplayedInput& input, const RunControl& control) {
+TargetRun runTarget(const Command& command, Measurement measurement,
+                    const capture::FrameWriter& plan, const fs::path& folder, ReplayedInput& input,
+                    const RunControl& control) {
     fs::create_directory(folder);
     writeFile(folder / capture::planFile, plan.bytes());
     ProcessSpec spec{command.program, command.arguments, environmentOf(command), input.next()};
     spec.environment[capture::folderVariable] = folder;
     spec.environment["CUDA_INJECTION64_PATH"] = collectorLibrary(cudaInUse());
-    if (pass == Pass::Timeline) {
+    if (measurement == Measurement::Timeline) {
         spec.environment["NVTX_INJECTION64_PATH"] = collectorLibrary(cudaInUse());
     }
     if (!control.hasTerminal) {

@@ -1,4 +1,4 @@
-#include "core/record/process_family.h"
+#include "core/record/program/process_family.h"
 
 #include "core/capture/records.h"
 

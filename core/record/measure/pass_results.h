@@ -1,8 +1,8 @@
 // What one run of an analysis pass measured, read from its captures.
 #pragma once
 
-#include "core/record/code_library.h"
-#include "core/record/planner.h"
+#include "core/record/measure/code_library.h"
+#include "core/record/measure/planner.h"
 
 namespace wg {
 
@@ -18,7 +18,7 @@ struct MeasuredSite {
 };
 
 struct LaunchResult {
-    PassOutcome outcome;
+    MeasurementOutcome outcome;
     std::string kernel; ///< The fingerprint of its code, if this pass saw it.
     std::map<CodeOffset, std::map<std::string, std::uint64_t>>
         figures; ///< By stall reason or SASS metric.
@@ -28,14 +28,14 @@ struct LaunchResult {
 };
 
 struct PassResults {
-    Pass pass = Pass::Samples;
+    Measurement measurement = Measurement::Samples;
     std::map<LaunchId, LaunchResult> launches; ///< Every planned launch.
     std::string failure;
     std::vector<std::string> warnings;
 };
 
 /// `whyUnmet` explains a launch that the pass never met, when the pass itself reports no failure.
-PassResults readPassResults(Pass pass, const std::filesystem::path& folder,
+PassResults readPassResults(Measurement measurement, const std::filesystem::path& folder,
                             const std::vector<PlannedLaunch>& plan, CodeLibrary& library,
                             const std::string& whyUnmet, bool endedOnPurpose);
 

@@ -1,4 +1,4 @@
-#include "core/record/profile_merge.h"
+#include "core/record/measure/profile_merge.h"
 
 #include <algorithm>
 #include <cmath>
@@ -45,18 +45,18 @@ void upgradeCode(LaunchProfile& profile, const std::string& kernel, CodeLibrary&
     }
 }
 
-void clearPass(LaunchProfile& profile, Pass pass) {
-    if (pass == Pass::Instructions) {
+void clearPass(LaunchProfile& profile, Measurement measurement) {
+    if (measurement == Measurement::Instructions) {
         profile.repeats = 0;
     }
     for (auto& row : profile.rows) {
-        if (pass == Pass::Samples) {
+        if (measurement == Measurement::Samples) {
             row.stalls.clear();
         }
-        if (pass == Pass::Addresses) {
+        if (measurement == Measurement::Addresses) {
             row.sites.clear();
         }
-        if (pass != Pass::Instructions) {
+        if (measurement != Measurement::Instructions) {
             continue;
         }
         row.counts = {};
@@ -122,17 +122,17 @@ AccessSite settleSite(const MeasuredSite& measured, const Instruction& instructi
 }
 
 void mergeResults(Session& session, const PassResults& results, CodeLibrary& library) {
-    const Pass pass = results.pass;
+    const Measurement measurement = results.measurement;
     for (const auto& [launch, result] : results.launches) {
         LaunchProfile& profile = session.profiles[launch];
         profile.launch = launch;
-        const PassOutcome outcome =
+        const MeasurementOutcome outcome =
             ranOtherCode(profile, result)
-                ? PassOutcome{Match::Missing,
-                              "The kernel had other machine code in this run than in the others."}
+                ? MeasurementOutcome{Match::Missing, "The kernel had other machine code in this "
+                                                     "run than in the others."}
                 : result.outcome;
-        if (outcome.match != Match::Missing || !profile.has(pass)) {
-            profile.outcomes[pass] = outcome;
+        if (outcome.match != Match::Missing || !profile.has(measurement)) {
+            profile.outcomes[measurement] = outcome;
         }
         if (outcome.match == Match::Missing) {
             continue;
@@ -143,20 +143,20 @@ void mergeResults(Session& session, const PassResults& results, CodeLibrary& lib
         } else if (!result.kernel.empty()) {
             upgradeCode(profile, result.kernel, library);
         }
-        clearPass(profile, pass);
+        clearPass(profile, measurement);
         for (const auto& [name, value] : result.counters) {
             profile.counters[name] = value;
         }
         for (const auto& [place, figures] : result.figures) {
             if (auto* row = rowAt(profile, place, library)) {
-                if (pass == Pass::Samples) {
+                if (measurement == Measurement::Samples) {
                     row->stalls = {figures.begin(), figures.end()};
                 } else {
                     row->counts = countsFrom(figures);
                 }
             }
         }
-        if (pass == Pass::Addresses) {
+        if (measurement == Measurement::Addresses) {
             profile.blockStride = result.blockStride;
         }
         for (const auto& [place, measured] : result.sites) {
@@ -175,7 +175,7 @@ void mergeResults(Session& session, const PassResults& results, CodeLibrary& lib
 void mergeRepeat(Session& session, const PassResults& results, CodeLibrary& library) {
     for (const auto& [launch, result] : results.launches) {
         LaunchProfile& profile = session.profiles[launch];
-        if (result.outcome.match != Match::Certain || !profile.has(Pass::Instructions) ||
+        if (result.outcome.match != Match::Certain || !profile.has(Measurement::Instructions) ||
             ranOtherCode(profile, result)) {
             continue;
         }
