@@ -2,82 +2,95 @@
 
 namespace wg {
 
-// Each declares the rule's function, and is its entry in the list.
-#define WG_KERNEL_RULE(function)                                                                   \
-    [](const LaunchFacts& launch) {                                                                \
-        Findings function(const LaunchFacts&);                                                     \
-        return function(launch);                                                                   \
-    }
-#define WG_GPU_RULE(function)                                                                      \
-    [](const Activity& activity) {                                                                 \
-        Findings function(const Activity&);                                                        \
-        return function(activity);                                                                 \
-    }
-#define WG_SESSION_RULE(function)                                                                  \
-    nullptr, [](const Session& session, const std::vector<KernelSummary>& kernels) {               \
-        Findings function(const Session&, const std::vector<KernelSummary>&);                      \
-        return function(session, kernels);                                                         \
-    }
+// The rules about one launch, each defined in its own file of kernel/.
+Findings findLimiter(const LaunchFacts& launch);
+Findings findHotspots(const LaunchFacts& launch);
+Findings findSharedAccess(const LaunchFacts& launch);
+Findings findSharedLayout(const LaunchFacts& launch);
+Findings findSharedEfficiency(const LaunchFacts& launch);
+Findings findGlobalAccess(const LaunchFacts& launch);
+Findings findDivergence(const LaunchFacts& launch);
+Findings findWarpEfficiency(const LaunchFacts& launch);
+Findings findSmallGrid(const LaunchFacts& launch);
+Findings findOccupancy(const LaunchFacts& launch);
+Findings findSpills(const LaunchFacts& launch);
+Findings findDoublePrecision(const LaunchFacts& launch);
+Findings findTensorCores(const LaunchFacts& launch);
+Findings findUnitUtilisation(const LaunchFacts& launch);
+Findings findInstructionMix(const LaunchFacts& launch);
+Findings findMemoryBandwidth(const LaunchFacts& launch);
+Findings findRoofline(const LaunchFacts& launch);
+Findings findDifferentWork(const LaunchFacts& launch);
+Findings findSourceMapping(const LaunchFacts& launch);
+Findings findDataQuality(const LaunchFacts& launch);
+
+// The rules about the whole session, each defined in its own file of program/.
+Findings findKernelRanking(const Session& session, const std::vector<KernelSummary>& kernels);
+Findings findKernelEfficiency(const Session& session, const std::vector<KernelSummary>& kernels);
+Findings findRepeatedRuns(const Session& session, const std::vector<KernelSummary>& kernels);
+
+// The rules about one process's use of one GPU, also in program/.
+Findings findGpuUtilisation(const Activity& activity);
+Findings findIdleGaps(const Activity& activity);
+Findings findCriticalPath(const Activity& activity);
+Findings findNeedlessSync(const Activity& activity);
+Findings findLaunchBound(const Activity& activity);
+Findings findKernelConcurrency(const Activity& activity);
+Findings findCopyTime(const Activity& activity);
+Findings findCopyOverlap(const Activity& activity);
+Findings findSmallCopies(const Activity& activity);
+Findings findSlowCopies(const Activity& activity);
+Findings findPageableAsync(const Activity& activity);
+Findings findUnifiedMemory(const Activity& activity);
 
 const std::vector<KernelRule>& kernelRules() {
     using enum Measurement;
     static const std::vector<KernelRule> rules{
-        {"limiter", "Limiter", {Counters}, WG_KERNEL_RULE(findLimiter)},
-        {"hotspots", "Hotspots and stalls", {Samples}, WG_KERNEL_RULE(findHotspots)},
-        {"shared-access",
-         "Shared access pattern",
-         {Instructions, Addresses},
-         WG_KERNEL_RULE(findSharedAccess)},
-        {"shared-layout", "Shared layout", {Addresses}, WG_KERNEL_RULE(findSharedLayout)},
-        {"shared-efficiency",
-         "Shared efficiency",
-         {Addresses},
-         WG_KERNEL_RULE(findSharedEfficiency)},
-        {"global-access",
-         "Global access pattern",
-         {Instructions, Addresses},
-         WG_KERNEL_RULE(findGlobalAccess)},
-        {"divergence", "Divergence", {Instructions}, WG_KERNEL_RULE(findDivergence)},
-        {"warp-efficiency",
-         "Instruction execution",
-         {Instructions},
-         WG_KERNEL_RULE(findWarpEfficiency)},
-        {"small-grid", "Grid size", {}, WG_KERNEL_RULE(findSmallGrid)},
-        {"occupancy", "Occupancy", {}, WG_KERNEL_RULE(findOccupancy)},
-        {"spills", "Register spills", {Instructions}, WG_KERNEL_RULE(findSpills)},
-        {"double-precision",
-         "Double precision",
-         {Instructions},
-         WG_KERNEL_RULE(findDoublePrecision)},
-        {"tensor-cores", "Tensor cores", {Instructions}, WG_KERNEL_RULE(findTensorCores)},
-        {"unit-utilisation", "Unit utilisation", {Counters}, WG_KERNEL_RULE(findUnitUtilisation)},
-        {"instruction-mix", "Instruction mix", {Instructions}, WG_KERNEL_RULE(findInstructionMix)},
-        {"memory-bandwidth", "Memory hierarchy", {Counters}, WG_KERNEL_RULE(findMemoryBandwidth)},
-        {"roofline", "Roofline", {Counters, Instructions}, WG_KERNEL_RULE(findRoofline)},
-        {"different-work", "Run-to-run work", {Instructions}, WG_KERNEL_RULE(findDifferentWork)},
-        {"source-mapping", "Source mapping", {}, WG_KERNEL_RULE(findSourceMapping)},
-        {"data-quality", "Gaps in the data", {}, WG_KERNEL_RULE(findDataQuality)},
+        {"limiter", "Limiter", {Counters}, findLimiter},
+        {"hotspots", "Hotspots and stalls", {Samples}, findHotspots},
+        {"shared-access", "Shared access pattern", {Instructions, Addresses}, findSharedAccess},
+        {"shared-layout", "Shared layout", {Addresses}, findSharedLayout},
+        {"shared-efficiency", "Shared efficiency", {Addresses}, findSharedEfficiency},
+        {"global-access", "Global access pattern", {Instructions, Addresses}, findGlobalAccess},
+        {"divergence", "Divergence", {Instructions}, findDivergence},
+        {"warp-efficiency", "Instruction execution", {Instructions}, findWarpEfficiency},
+        {"small-grid", "Grid size", {}, findSmallGrid},
+        {"occupancy", "Occupancy", {}, findOccupancy},
+        {"spills", "Register spills", {Instructions}, findSpills},
+        {"double-precision", "Double precision", {Instructions}, findDoublePrecision},
+        {"tensor-cores", "Tensor cores", {Instructions}, findTensorCores},
+        {"unit-utilisation", "Unit utilisation", {Counters}, findUnitUtilisation},
+        {"instruction-mix", "Instruction mix", {Instructions}, findInstructionMix},
+        {"memory-bandwidth", "Memory hierarchy", {Counters}, findMemoryBandwidth},
+        {"roofline", "Roofline", {Counters, Instructions}, findRoofline},
+        {"different-work", "Run-to-run work", {Instructions}, findDifferentWork},
+        {"source-mapping", "Source mapping", {}, findSourceMapping},
+        {"data-quality", "Gaps in the data", {}, findDataQuality},
     };
     return rules;
 }
 
 const std::vector<ProgramRule>& programRules() {
     static const std::vector<ProgramRule> rules{
-        {"kernel-ranking", "Kernel ranking", WG_SESSION_RULE(findKernelRanking)},
-        {"kernel-efficiency", "Kernel efficiency", WG_SESSION_RULE(findKernelEfficiency)},
-        {"repeated-runs", "Repeated runs", WG_SESSION_RULE(findRepeatedRuns)},
-        {"gpu-utilisation", "Compute utilisation", WG_GPU_RULE(findGpuUtilisation)},
-        {"idle-gaps", "Idle gaps", WG_GPU_RULE(findIdleGaps)},
-        {"critical-path", "Critical path", WG_GPU_RULE(findCriticalPath)},
-        {"needless-sync", "Synchronisation", WG_GPU_RULE(findNeedlessSync)},
-        {"launch-bound", "Launch overhead", WG_GPU_RULE(findLaunchBound)},
-        {"kernel-concurrency", "Kernel concurrency", WG_GPU_RULE(findKernelConcurrency)},
-        {"copy-time", "Compute against copy time", WG_GPU_RULE(findCopyTime)},
-        {"copy-overlap", "Copy overlap", WG_GPU_RULE(findCopyOverlap)},
-        {"small-copies", "Small copies", WG_GPU_RULE(findSmallCopies)},
-        {"slow-copies", "Slow copies", WG_GPU_RULE(findSlowCopies)},
-        {"pageable-async", "Asynchronous copies", WG_GPU_RULE(findPageableAsync)},
-        {"unified-memory", "Unified memory", WG_GPU_RULE(findUnifiedMemory)},
+        {.id = "kernel-ranking", .stage = "Kernel ranking", .runOnSession = findKernelRanking},
+        {.id = "kernel-efficiency",
+         .stage = "Kernel efficiency",
+         .runOnSession = findKernelEfficiency},
+        {.id = "repeated-runs", .stage = "Repeated runs", .runOnSession = findRepeatedRuns},
+        {.id = "gpu-utilisation", .stage = "Compute utilisation", .runOnGpu = findGpuUtilisation},
+        {.id = "idle-gaps", .stage = "Idle gaps", .runOnGpu = findIdleGaps},
+        {.id = "critical-path", .stage = "Critical path", .runOnGpu = findCriticalPath},
+        {.id = "needless-sync", .stage = "Synchronisation", .runOnGpu = findNeedlessSync},
+        {.id = "launch-bound", .stage = "Launch overhead", .runOnGpu = findLaunchBound},
+        {.id = "kernel-concurrency",
+         .stage = "Kernel concurrency",
+         .runOnGpu = findKernelConcurrency},
+        {.id = "copy-time", .stage = "Compute against copy time", .runOnGpu = findCopyTime},
+        {.id = "copy-overlap", .stage = "Copy overlap", .runOnGpu = findCopyOverlap},
+        {.id = "small-copies", .stage = "Small copies", .runOnGpu = findSmallCopies},
+        {.id = "slow-copies", .stage = "Slow copies", .runOnGpu = findSlowCopies},
+        {.id = "pageable-async", .stage = "Asynchronous copies", .runOnGpu = findPageableAsync},
+        {.id = "unified-memory", .stage = "Unified memory", .runOnGpu = findUnifiedMemory},
     };
     return rules;
 }
