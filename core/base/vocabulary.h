@@ -2,6 +2,8 @@
 // into capture files as it is, and the numbers of the enumerations are stored in sessions.
 #pragma once
 
+#include "core/base/measurements.h"
+
 #include <array>
 #include <compare>
 #include <cstdint>
@@ -9,20 +11,11 @@
 
 namespace wg {
 
+/// A duration, or a moment on the clock that its user names.
 using Nanoseconds = std::int64_t;
 
 /// The id of the public `kernels` view: launches are numbered from 1.
 using LaunchId = std::uint32_t;
-
-/// One run of the target.
-enum class Measurement : std::uint32_t { Timeline, Samples, Instructions, Addresses, Counters };
-inline constexpr std::array launchMeasurements{Measurement::Samples, Measurement::Instructions,
-                                               Measurement::Addresses, Measurement::Counters};
-
-constexpr std::string_view nameOf(Measurement measurement) {
-    constexpr std::array names{"timeline", "samples", "instructions", "addresses", "counters"};
-    return names.at(static_cast<std::size_t>(measurement));
-}
 
 enum class EventKind : std::uint32_t {
     Kernel,
@@ -59,12 +52,14 @@ inline constexpr std::uint32_t migration =
     32; ///< An imported copy that the driver made, of managed memory.
 } // namespace event_flags
 
+/// The size of a grid or a block.
 struct Dim3 {
     std::uint32_t x = 0, y = 0, z = 0;
     constexpr std::uint64_t count() const { return std::uint64_t{x} * y * z; }
     auto operator<=>(const Dim3&) const = default;
 };
 
+/// The threads and the resources that a launch asks for.
 struct LaunchShape {
     Dim3 grid, block;
     std::uint32_t registers = 0;     ///< For each thread.
@@ -74,8 +69,9 @@ struct LaunchShape {
     auto operator<=>(const LaunchShape&) const = default;
 };
 
+/// A GPU's size and limits. 0 is unknown, as in some imported files.
 struct DeviceProperties {
-    std::int64_t major = 0, minor = 0;
+    std::int64_t major = 0, minor = 0; ///< The compute capability.
     std::int64_t multiprocessors = 0;
     std::int64_t clockKilohertz = 0;
     std::int64_t memoryBytes = 0;
