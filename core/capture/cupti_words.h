@@ -45,8 +45,11 @@ constexpr std::string_view describeOverhead(std::int64_t kind) {
 
 /// "cudaMalloc_v3020" and "cuMemAlloc_v2" are cudaMalloc and cuMemAlloc to a programmer.
 constexpr std::string_view plainCallName(std::string_view name) {
-    return name.empty() ? "unknown call"
-                        : name.substr(0, name.find('_', name.find_first_not_of('_')));
+    if (name.empty()) {
+        return "unknown call";
+    }
+    const auto firstLetter = name.find_first_not_of('_');
+    return name.substr(0, name.find('_', firstLetter));
 }
 
 /// The runtime and the driver number their results alike.

@@ -10,6 +10,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace wg::capture {
 
@@ -17,7 +18,7 @@ inline constexpr std::string_view signature = "WGCAPT01";
 
 struct FrameHeader {
     Type type;
-    std::uint32_t size;
+    std::uint32_t size; ///< Of the record and its tail.
 };
 
 /// Gathers frames in memory, and numbers the texts that they refer to.
@@ -32,6 +33,8 @@ public:
         bytes_.append(tail);
     }
 
+    /// Adds a Text record if the text is new, so call it before adding the record that refers to
+    /// it.
     TextId text(std::string_view text) {
         if (text.empty()) {
             return 0;
@@ -42,11 +45,14 @@ public:
         if (texts_.size() >= rememberedTexts) {
             texts_.clear();
         }
-        add(Text{++lastText_}, text);
-        return texts_.emplace(text, lastText_).first->second;
+        ++lastText_;
+        add(Text{lastText_}, text);
+        texts_.emplace(text, lastText_);
+        return lastText_;
     }
 
     std::string_view bytes() const { return bytes_; }
+    /// Drops the bytes, once they are in a file. Texts keep their numbers.
     void clear() { bytes_.clear(); }
 
 private:
@@ -58,10 +64,12 @@ private:
     TextId lastText_ = 0;
 };
 
+/// One record as it was read. Its bytes last only for the visit.
 struct Frame {
     Type type;
     std::string_view body;
 
+    /// Nothing for a frame of another type, or one that is too short.
     template <class Record>
     std::optional<Record> as() const {
         if (type != Record::type || body.size() < sizeof(Record)) {
@@ -82,22 +90,28 @@ struct Frame {
 /// Calls `visit` for each whole frame, holding one at a time. Returns false when the file is cut
 /// short or is no capture.
 inline bool readFrames(std::istream& file, const std::function<void(const Frame&)>& visit) {
-    auto left = static_cast<std::int64_t>(file.seekg(0, std::ios::end).tellg());
+    const auto fileSize = static_cast<std::int64_t>(file.seekg(0, std::ios::end).tellg());
     std::streambuf& input = *file.seekg(0).rdbuf();
+    const auto read = [&](void* into, std::int64_t size) {
+        return input.sgetn(static_cast<char*>(into), size) == size;
+    };
+
     std::string body(signature.size(), '\0');
-    left -= input.sgetn(body.data(), std::ssize(body));
-    if (body != signature) {
+    if (!read(body.data(), std::ssize(body)) || body != signature) {
         return false;
     }
-    for (FrameHeader header{}; left > 0; left -= header.size) {
-        left -= static_cast<std::int64_t>(sizeof header);
-        if (left < 0 ||
-            input.sgetn(reinterpret_cast<char*>(&header), sizeof header) != sizeof header ||
-            header.size > left) {
+    std::int64_t left = fileSize - std::ssize(signature);
+    while (left > 0) {
+        FrameHeader header{};
+        if (!read(&header, sizeof header)) {
             return false;
         }
+        left -= static_cast<std::int64_t>(sizeof header) + header.size;
+        if (left < 0) {
+            return false; // before a damaged size can claim memory
+        }
         body.resize(header.size);
-        if (input.sgetn(body.data(), header.size) != header.size) {
+        if (!read(body.data(), header.size)) {
             return false;
         }
         visit({header.type, body});

@@ -26,6 +26,18 @@ void Reader::read(const std::function<void(const Frame&)>& visit) {
     complete_ = whole && (ended || !startedCuda());
 }
 
+const std::string& Reader::text(TextId id) const {
+    if (id >= texts_.size()) {
+        return texts_.front();
+    }
+    return texts_[id];
+}
+
+bool Reader::ranOutOfRoom() const {
+    const auto writable = fs::status(file_).permissions() & fs::perms::owner_write;
+    return writable == fs::perms::none && !complete_;
+}
+
 std::vector<fs::path> capturesIn(const fs::path& folder) {
     std::vector<fs::path> files;
     for (const auto& entry : fs::directory_iterator(folder)) {
@@ -39,12 +51,13 @@ std::vector<fs::path> capturesIn(const fs::path& folder) {
 
 std::optional<Process> processOf(const fs::path& file) {
     std::string start(signature.size() + sizeof(FrameHeader) + sizeof(Process), '\0');
-    if (!std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start)) ||
-        !start.starts_with(signature)) {
+    std::ifstream input(file, std::ios::binary);
+    input.read(start.data(), std::ssize(start));
+    if (!input || !start.starts_with(signature)) {
         return std::nullopt;
     }
-    return Frame{Type::Process, std::string_view(start).substr(start.size() - sizeof(Process))}
-        .as<Process>();
+    const auto body = std::string_view(start).substr(signature.size() + sizeof(FrameHeader));
+    return Frame{Type::Process, body}.as<Process>();
 }
 
 } // namespace wg::capture

@@ -1,134 +1,21 @@
-// The records of a capture file. A capture lives only until the Warpglass that wrote it has made a
-// session of it, so records are plain structs in the machine's byte order.
+// The records of a capture: what one process did in one run. protocol.h says when each is written.
+// A capture lives only until the Warpglass that wrote it has made a session of it, so records are
+// plain structs in the machine's byte order.
 #pragma once
 
 #include "core/base/vocabulary.h"
+#include "core/capture/protocol.h"
 #include "core/memory/access.h"
 
-#include <cstdlib>
+#include <cstdint>
 
 namespace wg::capture {
-
-/// The variable that tells the collector its folder. It finds its plan there, and writes its
-/// capture there.
-inline constexpr const char* folderVariable = "WARPGLASS_CAPTURE";
-inline constexpr const char* planFile = "plan";
-inline constexpr const char* captureExtension = ".capture";
-/// An empty file beside a capture: the process has met all its wanted launches.
-inline constexpr const char* doneExtension = ".done";
-/// An empty file beside the plan: the processes are about to be killed, and save what they can.
-inline constexpr const char* lastCallFile = "last-call";
-/// How a capture's name starts until its process starts CUDA. Such a process holds no record back.
-inline constexpr std::string_view hostOnlyFamily = "host";
-
-/// As torchrun, MPI or Slurm give it; -1 without one.
-inline int rankInEnvironment() {
-    for (const char* name :
-         {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-        if (const char* value = std::getenv(name); value && *value >= '0' && *value <= '9') {
-            return static_cast<int>(std::strtol(value, nullptr, 10));
-        }
-    }
-    return -1;
-}
-
-enum class Type : std::uint32_t {
-    Plan = 1,
-    Metric,
-    Wanted,
-    Process,
-    Text,
-    Device,
-    Event,
-    Kernel,
-    Marker,
-    Naming,
-    Problem,
-    Loss,
-    Cubin,
-    Figure,
-    Counter,
-    Access,
-    Outcome,
-    Count,
-    End,
-    Choice,
-    Skip,
-    ColdCaches,
-    Backlog,
-    ExpectHang,
-    Stall,
-};
 
 /// The number of an earlier Text record in the same file; 0 is the empty text.
 using TextId = std::uint32_t;
 
-// A plan: what the recorder asks of one pass.
-
-/// Tail: the path of the library that the pass needs.
-struct Plan {
-    static constexpr Type type = Type::Plan;
-    Measurement measurement;
-};
-
-/// Tail: the name of a hardware metric.
-struct Metric {
-    static constexpr Type type = Type::Metric;
-    std::uint32_t askedByUser;
-};
-
-/// The counters pass empties the L2 cache before each launch.
-struct ColdCaches {
-    static constexpr Type type = Type::ColdCaches;
-    std::uint32_t unused;
-};
-
-/// The timeline is recorded so that nothing holds back the times of finished work, at a cost in
-/// speed and exactness.
-struct ExpectHang {
-    static constexpr Type type = Type::ExpectHang;
-    std::uint32_t unused;
-};
-
-/// Which part of the run the timeline keeps. Tail: the name of an NVTX range, or nothing.
-struct Choice {
-    static constexpr Type type = Type::Choice;
-    Nanoseconds from = 0, until = INT64_MAX;
-    std::uint64_t skip = 0,
-                  count = UINT64_MAX; ///< Of the launch calls that the rest of the choice keeps.
-    std::uint32_t waitsForStart = 0, withStacks = 0;
-};
-
-/// Launch calls that the timeline left out, counted from the process's first. Tail: the process's
-/// key.
-struct Skip {
-    static constexpr Type type = Type::Skip;
-    std::uint64_t first, end;
-};
-
-/// With the kernel's symbol, what makes launches alike from one pass to the next.
-struct LaunchKey {
-    std::uint32_t device;
-    std::uint32_t thread; ///< Host threads count from 0, in the order of their first launch.
-    std::uint32_t
-        graphLaunch; ///< Which of that thread's graph launches, from 1; 0 for a plain launch.
-    Dim3 grid, block;
-    auto operator<=>(const LaunchKey&) const = default;
-};
-
-/// Tail: the process's key, a zero byte, the kernel's symbol.
-struct Wanted {
-    static constexpr Type type = Type::Wanted;
-    LaunchId launch;
-    LaunchKey key;
-    std::uint32_t ordinal;        ///< Among the launches with this key, from 0.
-    std::uint32_t samplingPeriod; ///< A sample every 2^this cycles at the most.
-    std::uint32_t blockStride;    ///< The addresses pass counts one block in this many.
-};
-
-// A capture: what one process did in one pass. Its file is named after the process's key.
-
-/// Tail: the executable's path and the command line, each word ended by a zero byte.
+/// The first record of every capture. Tail: the executable's path and the command line, each word
+/// ended by a zero byte.
 struct Process {
     static constexpr Type type = Type::Process;
     Nanoseconds start;
@@ -136,31 +23,35 @@ struct Process {
     std::int32_t rank; ///< -1 without one.
 };
 
-/// Tail: the text.
+/// Gives a text the next number. Tail: the text.
 struct Text {
     static constexpr Type type = Type::Text;
     TextId id;
 };
 
-/// Tail: the name.
+/// A GPU that the process can see. Tail: its name.
 struct Device {
     static constexpr Type type = Type::Device;
     std::int64_t ordinal;
     DeviceProperties properties;
 };
 
+/// Anything on the timeline but a kernel or an NVTX range.
 struct Event {
     static constexpr Type type = Type::Event;
     Nanoseconds start, end;
-    std::int64_t value; ///< Bytes, a count of page faults, or a kernel's graph node.
+    /// By its kind: bytes, a count of page faults, a call's result, the launch calls in a pause, or
+    /// a kernel's graph node (0 outside a graph).
+    std::int64_t value;
     EventKind kind;
-    std::uint32_t flags;
-    std::int32_t device; ///< -1 for what happens on the host.
-    std::uint32_t lane;  ///< A stream, or on the host a thread; 0 for neither.
-    std::uint32_t correlation;
+    std::uint32_t flags;       ///< From event_flags.
+    std::int32_t device;       ///< -1 for what happens on the host.
+    std::uint32_t lane;        ///< A stream, or on the host a thread; 0 for neither.
+    std::uint32_t correlation; ///< The number of a call, which the work that it starts shares.
     TextId name;
 };
 
+/// A launch on the timeline. The event's name is the kernel's symbol.
 struct Kernel {
     static constexpr Type type = Type::Kernel;
     Event event;
@@ -189,7 +80,8 @@ struct Marker {
     enum Edge : std::uint32_t { Begin, Finish, Instant };
     Nanoseconds time;
     Edge edge;
-    std::uint32_t id, thread;
+    std::uint32_t id; ///< The two ends of a range share it.
+    std::uint32_t thread;
     TextId name;
 };
 
@@ -202,26 +94,29 @@ struct Naming {
     TextId name;
 };
 
-/// Tail: the failed call and its error.
+/// A failure of the collector. Tail: the failed call and its error.
 struct Problem {
     static constexpr Type type = Type::Problem;
     enum Cause : std::uint32_t { Other, Permission, Clash, Unsupported, UnknownMetric };
     Cause cause;
 };
 
+/// Something that could not be recorded. Losses with the same words add up.
 struct Loss {
     static constexpr Type type = Type::Loss;
     std::uint32_t count;
     TextId what;
 };
 
-/// Tail: the cubin.
+/// Machine code that holds a wanted kernel. Tail: the cubin.
 struct Cubin {
     static constexpr Type type = Type::Cubin;
     std::uint32_t id;
     TextId origin; ///< The program or library whose call loaded it.
 };
 
+/// One instruction: the id of a Cubin, a function's symbol, and the bytes from that function's
+/// start.
 struct CodePlace {
     std::uint32_t cubin;
     TextId function;
@@ -238,6 +133,7 @@ struct Figure {
     TextId name;
 };
 
+/// One hardware metric of a whole launch.
 struct Counter {
     static constexpr Type type = Type::Counter;
     LaunchId launch;
@@ -245,8 +141,9 @@ struct Counter {
     double value;
 };
 
-/// Tail: the kept LanePatterns. Only the opcode tells the kinds of atomics apart, and the collector
-/// does not see it, so an atomic comes with the totals of both rules.
+/// One instruction's accesses to one memory space. Tail: the kept LanePatterns. Only the opcode
+/// tells the kinds of atomics apart, and the collector does not see it, so an atomic comes with the
+/// totals of both rules.
 struct Access {
     static constexpr Type type = Type::Access;
     LaunchId launch;
