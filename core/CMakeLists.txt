@@ -1,5 +1,6 @@
 # demangle.cpp takes one function from libsupc++. All else must come from libstdc++, which is therefore first.
-wg_folder(base base fmt::fmt OpenSSL::Crypto Threads::Threads stdc++ supc++)
+wg_folder(base base fmt::fmt OpenSSL::Crypto ${PCRE2_LIBRARY} Threads::Threads stdc++ supc++)
+target_include_directories(wg_base SYSTEM PRIVATE ${PCRE2_INCLUDE_DIR})
 wg_folder(capture capture wg_base)
 wg_folder(memory memory wg_base)
 wg_folder(code code wg_base ${ELF_LIBRARY} ${DW_LIBRARY})

@@ -1,3 +1,4 @@
+// Symbols into C++ names.
 #include "core/base/text.h"
 
 #include <csetjmp>
@@ -16,10 +17,12 @@ struct Output {
     std::jmp_buf tooLong;
 };
 
+/// Leaves the demangler by a jump, since it is C and an exception cannot pass through it.
 void take(const char* piece, std::size_t size, void* data) {
     constexpr std::size_t longest = 256 << 10;
     auto& output = *static_cast<Output*>(data);
-    if (output.name.append(piece, size).size() > longest) {
+    output.name.append(piece, size);
+    if (output.name.size() > longest) {
         std::longjmp(output.tooLong, 1);
     }
 }
@@ -35,8 +38,28 @@ bool demangleInto(Output& output, const char* symbol) {
 
 std::string demangle(const std::string& symbol) {
     Output output;
-    // Without that start, "f" would become "float".
-    return symbol.starts_with("_Z") && demangleInto(output, symbol.c_str()) ? output.name : symbol;
+    const bool isMangled = symbol.starts_with("_Z"); // or else "f" would become "float"
+    if (isMangled && demangleInto(output, symbol.c_str())) {
+        return plainName(output.name);
+    }
+    return plainName(symbol);
+}
+
+std::string plainName(std::string_view demangled) {
+    constexpr std::string_view tagStart = "[abi:";
+    std::string name;
+    for (auto tag = demangled.find(tagStart); tag != std::string_view::npos;
+         tag = demangled.find(tagStart)) {
+        const auto tagEnd = demangled.find(']', tag);
+        if (tagEnd == std::string_view::npos) {
+            break;
+        }
+        name += demangled.substr(0, tag);
+        demangled.remove_prefix(tagEnd + 1);
+    }
+    name += demangled;
+    // Numba's spelling of Python's <locals>, the scope of a function within a function.
+    return replaced(name, "::_3clocals_3e::", "::");
 }
 
 } // namespace wg

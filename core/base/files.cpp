@@ -1,15 +1,16 @@
 #include "core/base/files.h"
 
 #include "core/base/error.h"
+#include "core/base/file_descriptor.h"
 
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstring>
 #include <fcntl.h>
-#include <fstream>
 #include <random>
-#include <sstream>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -17,30 +18,41 @@
 namespace wg {
 
 std::optional<std::string> readFile(const fs::path& path) {
-    const std::ifstream file(path, std::ios::binary);
-    if (!file) {
+    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file.isOpen()) {
         return std::nullopt;
     }
-    std::ostringstream bytes;
-    bytes << file.rdbuf();
-    return std::move(bytes).str();
+    std::string bytes;
+    std::array<char, 1 << 14> buffer{};
+    while (true) {
+        const auto size = TEMP_FAILURE_RETRY(read(file.get(), buffer.data(), buffer.size()));
+        if (size < 0) {
+            return std::nullopt;
+        }
+        if (size == 0) {
+            return bytes;
+        }
+        bytes.append(buffer.data(), size);
+    }
 }
 
 void writeFile(const fs::path& path, std::string_view bytes) {
-    std::ofstream file(path, std::ios::binary);
-    if (!file.write(bytes.data(), std::ssize(bytes)).flush()) {
-        fail("Cannot write {}: {}.", path.string(), std::strerror(errno));
+    const FileDescriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    if (!file.isOpen()) {
+        throw WriteError(path, errno);
+    }
+    while (!bytes.empty()) {
+        const auto written = TEMP_FAILURE_RETRY(write(file.get(), bytes.data(), bytes.size()));
+        if (written < 0) {
+            throw WriteError(path, errno);
+        }
+        bytes.remove_prefix(written);
     }
 }
 
 bool isLocked(const fs::path& path) {
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0) {
-        return false;
-    }
-    const bool locked = flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(file);
-    return locked;
+    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    return file.isOpen() && flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 std::string digest(std::string_view bytes) {
@@ -71,60 +83,18 @@ fs::path stateFolder() {
     return fs::path(home ? home : "/nonexistent") / ".local/state/warpglass";
 }
 
-void publishFile(const fs::path& from, const fs::path& to, Replace replace) {
-    const int file = open(from.c_str(), O_RDONLY | O_CLOEXEC);
-    const bool synced = file >= 0 && fsync(file) == 0;
-    const int cause = errno;
-    if (file >= 0) {
-        close(file);
-    }
-    if (!synced) {
-        fail("Cannot write {}: {}.", to.string(), std::strerror(cause));
-    }
-    if (replace == Replace::No && fs::exists(to)) {
-        fail("{} exists already. Choose another name, or add --force to replace it.", to.string());
-    }
-    if (std::rename(from.c_str(), to.c_str()) != 0) {
-        fail("Cannot write {}: {}.", to.string(), std::strerror(errno));
-    }
-}
-
-void writeAtomically(const fs::path& path,
-                     const std::function<void(const fs::path& draft)>& write) {
-    const TemporaryFolder staging(path.string() + ".saving-");
-    write(staging.path() / "draft");
-    publishFile(staging.path() / "draft", path, Replace::Yes);
-}
-
-void copyAtomically(const fs::path& from, const fs::path& to) {
-    writeAtomically(to, [&](const fs::path& draft) { writeFile(draft, MappedFile(from).bytes()); });
-}
-
-TemporaryFolder::TemporaryFolder(const fs::path& prefix) {
-    std::string name = fs::absolute(prefix).string() + "XXXXXX";
-    if (!mkdtemp(name.data())) {
-        fail("Cannot write in {}: {}.", fs::path(name).parent_path().string(),
-             std::strerror(errno));
-    }
-    path_ = name;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-}
-
 MappedFile::MappedFile(const fs::path& path) {
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0) {
+    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!file.isOpen()) {
         fail("Cannot read {}: {}.", path.string(), std::strerror(errno));
     }
-    size_ = std::max<off_t>(0, lseek(file, 0, SEEK_END));
-    data_ = size_ > 0 ? mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file, 0) : nullptr;
-    const int cause = errno;
-    close(file);
+    size_ = std::max<off_t>(0, lseek(file.get(), 0, SEEK_END));
+    if (size_ == 0) {
+        return; // mmap() refuses an empty range
+    }
+    data_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
     if (data_ == MAP_FAILED) {
-        fail("Cannot read {}: {}.", path.string(), std::strerror(cause));
+        fail("Cannot read {}: {}.", path.string(), std::strerror(errno));
     }
 }
 

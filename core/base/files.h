@@ -1,3 +1,5 @@
+// Reading files, and writing them so that a failure or a signal leaves nothing half done.
+// Functions throw an Error that names the file, unless they say otherwise.
 #pragma once
 
 #include <filesystem>
@@ -29,7 +31,8 @@ fs::path stateFolder();
 
 enum class Replace : bool { No, Yes };
 
-/// Gives the finished file `from` the name `to` in one step, on the same file system.
+/// Gives the finished file `from` the name `to` in one step. If `to` is a symbolic link, the link
+/// stays and the file that it points to is replaced. A replaced file hands on its permissions.
 void publishFile(const fs::path& from, const fs::path& to, Replace replace);
 
 /// `write` makes a draft beside `path`, which then replaces it, so that it is never seen half
@@ -37,7 +40,12 @@ void publishFile(const fs::path& from, const fs::path& to, Replace replace);
 void writeAtomically(const fs::path& path, const std::function<void(const fs::path& draft)>& write);
 void copyAtomically(const fs::path& from, const fs::path& to);
 
-/// A new folder named `prefix` plus a unique ending, removed with all it holds on destruction.
+/// From now on SIGINT, SIGTERM and SIGHUP remove every TemporaryFolder before they end the process.
+/// A signal that is ignored stays ignored, and a handler that is set later takes over.
+void removeTemporaryFoldersOnSignal();
+
+/// A new folder named `prefix` plus a unique ending, removed with all it holds on destruction. Only
+/// its owner can enter it.
 class TemporaryFolder {
 public:
     explicit TemporaryFolder(const fs::path& prefix = fs::temp_directory_path() / "warpglass-");

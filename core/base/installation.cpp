@@ -10,28 +10,47 @@ namespace wg {
 namespace {
 
 struct ToolFacts {
-    const char* variable;
+    const char* variable; ///< Of the environment, which may name the file.
     const char* file;
     const char* package;
-    std::vector<const char*> folders;
+    std::vector<const char*> folders; ///< Within a toolkit, in the layouts that it is shipped in.
 };
+
+/// What differs between the versions of CUDA.
+struct CudaFacts {
+    const char* cupti;
+    const char* collector;
+    const char* toolkit; ///< The version to install.
+};
+
+CudaFacts factsOf(Cuda cuda) {
+    if (cuda == Cuda::V12) {
+        return {.cupti = "libcupti.so.12",
+                .collector = "libwarpglass-collector-12.so",
+                .toolkit = "12.9"};
+    }
+    return {.cupti = "libcupti.so.13", .collector = "libwarpglass-collector.so", .toolkit = "13"};
+}
 
 ToolFacts factsOf(Tool tool, Cuda cuda) {
     switch (tool) {
     case Tool::Cupti:
-        return {"WARPGLASS_CUPTI",
-                cuda == Cuda::V12 ? "libcupti.so.12" : "libcupti.so.13",
-                "cuda-cupti",
-                {"lib64", "extras/CUPTI/lib64", "targets/x86_64-linux/lib", "lib",
-                 "lib/x86_64-linux-gnu"}};
+        return {.variable = "WARPGLASS_CUPTI",
+                .file = factsOf(cuda).cupti,
+                .package = "cuda-cupti",
+                .folders = {"lib64", "extras/CUPTI/lib64", "targets/x86_64-linux/lib", "lib",
+                            "lib/x86_64-linux-gnu"}};
     case Tool::Sanitizer:
-        return {"WARPGLASS_SANITIZER",
-                "libsanitizer-public.so",
-                "cuda-sanitizer-api",
-                {"compute-sanitizer"}};
+        return {.variable = "WARPGLASS_SANITIZER",
+                .file = "libsanitizer-public.so",
+                .package = "cuda-sanitizer-api",
+                .folders = {"compute-sanitizer"}};
     case Tool::Nvdisasm: break;
     }
-    return {"WARPGLASS_NVDISASM", "nvdisasm", "cuda-nvdisasm", {"bin"}};
+    return {.variable = "WARPGLASS_NVDISASM",
+            .file = "nvdisasm",
+            .package = "cuda-nvdisasm",
+            .folders = {"bin"}};
 }
 
 std::string variable(const char* name) {
@@ -39,6 +58,7 @@ std::string variable(const char* name) {
     return value ? value : "";
 }
 
+/// Its full path. The last part may stay a link, since a library is known by that name.
 std::optional<fs::path> existing(const fs::path& file) {
     if (std::error_code ignored; !fs::is_regular_file(file, ignored)) {
         return std::nullopt;
@@ -84,8 +104,7 @@ fs::path installationRoot() {
     return fs::read_symlink("/proc/self/exe").parent_path().parent_path();
 }
 fs::path collectorLibrary(Cuda cuda) {
-    return installationRoot() / "lib/warpglass" /
-           (cuda == Cuda::V12 ? "libwarpglass-collector-12.so" : "libwarpglass-collector.so");
+    return installationRoot() / "lib/warpglass" / factsOf(cuda).collector;
 }
 fs::path examplesFolder() {
     return installationRoot() / "share/warpglass/examples";
@@ -111,10 +130,8 @@ std::string explainMissing(Tool tool, Cuda cuda) {
                            facts.variable, chosen, facts.file);
     }
     return fmt::format("{} was not found. Install the CUDA {} Toolkit (or its {} package) and set "
-                       "CUDA_HOME to it, "
-                       "or set {} to the file.",
-                       facts.file, cuda == Cuda::V12 ? "12.9" : "13", facts.package,
-                       facts.variable);
+                       "CUDA_HOME to it, or set {} to the file.",
+                       facts.file, factsOf(cuda).toolkit, facts.package, facts.variable);
 }
 
 } // namespace wg

@@ -9,11 +9,15 @@ std::string_view version();
 
 /// The folder that holds bin/, lib/ and share/, in a build tree or an installation.
 fs::path installationRoot();
+
 /// A major version of CUDA. Each has its own collector, and its own toolkit.
 enum class Cuda { V12 = 12, V13 = 13 };
+
+/// The library that is loaded into a profiled program.
 fs::path collectorLibrary(Cuda cuda);
 fs::path examplesFolder();
 
+/// The parts of the CUDA Toolkit that Warpglass needs at run time.
 enum class Tool { Cupti, Sanitizer, Nvdisasm };
 
 /// Looks in the tool's own variable (such as WARPGLASS_CUPTI), and only there when it is set. Else

@@ -1,12 +1,41 @@
+// Regular expressions, in ECMAScript's syntax and matched by PCRE2.
 #pragma once
 
-#include <functional>
+#include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace wg {
 
-/// A user's regular expression (ECMAScript), looked for anywhere in a kernel's name. An empty one
-/// matches all.
+/// Works on bytes, so a text may have any length and any encoding. Copies are cheap, and threads
+/// may share one. Matching throws an Error if a pattern backtracks without end.
+class Pattern {
+public:
+    /// Throws an Error if it is no regular expression. `role` is what messages call it.
+    explicit Pattern(std::string_view expression, std::string_view role = "pattern");
+
+    bool isFoundIn(std::string_view text) const;
+
+    /// The matches that do not overlap, from left to right, as parts of `text`.
+    std::vector<std::string_view> findAll(std::string_view text) const;
+
+    /// In `replacement`, $& stands for the match.
+    std::string replaceAll(std::string_view text, std::string_view replacement) const;
+
+private:
+    struct Compiled;
+    struct Span {
+        std::size_t begin = 0;
+        std::size_t end = 0;
+    };
+    std::optional<Span> find(std::string_view text, std::size_t from) const;
+
+    std::shared_ptr<const Compiled> compiled_;
+};
+
+/// A user's pattern, looked for anywhere in a kernel's name. An empty one matches all.
 class KernelPattern {
 public:
     /// Throws an Error if it is no regular expression.
@@ -16,7 +45,7 @@ public:
     bool matches(const std::string& name) const;
 
 private:
-    std::function<bool(const std::string&)> search_;
+    Pattern pattern_;
 };
 
 } // namespace wg

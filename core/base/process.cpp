@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
+#include <cerrno>
 #include <cstring>
 #include <fcntl.h>
 #include <spawn.h>
@@ -62,11 +63,12 @@ pid_t startProcess(const ProcessSpec& spec) {
                                          O_WRONLY | O_CREAT | O_APPEND, 0666);
         posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     }
-    for (int stream = STDOUT_FILENO; const int file : spec.outputs) {
-        if (file >= 0) {
-            posix_spawn_file_actions_adddup2(&actions, file, stream);
-        }
-        ++stream;
+    const auto [outputFile, errorFile] = spec.outputs;
+    if (outputFile >= 0) {
+        posix_spawn_file_actions_adddup2(&actions, outputFile, STDOUT_FILENO);
+    }
+    if (errorFile >= 0) {
+        posix_spawn_file_actions_adddup2(&actions, errorFile, STDERR_FILENO);
     }
     pid_t child = 0;
     const int error = posix_spawn(&child, spec.program.c_str(), &actions, nullptr,
@@ -81,7 +83,10 @@ pid_t startProcess(const ProcessSpec& spec) {
 }
 
 int shellStatus(int waitStatus) {
-    return WIFSIGNALED(waitStatus) ? 128 + WTERMSIG(waitStatus) : WEXITSTATUS(waitStatus);
+    if (WIFSIGNALED(waitStatus)) {
+        return 128 + WTERMSIG(waitStatus);
+    }
+    return WEXITSTATUS(waitStatus);
 }
 
 ProcessOutput runForOutput(const fs::path& program, std::vector<std::string> arguments) {
@@ -91,9 +96,8 @@ ProcessOutput runForOutput(const fs::path& program, std::vector<std::string> arg
         .program = program, .arguments = std::move(arguments), .output = folder.path() / "output"};
     const pid_t child = startProcess(spec);
     int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
-    return {shellStatus(status), readFile(spec.output).value_or("")};
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    return {.status = shellStatus(status), .text = readFile(spec.output).value_or("")};
 }
 
 std::optional<fs::path> findOnPath(const std::string& name, std::string_view searchPath) {

@@ -19,7 +19,8 @@ struct ProcessSpec {
     Environment environment = currentEnvironment();
     int input = -1;  ///< A descriptor for standard input, or -1 for ours.
     fs::path output; ///< A file that takes standard output and standard error, or empty for ours.
-    std::array<int, 2> outputs{-1, -1}; ///< Or a descriptor for each.
+    /// Or a descriptor for each of the two.
+    std::array<int, 2> outputs{-1, -1};
 };
 
 /// Throws an Error with exit status 126 or 127 when the program cannot start.
@@ -32,6 +33,8 @@ struct ProcessOutput {
     int status = 0;
     std::string text; ///< Standard output and standard error together.
 };
+
+/// Runs a program to its end. `arguments` do not include its own name.
 ProcessOutput runForOutput(const fs::path& program, std::vector<std::string> arguments);
 
 /// The executable file that a shell would run for `name`, given the value of PATH.

@@ -2,11 +2,10 @@
 
 #include "core/base/error.h"
 #include "core/base/installation.h"
+#include "core/base/pattern.h"
 #include "core/base/process.h"
 
 #include <link.h>
-
-#include <regex>
 
 namespace wg {
 namespace {
@@ -22,9 +21,8 @@ std::map<fs::path, fs::path> listParts() {
         [](dl_phdr_info* library, std::size_t /*size*/, void* found) {
             const fs::path path = library->dlpi_name;
             if (path.is_absolute() &&
-                !std::regex_search(
-                    path.filename().string(),
-                    std::regex(R"(^(ld-linux|lib(c|m|dl|rt|pthread|resolv|cuda)\.so))"))) {
+                !Pattern(R"(^(ld-linux|lib(c|m|dl|rt|pthread|resolv|cuda)\.so))")
+                     .isFoundIn(path.filename().string())) {
                 (*static_cast<std::map<fs::path, fs::path>*>(found))["lib" / path.filename()] =
                     path;
             }

@@ -1,6 +1,7 @@
 #include "core/remote/remote_shell.h"
 
 #include "core/base/error.h"
+#include "core/base/pattern.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/record/program/target.h"
@@ -9,7 +10,6 @@
 #include <fcntl.h>
 #include <fstream>
 #include <poll.h>
-#include <regex>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,8 +19,7 @@ namespace {
 
 /// Containers' tools pass standard input on only when they are told to.
 std::string withInput(const std::string& launcher) {
-    return std::regex_replace(launcher, std::regex(R"(\b(docker|podman|kubectl) +(exec|run)\b)"),
-                              "$& -i");
+    return Pattern(R"(\b(docker|podman|kubectl) +(exec|run)\b)").replaceAll(launcher, "$& -i");
 }
 
 /// A socket, so that writing to it cannot end us with SIGPIPE.

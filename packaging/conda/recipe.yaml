@@ -53,6 +53,7 @@ outputs:
         - libsqlite
         - elfutils
         - zlib
+        - pcre2
         - rapidjson
         - openssl
         - fmt

@@ -1,10 +1,10 @@
 // The choice between the collectors for CUDA 12 and 13, against a stand-in for the driver.
+#include "core/base/pattern.h"
 #include "core/base/text.h"
 #include "core/record/machine/driver.h"
 #include "tests/support/support.h"
 
 #include <dlfcn.h>
-#include <regex>
 
 namespace wg::test {
 namespace {
@@ -31,7 +31,7 @@ protected:
     }
 
     static std::string doctor() {
-        return std::regex_replace(warpglass({"doctor"}).text, std::regex("\\s+"), " ");
+        return Pattern("\\s+").replaceAll(warpglass({"doctor"}).text, " ");
     }
 };
 
@@ -102,7 +102,7 @@ TEST_F(CudaVersions, EachToolkitHasTheFunctionsThatItsCollectorLooksUp) {
         for (const auto text : split(collector, '\0')) {
             if (text.starts_with("cupti") && text != "cuptiSymbol" &&
                 text != "cuptiTime" && // ours, in debug info
-                std::regex_match(text.begin(), text.end(), std::regex("cupti[A-Z]\\w+"))) {
+                Pattern("^cupti[A-Z]\\w+$").isFoundIn(text)) {
                 EXPECT_TRUE(dlsym(cupti, text.data())) << text << " is not in " << path;
                 ++lookedUp;
             }

@@ -1,8 +1,7 @@
 #include "core/base/installation.h"
+#include "core/base/pattern.h"
 #include "core/base/text.h"
 #include "tests/support/support.h"
-
-#include <regex>
 
 namespace wg::test {
 namespace {
@@ -15,9 +14,8 @@ protected:
     static std::string nvprof(const std::string& flags) {
         std::error_code ignored;
         fs::create_symlink(installationRoot() / "bin/warpglass", "nvprof", ignored);
-        return std::regex_replace(
-            runForOutput("/bin/sh", {"-c", "./nvprof " + flags + " >stdout"}).text,
-            std::regex(" +"), " ");
+        return Pattern(" +").replaceAll(
+            runForOutput("/bin/sh", {"-c", "./nvprof " + flags + " >stdout"}).text, " ");
     }
 
     /// 1 MiB in 100 µs, a kernel of 2 and 4 ms, and 640 ns in a call.

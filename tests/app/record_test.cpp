@@ -1,11 +1,11 @@
 // record and analyze, with a program that hands in real captures.
+#include "core/base/pattern.h"
 #include "core/base/text.h"
 #include "core/capture/frames.h"
 #include "core/record/machine/doctor.h"
 #include "tests/support/support.h"
 
 #include <csignal>
-#include <regex>
 
 namespace wg::test {
 namespace {
@@ -123,7 +123,7 @@ TEST_F(Record, AProgramThatIsKilledInCudaFreeKeepsItsCallsAndIfThatWasExpectedIt
     EXPECT_TRUE(contains(
         held, fmt::format("Only the calls of the last {} kernels are shown", 103 - timed)));
     const auto summary = warpglass({"report", "held", "--format", "csv"}).text;
-    EXPECT_TRUE(std::regex_search(summary, std::regex(",103,[0-9]+,cudaLaunchKernel"))) << summary;
+    EXPECT_TRUE(Pattern(",103,[0-9]+,cudaLaunchKernel").isFoundIn(summary)) << summary;
 
     const auto kept = warpglass({"record", "-o", "kept", "--", writeReplay("stuck-expected")}).text;
     EXPECT_EQ(query("kept", "SELECT count(*) FROM kernels"), Rows{"102"});

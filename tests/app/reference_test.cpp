@@ -1,7 +1,6 @@
+#include "core/base/pattern.h"
 #include "core/base/text.h"
 #include "tests/support/support.h"
-
-#include <regex>
 
 namespace wg::test {
 namespace {
@@ -28,24 +27,21 @@ TEST_F(Reference, BashCompletesCommandsFlagsAndChoicesButNotTheProgramsWords) {
 
 TEST_F(Reference, TheManPageAndTheManualHaveEveryFlag) {
     const std::string page =
-        std::regex_replace(warpglass({"reference", "man"}).text, std::regex(R"(\\-)"), "-");
+        Pattern(R"(\\-)").replaceAll(warpglass({"reference", "man"}).text, "-");
     std::string manual;
     for (const auto& entry : fs::directory_iterator(sourcePath("docs"))) {
         if (entry.is_regular_file()) {
             manual += readFile(entry.path()).value();
         }
     }
-    const std::regex flag("--[a-z-]+");
+    const Pattern flag("--[a-z-]+");
     int flags = 0;
     for (const char* command :
          {"record", "analyze", "report", "diff", "import", "export", "banks"}) {
         const std::string help = warpglass({command, "--help"}).text;
-        for (std::sregex_iterator found(help.begin(), help.end(), flag);
-             found != std::sregex_iterator(); ++found) {
-            EXPECT_TRUE(page.find(found->str()) != std::string::npos)
-                << command << " " << found->str();
-            EXPECT_TRUE(manual.find(found->str()) != std::string::npos)
-                << command << " " << found->str();
+        for (const std::string_view found : flag.findAll(help)) {
+            EXPECT_TRUE(page.find(found) != std::string::npos) << command << " " << found;
+            EXPECT_TRUE(manual.find(found) != std::string::npos) << command << " " << found;
             ++flags;
         }
     }

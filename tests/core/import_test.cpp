@@ -1,13 +1,13 @@
 // Other profilers' files: constructed ones, and real ones where WARPGLASS_IMPORT_SAMPLES names a
 // folder of them.
 #include "core/analysis/analysis.h"
+#include "core/base/pattern.h"
 #include "core/base/text.h"
 #include "core/exchange/gzip_file.h"
 #include "core/exchange/import.h"
 #include "tests/support/support.h"
 
 #include <random>
-#include <regex>
 
 namespace wg::test {
 namespace {
@@ -153,7 +153,7 @@ TEST_F(Importing, APyTorchTraceIsTheSameHoweverItIsSaved) {
     const std::string text = torchTrace;
     compress("ä b.gz", "\xEF\xBB\xBF" + text);
     writeFile("plain", text);
-    writeFile("windows", "\xEF\xBB\xBF\r\n" + std::regex_replace(text, std::regex("\n"), "\r\n"));
+    writeFile("windows", "\xEF\xBB\xBF\r\n" + Pattern("\n").replaceAll(text, "\r\n"));
     for (const char* name : {"plain", "windows", "ä b.gz"}) {
         const Session session = import(name);
         EXPECT_EQ(all("kernels"), Words{"1|größe<1>()|10001|10001|77|1|7|3|"});

@@ -1,3 +1,5 @@
+#include "core/base/error.h"
+#include "core/base/pattern.h"
 #include "core/base/text.h"
 #include "core/report/table.h"
 #include "tests/support/support.h"
@@ -28,6 +30,90 @@ TEST(Text, KernelNamesAreShortened) {
             "const::{lambda(float)#1}, "
             "std::array<char*, 2ul> >(int, std::array<char*, 2ul>)"),
         "vectorized_elementwise_kernel<GeluCUDAKernelImpl, "));
+}
+
+TEST(Text, NumbasNamesArePlain) {
+    const std::string symbol = "_ZN8__main__4make12_3clocals_3e5scaleB2v1B8cw51cXTLEf";
+    EXPECT_EQ(demangle(symbol), "__main__::make::scale(float)");
+    // As an older session, or another profiler's file, has it.
+    const std::string tagged = "__main__::scale[abi:v2][abi:cw51cXTL](Array<float, 1, C>)";
+    EXPECT_EQ(demangle(tagged), "__main__::scale(Array<float, 1, C>)");
+    EXPECT_EQ(shortName(tagged), "__main__::scale");
+}
+
+TEST(Text, AnyBytesBecomeValidUtf8) {
+    EXPECT_EQ(validUtf8("größe … \U0001F600"), "größe … \U0001F600");
+    EXPECT_EQ(validUtf8("caf\xE9"), "café");
+    EXPECT_EQ(validUtf8("\xC0\xAF"), "À¯");                        // too long a form of /
+    EXPECT_EQ(validUtf8("\xED\xA0\xBD"), "í\u00A0½");              // a surrogate
+    EXPECT_EQ(validUtf8("\xF4\xA1\xA1\xA1"), "ô¡¡¡");              // past U+10FFFF
+    EXPECT_EQ(validUtf8("\xE2\xA1"), "â¡");                        // cut short
+    EXPECT_EQ(printable("\x9B\x01\uFFFF"), R"(\u009b\x01\uffff)"); // none is allowed in XML
+}
+
+TEST(Text, ANameIsNeverCutInsideACharacter) {
+    EXPECT_EQ(firstBytes("aé", 2), "a");
+    EXPECT_EQ(firstBytes("aé", 3), "aé");
+    const std::string start(83, 'a');
+    EXPECT_EQ(shortName(start + "ééé"), start + "…");
+}
+
+TEST(Patterns, KeepTheirEcmaScriptMeaning) {
+    struct Case {
+        const char* pattern;
+        const char* found;
+        const char* notFound;
+    };
+    for (const auto& [pattern, found, notFound] : {
+             Case{"end$", "end", "end\n"},
+             Case{"a.b",
+                  "a\xFF"
+                  "b",
+                  "a\rb"},
+             Case{R"(\u0041\x42)", "AB", "u0041B"},
+             Case{R"(<\u2026>)", "f<…>", "f<&>"},
+             Case{"<...>", "f<…>", "f<a>"},
+             Case{"a[]|b", "b", "a]"},
+             Case{"a[^]b", "a\nb", "ab"},
+             Case{R"(^(a)?\1b)", "b", "ab"},
+             Case{R"(\h\A\Q\e\z[\R])", "hAQezR", " "},
+             Case{R"(a\vb)", "a\vb", "a\nb"},
+             Case{"float**,", "floatt,", "float*,"},
+             Case{"^(ab)++ab$", "abab", "ab"},
+             Case{R"(^\x61{2}+$)", "aaaa", "aaa"},
+             Case{"^a+?b", "aab", "b"},
+             Case{"^[:a:]$", ":", "b"},
+             Case{"^[[:d:][:upper:]*+]+$", "1A*+", "a"},
+             Case{"gemm(?!_tn)", "gemm_nn", "gemm_tn"},
+         }) {
+        EXPECT_TRUE(Pattern(pattern).isFoundIn(found)) << pattern;
+        EXPECT_FALSE(Pattern(pattern).isFoundIn(notFound)) << pattern;
+    }
+    EXPECT_EQ(Pattern("b*").replaceAll("abbc", "[$&]"), "[]a[bb][]c[]");
+}
+
+TEST(Patterns, SeeAllOfALongName) {
+    const std::string name = "kernel<" + std::string(200'000, 'x') + ", 7>(needle)";
+    EXPECT_TRUE(KernelPattern("needle").matches(name));
+    EXPECT_TRUE(KernelPattern(R"(^kernel<(x|y)*, 7>\(needle\)$)").matches(name));
+    EXPECT_FALSE(KernelPattern("x$").matches(name));
+}
+
+TEST(Patterns, ABadOneIsExplained) {
+    const auto failureOf = [](const std::string& pattern, const std::string& name) -> std::string {
+        try {
+            KernelPattern(pattern).matches(name);
+        } catch (const Error& error) {
+            return error.what();
+        }
+        return "";
+    };
+    EXPECT_TRUE(contains(failureOf("f(int", ""),
+                         "\"f(int\" is not a regular expression: missing closing parenthesis"));
+    for (const char* pattern : {"*", "**", "a\\", "[a", "[[:", ")+*", "a{2,1}"}) {
+        EXPECT_TRUE(contains(failureOf(pattern, ""), "is not a regular expression")) << pattern;
+    }
+    EXPECT_TRUE(contains(failureOf("^(a+)+$", std::string(64, 'a') + "b"), "takes too long"));
 }
 
 TEST(Text, AShellGetsBackTheWordsThatWereJoined) {
