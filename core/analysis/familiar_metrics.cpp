@@ -1,9 +1,8 @@
-// The definition of each familiar metric.
+// The definition of each familiar metric. To add one, append it to the function of its kind.
 #include "core/analysis/instruction_classes.h"
 #include "core/analysis/metrics.h"
 #include "core/analysis/occupancy.h"
 #include "core/analysis/stall_reasons.h"
-#include "core/memory/lane_map.h"
 #include "core/session/counters.h"
 
 #include <fmt/format.h>
@@ -17,218 +16,342 @@ using Value = std::optional<double>;
 using Facts = const LaunchFacts&;
 using enum Metric::Unit;
 
+constexpr double nanosecondsPerSecond = 1e9;
+
+/// Nothing if either is missing, or if there is nothing to divide by.
 Value quotient(Value numerator, Value denominator, double factor = 1) {
-    return numerator && denominator && *denominator > 0 ? Value(factor * *numerator / *denominator)
-                                                        : std::nullopt;
+    if (numerator && denominator && *denominator > 0) {
+        return factor * *numerator / *denominator;
+    }
+    return std::nullopt;
 }
 
 /// A count that is told from opcodes means nothing when there was no disassembler.
 Value ifDisassembled(Facts launch, double value) {
-    return std::ranges::all_of(launch.profile.functions,
-                               [](const auto& function) { return function->isDisassembled(); })
-               ? Value(value)
-               : std::nullopt;
+    for (const auto& function : launch.profile.functions) {
+        if (!function->isDisassembled()) {
+            return std::nullopt;
+        }
+    }
+    return value;
+}
+
+/// Most memory metrics come in pairs, for loads and for stores.
+struct Movement {
+    Direction direction;
+    std::string word;  ///< "load"
+    std::string brief; ///< "ld"
+};
+
+/// Wavefronts and sectors are known from either pass: see LaunchProfile::trafficSource().
+std::vector<Measurement> trafficSources() {
+    return {Measurement::Addresses, Measurement::Instructions};
+}
+
+void addSharedEfficiency(std::vector<Metric>& metrics) {
+    metrics.push_back({.name = "shared_efficiency",
+                       .unit = Percent,
+                       .definition = "How much of what shared memory could deliver was wanted. "
+                                     "Broadcasts lower it, but cost nothing.",
+                       .formula = "distinct bytes / (128 × wavefronts)",
+                       .measurements = {Measurement::Addresses},
+                       .compute = [](Facts launch) {
+                           const AccessTotals& shared = launch.total.sharedDetail;
+                           return quotient(shared.usefulBytes, shared.transactions,
+                                           100.0 / wavefrontBytes);
+                       }});
+}
+
+void addSharedMetrics(std::vector<Metric>& metrics, const Movement& movement) {
+    const std::string& word = movement.word;
+    const auto sum = [direction = movement.direction](Facts launch) {
+        return sumMoving(launch.profile, Space::Shared, direction).shared;
+    };
+    metrics.push_back({.name = "shared_" + word + "_transactions",
+                       .unit = Count,
+                       .definition = "Wavefronts that shared " + word + "s took.",
+                       .formula = "sum of wavefronts",
+                       .measurements = trafficSources(),
+                       .compute = [sum](Facts launch) { return Value(sum(launch).transactions); }});
+    metrics.push_back({.name = "shared_" + word + "_transactions_per_request",
+                       .unit = Number,
+                       .definition = "Wavefronts for each warp's shared " + word + ".",
+                       .formula = "wavefronts / accesses",
+                       .measurements = trafficSources(),
+                       .compute = [sum](Facts launch) {
+                           const Traffic traffic = sum(launch);
+                           return quotient(traffic.transactions, traffic.accesses);
+                       }});
+    metrics.push_back(
+        {.name = "shared_" + movement.brief + "_bank_conflict",
+         .unit = Count,
+         .definition = "Extra wavefronts that bank conflicts cost shared " + word + "s.",
+         .formula = "wavefronts − ideal wavefronts",
+         .measurements = trafficSources(),
+         .compute = [sum](Facts launch) { return Value(sum(launch).extra()); }});
+}
+
+void addGlobalMetrics(std::vector<Metric>& metrics, const Movement& movement) {
+    const std::string& word = movement.word;
+    const std::string prefix = "g" + movement.brief;
+    const auto sum = [direction = movement.direction](Facts launch) {
+        return sumMoving(launch.profile, Space::Global, direction);
+    };
+    metrics.push_back(
+        {.name = prefix + "_efficiency",
+         .unit = Percent,
+         .definition = "How much of what global " + word +
+                       "s moved was asked for. Lanes that share an address can take it past 100%.",
+         .formula = "bytes asked for / (32 × sectors)",
+         .measurements = trafficSources(),
+         .compute = [sum](Facts launch) {
+             const Figures figures = sum(launch);
+             return quotient(figures.globalBytesAsked, figures.global.transactions,
+                             100.0 / sectorBytes);
+         }});
+    metrics.push_back(
+        {.name = prefix + "_transactions",
+         .unit = Count,
+         .definition = "Sectors of 32 bytes that global " + word + "s moved.",
+         .formula = "sum of sectors",
+         .measurements = trafficSources(),
+         .compute = [sum](Facts launch) { return Value(sum(launch).global.transactions); }});
+    metrics.push_back({.name = prefix + "_transactions_per_request",
+                       .unit = Number,
+                       .definition = "Sectors for each warp's global " + word + ".",
+                       .formula = "sectors / accesses",
+                       .measurements = trafficSources(),
+                       .compute = [sum](Facts launch) {
+                           const Traffic traffic = sum(launch).global;
+                           return quotient(traffic.transactions, traffic.accesses);
+                       }});
+    metrics.push_back({.name = prefix + "_throughput",
+                       .unit = BytesPerSecond,
+                       .definition = "The rate at which global " + word +
+                                     "s moved data, from any level of cache.",
+                       .formula = "32 × sectors / the launch's time on the timeline",
+                       .measurements = trafficSources(),
+                       .compute = [sum](Facts launch) {
+                           return quotient(sum(launch).global.transactions, launch.duration(),
+                                           sectorBytes * nanosecondsPerSecond);
+                       }});
+}
+
+/// nvprof's transactions have 1, 2 or 4 sectors, so a line with 3 counts as one of 1 and one of 2.
+Metric transactionsOfSize(const Movement& movement, int sectors) {
+    const int bytes = sectors * sectorBytes;
+    const bool sharesLinesOfThree = sectors < sectorsPerLine;
+    std::string formula = fmt::format("cache lines with {} bytes moved", bytes);
+    if (sharesLinesOfThree) {
+        formula += " + those with 96 (counted as 64 + 32)";
+    }
+    const auto count = [=, direction = movement.direction](Facts launch) {
+        const auto totals = sumMoving(launch.profile, Space::Global, direction).globalDetail;
+        const auto linesWith = [&](int moved) { return totals.lines[moved - 1]; };
+        if (sharesLinesOfThree) {
+            return Value(linesWith(sectors) + linesWith(3));
+        }
+        return Value(linesWith(sectors));
+    };
+    return {.name = fmt::format("g{}_{}b", movement.brief, bytes),
+            .unit = Count,
+            .definition = fmt::format("Global {} transactions of {} bytes.", movement.word, bytes),
+            .formula = formula,
+            .measurements = {Measurement::Addresses},
+            .derived = true,
+            .compute = count};
 }
 
 void addMemoryMetrics(std::vector<Metric>& metrics) {
-    const std::vector either{Measurement::Addresses, Measurement::Instructions},
-        addresses{Measurement::Addresses};
-    metrics.push_back({"shared_efficiency", Percent,
-                       "How much of what shared memory could deliver was wanted. Broadcasts lower "
-                       "it, but cost nothing.",
-                       "distinct bytes / (128 × wavefronts)", addresses, false, [](Facts l) {
-                           return quotient(l.total.sharedDetail.usefulBytes,
-                                           l.total.sharedDetail.transactions,
-                                           100.0 / wavefrontBytes);
-                       }});
-    for (const auto& entry :
-         {std::tuple{Direction::Load, "load", "ld"}, {Direction::Store, "store", "st"}}) {
-        const auto direction = std::get<0>(entry);
-        const std::string word = std::get<1>(entry), brief = std::get<2>(entry),
-                          prefix = "g" + brief;
-        const auto shared = [direction](Facts l) {
-            return sumMoving(l.profile, Space::Shared, direction).shared;
-        };
-        const auto global = [direction](Facts l) {
-            return sumMoving(l.profile, Space::Global, direction);
-        };
-        metrics.insert(
-            metrics.end(),
-            {
-                {"shared_" + word + "_transactions", Count,
-                 "Wavefronts that shared " + word + "s took.", "sum of wavefronts", either, false,
-                 [=](Facts l) { return Value(shared(l).transactions); }},
-                {"shared_" + word + "_transactions_per_request", Number,
-                 "Wavefronts for each warp's shared " + word + ".", "wavefronts / accesses", either,
-                 false,
-                 [=](Facts l) { return quotient(shared(l).transactions, shared(l).accesses); }},
-                {"shared_" + brief + "_bank_conflict", Count,
-                 "Extra wavefronts that bank conflicts cost shared " + word + "s.",
-                 "wavefronts − ideal wavefronts", either, false,
-                 [=](Facts l) { return Value(shared(l).extra()); }},
-                {prefix + "_efficiency", Percent,
-                 "How much of what global " + word +
-                     "s moved was asked for. Lanes that share an address can take it past 100%.",
-                 "bytes asked for / (32 × sectors)", either, false,
-                 [=](Facts l) {
-                     const auto sum = global(l);
-                     return quotient(sum.globalBytesAsked, sum.global.transactions,
-                                     100.0 / sectorBytes);
-                 }},
-                {prefix + "_transactions", Count,
-                 "Sectors of 32 bytes that global " + word + "s moved.", "sum of sectors", either,
-                 false, [=](Facts l) { return Value(global(l).global.transactions); }},
-                {prefix + "_transactions_per_request", Number,
-                 "Sectors for each warp's global " + word + ".", "sectors / accesses", either,
-                 false,
-                 [=](Facts l) {
-                     const auto sum = global(l).global;
-                     return quotient(sum.transactions, sum.accesses);
-                 }},
-                {prefix + "_throughput", BytesPerSecond,
-                 "The rate at which global " + word + "s moved data, from any level of cache.",
-                 "32 × sectors / the launch's time on the timeline", either, false,
-                 [=](Facts l) {
-                     return quotient(global(l).global.transactions, l.duration(),
-                                     sectorBytes * 1e9);
-                 }},
-            });
+    addSharedEfficiency(metrics);
+    for (const auto& movement :
+         {Movement{Direction::Load, "load", "ld"}, Movement{Direction::Store, "store", "st"}}) {
+        addSharedMetrics(metrics, movement);
+        addGlobalMetrics(metrics, movement);
         for (const int sectors : {1, 2, 4}) {
-            metrics.push_back(
-                {fmt::format("{}_{}b", prefix, sectors * sectorBytes), Count,
-                 fmt::format("Global {} transactions of {} bytes.", word, sectors * sectorBytes),
-                 fmt::format("cache lines with {} bytes moved{}", sectors * sectorBytes,
-                             sectors < 4 ? " + those with 96 (counted as 64 + 32)" : ""),
-                 addresses, true, [=](Facts l) {
-                     const auto sum = global(l).globalDetail;
-                     return Value(sum.lines[sectors - 1] + (sectors < 4 ? sum.lines[2] : 0));
-                 }});
+            metrics.push_back(transactionsOfSize(movement, sectors));
         }
     }
 }
 
 void addInstructionMetrics(std::vector<Metric>& metrics) {
-    const std::vector from{Measurement::Instructions};
+    const auto add = [&](Metric metric) {
+        metric.measurements = {Measurement::Instructions};
+        metrics.push_back(std::move(metric));
+    };
+    add({.name = "branch_efficiency",
+         .unit = Percent,
+         .definition = "Branches on which all active lanes of the warp went the same way.",
+         .formula = "uniform branches / (uniform + divergent branches)",
+         .compute = [](Facts launch) {
+             const auto uniform = launch.total.uniformBranches;
+             return quotient(uniform, uniform + launch.total.divergentBranches, 100).value_or(100);
+         }});
+    add({.name = "warp_execution_efficiency",
+         .unit = Percent,
+         .definition = "Active lanes in each instruction, out of 32.",
+         .formula = "thread instructions / (32 × warp instructions)",
+         .compute = [](Facts launch) {
+             return quotient(launch.total.threads, launch.total.executions, 100.0 / warpLanes);
+         }});
+    add({.name = "warp_nonpred_execution_efficiency",
+         .unit = Percent,
+         .definition = "The same, without the lanes that a predicate switched off.",
+         .formula = "thread instructions with a true predicate / (32 × warp instructions)",
+         .compute = [](Facts launch) {
+             return quotient(launch.total.threadsOn, launch.total.executions, 100.0 / warpLanes);
+         }});
+    add({.name = "inst_executed",
+         .unit = Count,
+         .definition = "Instructions that warps executed, on all multiprocessors.",
+         .formula = "sum of warp executions",
+         .compute = [](Facts launch) { return Value(launch.total.executions); }});
+    add({.name = "inst_per_warp",
+         .unit = Number,
+         .definition = "Instructions that each warp executed, on average.",
+         .formula = "warp instructions / warps launched",
+         .compute = [](Facts launch) {
+             return quotient(launch.total.executions, launch.warps());
+         }});
+    add({.name = "flop_count_sp",
+         .unit = Count,
+         .definition = "Single-precision additions and multiplications, by all threads.",
+         .formula = "FADD + FMUL + 2 × FFMA",
+         .compute = [](Facts launch) {
+             return ifDisassembled(launch, countFlops(launch.profile).single);
+         }});
+    add({.name = "flop_count_dp",
+         .unit = Count,
+         .definition = "Double-precision additions and multiplications, by all threads.",
+         .formula = "DADD + DMUL + 2 × DFMA",
+         .compute = [](Facts launch) {
+             return ifDisassembled(launch, countFlops(launch.profile).doubles);
+         }});
+}
 
-    metrics.insert(
-        metrics.end(),
-        {
-            {"branch_efficiency", Percent,
-             "Branches on which all active lanes of the warp went the same way.",
-             "uniform branches / (uniform + divergent branches)", from, false,
-             [](Facts l) {
-                 return quotient(l.total.uniformBranches,
-                                 l.total.uniformBranches + l.total.divergentBranches, 100)
-                     .value_or(100);
-             }},
-            {"warp_execution_efficiency", Percent, "Active lanes in each instruction, out of 32.",
-             "thread instructions / (32 × warp instructions)", from, false,
-             [](Facts l) {
-                 return quotient(l.total.threads, l.total.executions, 100.0 / warpLanes);
-             }},
-            {"warp_nonpred_execution_efficiency", Percent,
-             "The same, without the lanes that a predicate switched off.",
-             "thread instructions with a true predicate / (32 × warp instructions)", from, false,
-             [](Facts l) {
-                 return quotient(l.total.threadsOn, l.total.executions, 100.0 / warpLanes);
-             }},
-            {"inst_executed", Count, "Instructions that warps executed, on all multiprocessors.",
-             "sum of warp executions", from, false,
-             [](Facts l) { return Value(l.total.executions); }},
-            {"inst_per_warp", Number, "Instructions that each warp executed, on average.",
-             "warp instructions / warps launched", from, false,
-             [](Facts l) { return quotient(l.total.executions, l.warps()); }},
-            {"flop_count_sp", Count,
-             "Single-precision additions and multiplications, by all threads.",
-             "FADD + FMUL + 2 × FFMA", from, false,
-             [](Facts l) { return ifDisassembled(l, countFlops(l.profile).single); }},
-            {"flop_count_dp", Count,
-             "Double-precision additions and multiplications, by all threads.",
-             "DADD + DMUL + 2 × DFMA", from, false,
-             [](Facts l) { return ifDisassembled(l, countFlops(l.profile).doubles); }},
-        });
+Value possibleOccupancy(Facts launch) {
+    if (!launch.device) {
+        return std::nullopt;
+    }
+    const auto fit = theoreticalOccupancy(launch.device->properties, launch.series.shape);
+    if (!fit) {
+        return std::nullopt;
+    }
+    return fit->fraction;
+}
+
+void addTimelineMetrics(std::vector<Metric>& metrics) {
+    metrics.push_back(
+        {.name = "theoretical_occupancy",
+         .unit = Number,
+         .definition = "The warps that fit on a multiprocessor, as a fraction of its maximum.",
+         .formula = "by cuda_occupancy.h, from the block size, registers and shared memory",
+         .measurements = {Measurement::Timeline},
+         .compute = possibleOccupancy});
+}
+
+Value instructionsPerCycle(Facts launch) {
+    if (!launch.device) {
+        return std::nullopt;
+    }
+    const Value ofWholeGpu =
+        quotient(launch.counter(counters::instructions), launch.counter(counters::cyclesActive));
+    return quotient(ofWholeGpu, launch.device->properties.multiprocessors);
+}
+
+Value l2HitRate(Facts launch) {
+    const Value rate =
+        quotient(launch.counter(counters::l2Hits), launch.counter(counters::l2Sectors), 100);
+    if (!rate) {
+        return std::nullopt;
+    }
+    return std::min(*rate, 100.0);
+}
+
+Value perSecond(Facts launch, const char* counter) {
+    return quotient(launch.counter(counter), launch.counter(counters::duration),
+                    nanosecondsPerSecond);
 }
 
 void addCounterMetrics(std::vector<Metric>& metrics) {
     using namespace counters;
-    const std::vector from{Measurement::Counters};
-    metrics.insert(
-        metrics.end(),
-        {
-            {"theoretical_occupancy",
-             Number,
-             "The warps that fit on a multiprocessor, as a fraction of its maximum.",
-             "by cuda_occupancy.h, from the block size, registers and shared memory",
-             {Measurement::Timeline},
-             false,
-             [](Facts l) {
-                 const auto fit = l.device
-                                      ? theoreticalOccupancy(l.device->properties, l.series.shape)
-                                      : std::nullopt;
-                 return fit ? Value(fit->fraction) : std::nullopt;
-             }},
-            {"achieved_occupancy", Number,
+    const auto add = [&](Metric metric) {
+        metric.measurements = {Measurement::Counters};
+        metrics.push_back(std::move(metric));
+    };
+    add({.name = "achieved_occupancy",
+         .unit = Number,
+         .definition =
              "The warps on a busy multiprocessor, on average, as a fraction of its maximum.",
-             fmt::format("{} / 100", occupancy), from, false,
-             [](Facts l) { return quotient(l.counter(occupancy), 100); }},
-            {"sm_efficiency", Percent,
-             "The time for which a multiprocessor had at least one warp, on average.",
-             fmt::format("{} / {}", cyclesActive, cyclesElapsed), from, false,
-             [](Facts l) {
-                 return quotient(l.counter(cyclesActive), l.counter(cyclesElapsed), 100);
-             }},
-            {"ipc", Number, "Instructions that a busy multiprocessor executed in each cycle.",
-             fmt::format("{} / (multiprocessors × {})", instructions, cyclesActive), from, false,
-             [](Facts l) {
-                 return quotient(quotient(l.counter(instructions), l.counter(cyclesActive)),
-                                 l.device ? l.device->properties.multiprocessors : 0);
-             }},
-            {"dram_read_throughput", BytesPerSecond, "The rate of reads from device memory.",
-             fmt::format("{} / {}", dramRead, duration), from, false,
-             [](Facts l) { return quotient(l.counter(dramRead), l.counter(duration), 1e9); }},
-            {"dram_write_throughput", BytesPerSecond, "The rate of writes to device memory.",
-             fmt::format("{} / {}", dramWritten, duration), from, false,
-             [](Facts l) { return quotient(l.counter(dramWritten), l.counter(duration), 1e9); }},
-            {"l2_tex_hit_rate", Percent, "Sectors that L1 asked of L2 and that L2 had.",
-             fmt::format("{} / {}, at most 100% (they come from different runs)", l2Hits,
-                         l2Sectors),
-             from, false,
-             [](Facts l) {
-                 const auto rate = quotient(l.counter(l2Hits), l.counter(l2Sectors), 100);
-                 return rate ? Value(std::min(*rate, 100.0)) : rate;
-             }},
-        });
+         .formula = fmt::format("{} / 100", occupancy),
+         .compute = [](Facts launch) { return quotient(launch.counter(occupancy), 100); }});
+    add({.name = "sm_efficiency",
+         .unit = Percent,
+         .definition = "The time for which a multiprocessor had at least one warp, on average.",
+         .formula = fmt::format("{} / {}", cyclesActive, cyclesElapsed),
+         .compute = [](Facts launch) {
+             return quotient(launch.counter(cyclesActive), launch.counter(cyclesElapsed), 100);
+         }});
+    add({.name = "ipc",
+         .unit = Number,
+         .definition = "Instructions that a busy multiprocessor executed in each cycle.",
+         .formula = fmt::format("{} / (multiprocessors × {})", instructions, cyclesActive),
+         .compute = instructionsPerCycle});
+    add({.name = "dram_read_throughput",
+         .unit = BytesPerSecond,
+         .definition = "The rate of reads from device memory.",
+         .formula = fmt::format("{} / {}", dramRead, duration),
+         .compute = [](Facts launch) { return perSecond(launch, dramRead); }});
+    add({.name = "dram_write_throughput",
+         .unit = BytesPerSecond,
+         .definition = "The rate of writes to device memory.",
+         .formula = fmt::format("{} / {}", dramWritten, duration),
+         .compute = [](Facts launch) { return perSecond(launch, dramWritten); }});
+    add({.name = "l2_tex_hit_rate",
+         .unit = Percent,
+         .definition = "Sectors that L1 asked of L2 and that L2 had.",
+         .formula = fmt::format("{} / {}, at most 100% (they come from different runs)", l2Hits,
+                                l2Sectors),
+         .compute = l2HitRate});
+}
+
+/// In percent of the samples of stalled warps. Each stall reason names the metric that counts it.
+Value shareOfStalls(Facts launch, std::string_view metric) {
+    double these = 0;
+    double stalled = 0;
+    for (const auto& [reason, samples] : rankStalls(launch.total.stalls)) {
+        if (!reason.familiarMetric.empty()) {
+            stalled += static_cast<double>(samples);
+        }
+        if (reason.familiarMetric == metric) {
+            these += static_cast<double>(samples);
+        }
+    }
+    return quotient(these, stalled, 100);
 }
 
 void addStallMetrics(std::vector<Metric>& metrics) {
-    for (const auto& [name, cause] :
-         {std::pair{"stall_memory_dependency", "for data from global, local or texture memory"},
-          {"stall_exec_dependency", "for an arithmetic or shared-memory result"},
-          {"stall_memory_throttle", "for room in the global memory queue"},
-          {"stall_pipe_busy", "for a busy arithmetic or shared-memory unit"},
-          {"stall_sync", "at a barrier or fence"},
-          {"stall_inst_fetch", "for their next instruction"},
-          {"stall_constant_memory_dependency", "for constant memory"},
-          {"stall_texture", "for the texture unit"},
-          {"stall_not_selected", "for their turn, though ready"},
-          {"stall_sleeping", "asleep"},
-          {"stall_other", "for any other reason"}}) {
+    const auto add = [&](const char* name, const char* cause) {
         metrics.push_back(
-            {name,
-             Percent,
-             fmt::format("Stalls in which warps waited {}.", cause),
-             "samples with these reasons / samples of stalled warps",
-             {Measurement::Samples},
-             true,
-             [metric = std::string_view(name)](Facts l) {
-                 double these = 0, stalled = 0;
-                 for (const auto& [reason, samples] : rankStalls(l.total.stalls)) {
-                     stalled += reason.familiarMetric.empty() ? 0 : static_cast<double>(samples);
-                     these += reason.familiarMetric == metric ? static_cast<double>(samples) : 0;
-                 }
-                 return quotient(these, stalled, 100);
-             }});
-    }
+            {.name = name,
+             .unit = Percent,
+             .definition = fmt::format("Stalls in which warps waited {}.", cause),
+             .formula = "samples with these reasons / samples of stalled warps",
+             .measurements = {Measurement::Samples},
+             .derived = true,
+             .compute = [name](Facts launch) { return shareOfStalls(launch, name); }});
+    };
+    add("stall_memory_dependency", "for data from global, local or texture memory");
+    add("stall_exec_dependency", "for an arithmetic or shared-memory result");
+    add("stall_memory_throttle", "for room in the global memory queue");
+    add("stall_pipe_busy", "for a busy arithmetic or shared-memory unit");
+    add("stall_sync", "at a barrier or fence");
+    add("stall_inst_fetch", "for their next instruction");
+    add("stall_constant_memory_dependency", "for constant memory");
+    add("stall_texture", "for the texture unit");
+    add("stall_not_selected", "for their turn, though ready");
+    add("stall_sleeping", "asleep");
+    add("stall_other", "for any other reason");
 }
 
 } // namespace
@@ -236,10 +359,11 @@ void addStallMetrics(std::vector<Metric>& metrics) {
 const std::vector<Metric>& familiarMetrics() {
     static const auto all = [] {
         std::vector<Metric> metrics;
-        for (const auto add :
-             {addMemoryMetrics, addInstructionMetrics, addCounterMetrics, addStallMetrics}) {
-            add(metrics);
-        }
+        addMemoryMetrics(metrics);
+        addInstructionMetrics(metrics);
+        addTimelineMetrics(metrics);
+        addCounterMetrics(metrics);
+        addStallMetrics(metrics);
         return metrics;
     }();
     return all;

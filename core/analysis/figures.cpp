@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <tuple>
+
 namespace wg {
 namespace {
 
+/// The bytes that each lane accesses, from a modifier such as that of "LDG.E.64".
 int widthOf(const Instruction& instruction) {
     const std::string modifiers = std::string(instruction.mnemonic()) + ".";
     for (const auto& [suffix, bytes] : {std::pair{".256.", 32},
@@ -22,6 +25,37 @@ int widthOf(const Instruction& instruction) {
     return 4;
 }
 
+/// What the lanes of a global access asked for, from the same source as its sectors.
+std::uint64_t globalBytesAskedBy(const LaunchProfile& profile, const InstructionRow& row) {
+    const auto source = profile.trafficSource(row, Space::Global);
+    if (!source) {
+        return 0;
+    }
+    if (source == Measurement::Addresses) {
+        const AccessSite& site = *row.site(Space::Global);
+        return site.totals.lanes * site.kind.bytes;
+    }
+    return row.counts.threadsOn * widthOf(*row.instruction);
+}
+
+/// What figuresByLine() groups and sorts by: whether the code is unmapped, then its file and line,
+/// or else its mnemonic.
+using LineKey = std::tuple<bool, std::string_view, int>;
+
+LineKey lineKeyOf(const InstructionRow& row) {
+    if (const Location* location = row.location()) {
+        return {false, location->file, location->line};
+    }
+    return {true, row.instruction->mnemonic(), 0};
+}
+
+std::string describeUnmapped(const Instruction& instruction) {
+    if (instruction.text.empty()) {
+        return fmt::format("The instruction at 0x{:04x}", instruction.offset);
+    }
+    return fmt::format("{} at 0x{:04x}", instruction.mnemonic(), instruction.offset);
+}
+
 } // namespace
 
 void Figures::add(const LaunchProfile& profile, const InstructionRow& row) {
@@ -37,18 +71,19 @@ void Figures::add(const LaunchProfile& profile, const InstructionRow& row) {
     localSectors += row.counts.localSectors;
     shared.add(profile.traffic(row, Space::Shared));
     global.add(profile.traffic(row, Space::Global));
-    sharedFromCupti =
-        sharedFromCupti || profile.trafficSource(row, Space::Shared) == Measurement::Instructions;
-    for (const auto& site : row.sites) {
-        if (site.modelled) {
-            (site.kind.space == Space::Shared ? sharedDetail : globalDetail).add(site.totals);
-        }
+    globalBytesAsked += globalBytesAskedBy(profile, row);
+    if (profile.trafficSource(row, Space::Shared) == Measurement::Instructions) {
+        sharedFromCupti = true;
     }
-    if (const auto source = profile.trafficSource(row, Space::Global)) {
-        const auto* site = row.site(Space::Global);
-        globalBytesAsked += source == Measurement::Addresses
-                                ? site->totals.lanes * site->kind.bytes
-                                : row.counts.threadsOn * widthOf(*row.instruction);
+    for (const auto& site : row.sites) {
+        if (!site.modelled) {
+            continue;
+        }
+        if (site.kind.space == Space::Shared) {
+            sharedDetail.add(site.totals);
+        } else {
+            globalDetail.add(site.totals);
+        }
     }
 }
 
@@ -70,13 +105,12 @@ Figures sumMoving(const LaunchProfile& profile, Space space, Direction direction
 }
 
 std::vector<LineFigures> figuresByLine(const LaunchProfile& profile) {
-    std::map<std::tuple<bool, std::string_view, int>, LineFigures> byLine;
-    for (std::size_t index = 0; const auto& row : profile.rows) {
-        const Location* location = row.location();
-        auto& line = location ? byLine[{false, location->file, location->line}]
-                              : byLine[{true, row.instruction->mnemonic(), 0}];
-        line.location = location;
-        line.rows.push_back(index++);
+    std::map<LineKey, LineFigures> byLine;
+    for (std::size_t index = 0; index < profile.rows.size(); ++index) {
+        const InstructionRow& row = profile.rows[index];
+        LineFigures& line = byLine[lineKeyOf(row)];
+        line.location = row.location();
+        line.rows.push_back(index);
         line.figures.add(profile, row);
     }
     std::vector<LineFigures> lines;
@@ -113,13 +147,10 @@ CodeLink linkTo(const LaunchProfile& profile, std::size_t row) {
     const auto& found = profile.rows[row];
     const Location* location = found.location();
     if (!location) {
-        return {row, "", 0,
-                fmt::format("{} at 0x{:04x}",
-                            found.instruction->text.empty() ? "The instruction"
-                                                            : found.instruction->mnemonic(),
-                            found.instruction->offset)};
+        return {.row = row, .text = describeUnmapped(*found.instruction)};
     }
-    CodeLink link{row, location->file, location->line, describe(*location)};
+    CodeLink link{
+        .row = row, .file = location->file, .line = location->line, .text = describe(*location)};
     for (int at = location->caller; at >= 0; at = found.function->locations[at].caller) {
         link.text += ", inlined at " + describe(found.function->locations[at]);
     }
@@ -129,15 +160,16 @@ CodeLink linkTo(const LaunchProfile& profile, std::size_t row) {
 Direction directionOf(const InstructionRow& row, Space space) {
     const auto opcode = row.instruction->opcode();
     const auto* site = row.site(space);
-    if (opcode == "LDGSTS" || (site && site->kind.op == AccessOp::AsyncCopy)) {
+    // Either may be missing: the opcode without a disassembler, the site without the addresses
+    // pass.
+    const auto siteDoes = [site](AccessOp op) { return site && site->kind.op == op; };
+    if (opcode == "LDGSTS" || siteDoes(AccessOp::AsyncCopy)) {
         return space == Space::Global ? Direction::Load : Direction::Store;
     }
-    if (opcode.starts_with("LD") ||
-        (site && (site->kind.op == AccessOp::Load || site->kind.op == AccessOp::MatrixLoad))) {
+    if (opcode.starts_with("LD") || siteDoes(AccessOp::Load) || siteDoes(AccessOp::MatrixLoad)) {
         return Direction::Load;
     }
-    if (opcode.starts_with("ST") ||
-        (site && (site->kind.op == AccessOp::Store || site->kind.op == AccessOp::MatrixStore))) {
+    if (opcode.starts_with("ST") || siteDoes(AccessOp::Store) || siteDoes(AccessOp::MatrixStore)) {
         return Direction::Store;
     }
     return Direction::Atomic;

@@ -3,34 +3,88 @@
 #include "core/base/text.h"
 
 #include <algorithm>
-#include <cstdio>
+#include <cstdlib>
+#include <vector>
 
 namespace wg {
 namespace {
+
+constexpr double operationsPerFma = 2;
+constexpr double warpsPerWarpgroup = 4;
+constexpr double halvesPerRegister = 2;
+
+struct OpcodeFamily {
+    InstructionClass kind;
+    std::vector<std::string_view> prefixes;
+};
+
+/// The first match counts, so "LDS" has to come before "LD", and "I2F" before "I".
+const std::vector<OpcodeFamily>& opcodeFamilies() {
+    using enum InstructionClass;
+    static const std::vector<OpcodeFamily> families{
+        {Moves, {"MOV", "UMOV", "S2R", "S2UR", "CS2R", "R2UR", "SEL", "PRMT"}},
+        {SharedMemory, {"LDS", "STS", "ATOMS"}},
+        {LocalMemory, {"LDL", "STL"}},
+        {Constants, {"LDC", "ULDC"}},
+        {BetweenLanes, {"SHFL", "VOTE", "MATCH", "REDUX"}},
+        {GlobalMemory, {"LD", "ST", "ATOM", "RED", "TEX", "TLD", "SU", "UTMA", "UBLK"}},
+        {Conversions, {"F2", "I2F", "I2I", "FRND"}},
+        {SpecialFunctions, {"MUFU"}},
+        {DoublePrecision, {"DADD", "DMUL", "DFMA", "DSETP"}},
+        {SinglePrecision, {"FADD", "FMUL", "FFMA", "FSET", "FSEL", "FMNMX", "FCHK"}},
+        {HalfPrecision, {"HADD", "HMUL", "HFMA", "HSET", "HMNMX"}},
+        {Synchronization,
+         {"BAR", "MEMBAR", "DEPBAR", "WARPSYNC", "WARPGROUP", "SYNCS", "UCGABAR", "FENCE"}},
+        {ControlFlow,
+         {"BRA", "BRX", "JMP", "JMX", "CALL", "RET", "EXIT", "BSSY", "BSYNC", "BREAK", "YIELD"}},
+        {IntegerAndLogic,
+         {"I", "UI", "VI", "LOP", "ULOP", "PLOP", "SHF", "USHF", "LEA", "ULEA", "POPC", "FLO",
+          "BREV", "BMSK", "SGXT"}},
+    };
+    return families;
+}
 
 /// Compilers load a constant into a register with a half-precision 0 × 0 + constant.
 bool isDisguisedMove(const Instruction& instruction) {
     return instruction.opcode() == "HFMA2" && instruction.text.find("-RZ, RZ") != std::string::npos;
 }
 
-/// For one warp, from the shape in "HMMA.16816.F32" or "HGMMA.64x128x16.F32".
+double numberIn(std::string_view text) {
+    return std::strtod(std::string(text).c_str(), nullptr);
+}
+
+/// For one warp, from the shape M × N × K, which is "16816" in "HMMA.16816.F32", and has x's in
+/// "HGMMA.64x128x16.F32".
 double tensorFlopsOf(const Instruction& instruction) {
     for (const auto part : split(instruction.mnemonic(), '.')) {
         if (const auto sizes = split(part, 'x'); sizes.size() == 3) {
-            double product = 2.0 / 4; // the four warps of a warpgroup each execute it
-            for (const auto size : sizes) {
-                product *= std::strtod(std::string(size).c_str(), nullptr);
-            }
-            return product;
+            // The warps of a warpgroup each execute it, and share its work.
+            return operationsPerFma / warpsPerWarpgroup * numberIn(sizes[0]) * numberIn(sizes[1]) *
+                   numberIn(sizes[2]);
         }
-        for (const auto& [rowsAndColumns, cells] :
-             {std::pair<std::string_view, int>{"168", 16 * 8}, {"88", 8 * 8}}) {
-            if (part.starts_with(rowsAndColumns)) {
-                return 2.0 * cells *
-                       std::strtod(std::string(part.substr(rowsAndColumns.size())).c_str(),
-                                   nullptr);
-            }
+        if (part.starts_with("168")) {
+            return operationsPerFma * 16 * 8 * numberIn(part.substr(3));
         }
+        if (part.starts_with("88")) {
+            return operationsPerFma * 8 * 8 * numberIn(part.substr(2));
+        }
+    }
+    return 0;
+}
+
+/// For each value that it works on. An opcode such as "FADD" is a letter for the type, and then the
+/// operation.
+double operationsOf(const Instruction& instruction) {
+    const auto opcode = instruction.opcode();
+    if (opcode.empty() || isDisguisedMove(instruction)) {
+        return 0;
+    }
+    const auto operation = opcode.substr(1, 3);
+    if (operation == "FMA") {
+        return operationsPerFma;
+    }
+    if (operation == "ADD" || operation == "MUL") {
+        return 1;
     }
     return 0;
 }
@@ -41,60 +95,44 @@ bool usesTensorCores(const Instruction& instruction) {
     return instruction.opcode().ends_with("MMA");
 }
 
-std::string_view classOf(const Instruction& instruction) {
-    const auto opcode = instruction.opcode();
-    const auto startsWith = [&](std::initializer_list<std::string_view> prefixes) {
-        return std::ranges::any_of(
-            prefixes, [&](std::string_view prefix) { return opcode.starts_with(prefix); });
-    };
+InstructionClass classOf(const Instruction& instruction) {
     if (usesTensorCores(instruction)) {
-        return "Tensor cores";
+        return InstructionClass::TensorCores;
     }
-    if (isDisguisedMove(instruction) || instruction.mnemonic().starts_with("IMAD.MOV") ||
-        startsWith({"MOV", "UMOV", "S2R", "S2UR", "CS2R", "R2UR", "SEL", "PRMT"})) {
-        return "Moves";
+    if (isDisguisedMove(instruction) || instruction.mnemonic().starts_with("IMAD.MOV")) {
+        return InstructionClass::Moves;
     }
-    if (startsWith({"LDS", "STS", "ATOMS"})) {
-        return "Shared memory";
+    const auto opcode = instruction.opcode();
+    const auto beginsOpcode = [opcode](std::string_view prefix) {
+        return opcode.starts_with(prefix);
+    };
+    for (const auto& family : opcodeFamilies()) {
+        if (std::ranges::any_of(family.prefixes, beginsOpcode)) {
+            return family.kind;
+        }
     }
-    if (startsWith({"LDL", "STL"})) {
-        return "Local memory";
-    }
-    if (startsWith({"LDC", "ULDC"})) {
-        return "Constants";
-    }
-    if (startsWith({"SHFL", "VOTE", "MATCH", "REDUX"})) {
-        return "Between lanes";
-    }
-    if (startsWith({"LD", "ST", "ATOM", "RED", "TEX", "TLD", "SU", "UTMA", "UBLK"})) {
-        return "Global memory";
-    }
-    if (startsWith({"F2", "I2F", "I2I", "FRND"})) {
-        return "Conversions";
-    }
-    if (startsWith({"MUFU"})) {
-        return "Special functions";
-    }
-    if (startsWith({"DADD", "DMUL", "DFMA", "DSETP"})) {
-        return "Double precision";
-    }
-    if (startsWith({"FADD", "FMUL", "FFMA", "FSET", "FSEL", "FMNMX", "FCHK"})) {
-        return "Single precision";
-    }
-    if (startsWith({"HADD", "HMUL", "HFMA", "HSET", "HMNMX"})) {
-        return "Half precision";
-    }
-    if (startsWith(
-            {"BAR", "MEMBAR", "DEPBAR", "WARPSYNC", "WARPGROUP", "SYNCS", "UCGABAR", "FENCE"})) {
-        return "Synchronisation";
-    }
-    if (startsWith({"BRA", "BRX", "JMP", "JMX", "CALL", "RET", "EXIT", "BSSY", "BSYNC", "BREAK",
-                    "YIELD"})) {
-        return "Control flow";
-    }
-    if (startsWith({"I", "UI", "VI", "LOP", "ULOP", "PLOP", "SHF", "USHF", "LEA", "ULEA", "POPC",
-                    "FLO", "BREV", "BMSK", "SGXT"})) {
-        return "Integer and logic";
+    return InstructionClass::Other;
+}
+
+std::string_view nameOf(InstructionClass kind) {
+    using enum InstructionClass;
+    switch (kind) {
+    case TensorCores: return "Tensor cores";
+    case Moves: return "Moves";
+    case SharedMemory: return "Shared memory";
+    case LocalMemory: return "Local memory";
+    case Constants: return "Constants";
+    case BetweenLanes: return "Between lanes";
+    case GlobalMemory: return "Global memory";
+    case Conversions: return "Conversions";
+    case SpecialFunctions: return "Special functions";
+    case DoublePrecision: return "Double precision";
+    case SinglePrecision: return "Single precision";
+    case HalfPrecision: return "Half precision";
+    case Synchronization: return "Synchronisation";
+    case ControlFlow: return "Control flow";
+    case IntegerAndLogic: return "Integer and logic";
+    case Other: break;
     }
     return "Other";
 }
@@ -103,27 +141,18 @@ Flops countFlops(const LaunchProfile& profile) {
     Flops flops;
     for (const auto& row : profile.rows) {
         const auto& instruction = *row.instruction;
-        const auto opcode = instruction.opcode();
+        const auto threads = static_cast<double>(row.counts.threadsOn);
         if (usesTensorCores(instruction)) {
-            flops.tensor +=
-                tensorFlopsOf(instruction) * static_cast<double>(row.counts.threadsOn) / warpLanes;
+            flops.tensor += tensorFlopsOf(instruction) * threads / warpLanes;
         }
-        if (opcode.size() < 4 || isDisguisedMove(instruction)) {
-            continue;
-        }
-        const auto operation = opcode.substr(1, 3);
-        const double count = static_cast<double>(row.counts.threadsOn) *
-                             (operation == "FMA"                         ? 2
-                              : operation == "ADD" || operation == "MUL" ? 1
-                                                                         : 0);
-        if (opcode.front() == 'F') {
-            flops.single += count;
-        }
-        if (opcode.front() == 'D') {
-            flops.doubles += count;
-        }
-        if (opcode.front() == 'H') {
-            flops.half += 2 * count;
+        const auto opcode = instruction.opcode();
+        const double operations = threads * operationsOf(instruction);
+        if (opcode.starts_with('F')) {
+            flops.single += operations;
+        } else if (opcode.starts_with('D')) {
+            flops.doubles += operations;
+        } else if (opcode.starts_with('H')) {
+            flops.half += halvesPerRegister * operations;
         }
     }
     return flops;

@@ -5,14 +5,39 @@
 
 namespace wg {
 
+enum class InstructionClass : std::uint8_t {
+    TensorCores,
+    Moves,
+    SharedMemory,
+    LocalMemory,
+    Constants,
+    BetweenLanes,
+    GlobalMemory,
+    Conversions,
+    SpecialFunctions,
+    DoublePrecision,
+    SinglePrecision,
+    HalfPrecision,
+    Synchronization,
+    ControlFlow,
+    IntegerAndLogic,
+    Other,
+};
+
+/// Other for an instruction that was not disassembled.
+InstructionClass classOf(const Instruction& instruction);
+
 /// "Single precision", "Global memory" and so on.
-std::string_view classOf(const Instruction& instruction);
+std::string_view nameOf(InstructionClass kind);
 
 bool usesTensorCores(const Instruction& instruction);
 
-/// A fused multiply-add counts as two.
+/// Floating-point operations by all threads. A fused multiply-add counts as two.
 struct Flops {
-    double half = 0, single = 0, doubles = 0, tensor = 0;
+    double half = 0;
+    double single = 0;
+    double doubles = 0;
+    double tensor = 0;
 };
 Flops countFlops(const LaunchProfile& profile);
 

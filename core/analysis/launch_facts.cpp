@@ -4,6 +4,9 @@
 #include "core/session/counters.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <span>
 
 namespace wg {
 namespace {
@@ -14,12 +17,35 @@ const LaunchProfile& profileOrEmpty(const Session& session, LaunchId id) {
     return profile ? *profile : empty;
 }
 
-std::vector<UnitLoad> loadsOf(const LaunchFacts& launch,
-                              std::initializer_list<std::pair<const char*, const char*>> units) {
+struct UnitCounter {
+    GpuUnit unit;
+    std::string_view name;
+    const char* counter; ///< Of its load, in percent.
+};
+
+constexpr std::array computeUnits{
+    UnitCounter{GpuUnit::Issue, "Instruction issue", counters::issueBusy},
+    UnitCounter{GpuUnit::Integer, "Integer and logic", counters::integerBusy},
+    UnitCounter{GpuUnit::SinglePrecision, "Single precision", counters::floatBusy},
+    UnitCounter{GpuUnit::DoublePrecision, "Double precision", counters::doubleBusy},
+    UnitCounter{GpuUnit::TensorCores, "Tensor cores", counters::tensorBusy},
+    UnitCounter{GpuUnit::SpecialFunctions, "Special functions", counters::specialBusy},
+};
+
+constexpr std::array memoryUnits{
+    UnitCounter{GpuUnit::LoadStore, "Load and store unit", counters::loadStoreBusy},
+    UnitCounter{GpuUnit::L1, "L1 and shared memory", counters::l1Busy},
+    UnitCounter{GpuUnit::L2Data, "L2 data", counters::l2Busy},
+    UnitCounter{GpuUnit::L2Lookups, "L2 lookups", counters::l2TagsBusy},
+    UnitCounter{GpuUnit::DeviceMemory, "Device memory", counters::dramBusy},
+};
+
+std::vector<UnitLoad> loadsOf(const LaunchFacts& launch, std::span<const UnitCounter> units) {
     std::vector<UnitLoad> loads;
-    for (const auto& [name, counter] : units) {
+    for (const auto& [unit, name, counter] : units) {
         if (const auto percent = launch.counter(counter)) {
-            loads.push_back({name, std::clamp(*percent / 100, 0.0, 1.0)});
+            loads.push_back(
+                {.name = name, .busy = std::clamp(*percent / 100, 0.0, 1.0), .unit = unit});
         }
     }
     std::ranges::stable_sort(loads, std::greater{}, &UnitLoad::busy);
@@ -38,30 +64,32 @@ LaunchFacts::LaunchFacts(const Session& session, LaunchId id)
 
 std::optional<double> LaunchFacts::counter(std::string_view name) const {
     const auto found = profile.counters.find(name);
-    return found == profile.counters.end() ? std::nullopt : std::optional(found->second);
+    if (found == profile.counters.end()) {
+        return std::nullopt;
+    }
+    return found->second;
 }
 
 std::vector<UnitLoad> LaunchFacts::computeLoads() const {
-    return loadsOf(*this, {{"Instruction issue", counters::issueBusy},
-                           {"Integer and logic", counters::integerBusy},
-                           {"Single precision", counters::floatBusy},
-                           {"Double precision", counters::doubleBusy},
-                           {"Tensor cores", counters::tensorBusy},
-                           {"Special functions", counters::specialBusy}});
+    return loadsOf(*this, computeUnits);
 }
 
 std::vector<UnitLoad> LaunchFacts::memoryLoads() const {
-    return loadsOf(*this, {{"Load and store unit", counters::loadStoreBusy},
-                           {"L1 and shared memory", counters::l1Busy},
-                           {"L2 data", counters::l2Busy},
-                           {"L2 lookups", counters::l2TagsBusy},
-                           {"Device memory", counters::dramBusy}});
+    return loadsOf(*this, memoryUnits);
 }
 
 double LaunchFacts::busiestLoad() const {
-    const auto compute = computeLoads(), memory = memoryLoads();
-    return std::max(compute.empty() ? 0 : compute.front().busy,
-                    memory.empty() ? 0 : memory.front().busy);
+    double busiest = 0;
+    for (const auto& loads : {computeLoads(), memoryLoads()}) {
+        if (!loads.empty()) {
+            busiest = std::max(busiest, loads.front().busy);
+        }
+    }
+    return busiest;
+}
+
+bool LaunchFacts::isLatencyBound() const {
+    return !computeLoads().empty() && !memoryLoads().empty() && busiestLoad() < saturatedLoad;
 }
 
 double LaunchFacts::timeOfCycles(double cycles) const {
@@ -70,7 +98,8 @@ double LaunchFacts::timeOfCycles(double cycles) const {
     }
     const double used =
         std::min<double>(series.shape.grid.count(), device->properties.multiprocessors);
-    return ratio(cycles * 1e6, used * device->properties.clockKilohertz);
+    constexpr double nanosecondsPerMillisecond = 1e6; // a kilohertz is a cycle in each millisecond
+    return ratio(cycles * nanosecondsPerMillisecond, used * device->properties.clockKilohertz);
 }
 
 std::vector<const LineFigures*>
@@ -83,8 +112,11 @@ LaunchFacts::heaviestLines(const std::function<double(const LineFigures&)>& weig
         }
     }
     std::vector<const LineFigures*> heaviest;
-    for (auto entry = ranked.begin(); entry != ranked.end() && heaviest.size() < limit; ++entry) {
-        heaviest.push_back(entry->second);
+    for (const auto& [value, line] : ranked) {
+        if (heaviest.size() == limit) {
+            break;
+        }
+        heaviest.push_back(line);
     }
     return heaviest;
 }
@@ -92,16 +124,16 @@ LaunchFacts::heaviestLines(const std::function<double(const LineFigures&)>& weig
 CodeLink
 LaunchFacts::linkToHeaviest(const LineFigures& line,
                             const std::function<double(const InstructionRow&)>& weight) const {
-    return linkTo(profile, std::ranges::max(line.rows, {}, [&](std::size_t row) {
-                      return weight(profile.rows[row]);
-                  }));
+    const auto weightOfRow = [&](std::size_t row) { return weight(profile.rows[row]); };
+    return linkTo(profile, std::ranges::max(line.rows, {}, weightOfRow));
 }
 
 void LaunchFacts::estimate(Finding& finding, double savedTime, std::string how) const {
-    constexpr double worthActingOn = 0.02;
-    finding.savedTime = std::clamp(savedTime, 0.0, duration() / 2);
+    // Once one limit is lifted the next takes over, so no single cure is promised more.
+    const double mostPromised = duration() / 2;
+    finding.savedTime = std::clamp(savedTime, 0.0, mostPromised);
     finding.estimate = std::move(how);
-    if (finding.savedTime > 0 && finding.savedTime >= worthActingOn * duration()) {
+    if (finding.savedTime > 0 && finding.savedTime >= savingWorthActingOn * duration()) {
         finding.severity = Severity::Problem;
     }
 }

@@ -2,16 +2,37 @@
 #pragma once
 
 #include "core/analysis/figures.h"
+#include "core/analysis/thresholds.h"
 #include "core/session/session.h"
 
 namespace wg {
 
-/// How busy one part of the GPU was, as a fraction of its peak.
-struct UnitLoad {
-    std::string_view name;
-    double busy = 0;
+/// The parts of the GPU whose load is counted.
+enum class GpuUnit : std::uint8_t {
+    // Compute.
+    Issue,
+    Integer,
+    SinglePrecision,
+    DoublePrecision,
+    TensorCores,
+    SpecialFunctions,
+    // Memory.
+    LoadStore,
+    L1,
+    L2Data,
+    L2Lookups,
+    DeviceMemory,
 };
 
+/// How busy one part of the GPU was.
+struct UnitLoad {
+    std::string_view name;
+    double busy = 0;             ///< As a fraction of its peak.
+    std::optional<GpuUnit> unit; ///< Nothing for a bar that stands for several.
+};
+
+/// Refers into the session, which must outlive it. Making one sums all rows of the launch's
+/// profile, so rules share one.
 struct LaunchFacts {
     LaunchFacts(const Session& session, LaunchId id);
 
@@ -19,28 +40,31 @@ struct LaunchFacts {
     LaunchId id;
     const Event& event;
     const Series& series;
-    const Device* device;         ///< May be null.
-    const LaunchProfile& profile; ///< Empty if the launch was not analysed.
-    Figures total;
-    std::vector<LineFigures> lines;
+    const Device* device;           ///< May be null.
+    const LaunchProfile& profile;   ///< Empty if the launch was not analysed.
+    Figures total;                  ///< Over all its instructions.
+    std::vector<LineFigures> lines; ///< See figuresByLine().
 
+    /// In nanoseconds, from the timeline: the other runs slow a kernel down.
     double duration() const { return static_cast<double>(event.duration()); }
+
+    /// How many warps the whole grid has.
     std::uint64_t warps() const {
-        return series.shape.grid.count() *
-               ((series.shape.block.count() + warpLanes - 1) / warpLanes);
+        return series.shape.grid.count() * warpsFor(series.shape.block.count());
     }
+
+    /// A hardware counter of session/counters.h, if it was collected.
     std::optional<double> counter(std::string_view name) const;
 
     /// The busiest first. Empty without counters.
     std::vector<UnitLoad> computeLoads() const;
     std::vector<UnitLoad> memoryLoads() const;
+
+    /// Of all units. 0 without counters.
     double busiestLoad() const;
 
-    /// From this load up, a unit is taken to limit the kernel.
-    static constexpr double saturated = 0.6;
-    bool isLatencyBound() const {
-        return !computeLoads().empty() && !memoryLoads().empty() && busiestLoad() < saturated;
-    }
+    /// Whether the counters show that no unit is saturated.
+    bool isLatencyBound() const;
 
     /// The time that these cycles take when they are spread over the multiprocessors that the grid
     /// can use.
@@ -50,10 +74,13 @@ struct LaunchFacts {
     std::vector<const LineFigures*>
     heaviestLines(const std::function<double(const LineFigures&)>& weight,
                   std::size_t limit = 3) const;
+
+    /// To the line's instruction with the greatest weight.
     CodeLink linkToHeaviest(const LineFigures& line,
                             const std::function<double(const InstructionRow&)>& weight) const;
 
-    /// Sets a finding's estimate, and makes it a Problem if that is 2% of the launch or more.
+    /// Sets a finding's estimate, at most half of the launch's time, and makes the finding a
+    /// Problem if that is worth acting on. `how` tells the user how it was reckoned.
     void estimate(Finding& finding, double savedTime, std::string how) const;
 };
 

@@ -6,6 +6,7 @@
 
 namespace wg {
 
+/// Both point into the profile.
 std::vector<const AccessSite*> sharedSitesOf(const LaunchProfile& profile);
 std::vector<SharedArray> sharedArraysOf(const LaunchProfile& profile);
 
@@ -20,7 +21,7 @@ std::string describeInference(const SharedArray& array);
 std::string describePrediction(const LaunchFacts& launch, const SharedArray& array,
                                const Prediction& prediction);
 
-/// What to write.
+/// The edit that gives the array this layout, as a sentence.
 std::string describeChange(const SharedArray& array, const Layout& layout);
 
 } // namespace wg

@@ -4,29 +4,76 @@
 #include "core/base/text.h"
 
 #include <algorithm>
-#include <cmath>
+#include <iterator>
 
 namespace wg {
+namespace {
+
+/// NVIDIA's names are a unit and a counter with two underscores between, as in "dram__bytes.sum".
+bool isHardwareName(std::string_view name) {
+    return name.find("__") != std::string_view::npos;
+}
+
+Metric hardwareMetric(const std::string& name) {
+    const bool isPercentage = name.find(".pct") != std::string::npos;
+    return {.name = name,
+            .unit = isPercentage ? Metric::Percent : Metric::Number,
+            .definition = "A hardware counter, under NVIDIA's name.",
+            .formula = "As CUPTI reports it",
+            .measurements = {Measurement::Counters},
+            .compute = [name](const LaunchFacts& launch) { return launch.counter(name); }};
+}
+
+/// `wanted` is a name, a start of names with a * after it, or "all".
+bool selects(std::string_view wanted, const Metric& metric) {
+    if (wanted == "all" || wanted == metric.name) {
+        return true;
+    }
+    return wanted.ends_with('*') && metric.name.starts_with(wanted.substr(0, wanted.size() - 1));
+}
+
+[[noreturn]] void failAsUnknown(const std::string& name, const std::vector<Metric>& known) {
+    std::vector<std::string> candidates;
+    for (const auto& metric : known) {
+        candidates.push_back(metric.name);
+    }
+    std::string suggestion;
+    if (const auto similar = similarNames(name, candidates); !similar.empty()) {
+        suggestion = " Did you mean " + join(similar, " or ") + "?";
+    }
+    if (isHardwareName(name)) {
+        fail("The session has no counter {}.{} To collect it: warpglass analyze SESSION --metrics "
+             "{}",
+             name, suggestion, name);
+    }
+    fail("There is no metric named {}.{} \"all\" stands for every one.", name, suggestion);
+}
+
+} // namespace
 
 std::optional<double> Metric::valueFor(const LaunchFacts& launch) const {
-    return std::ranges::any_of(measurements,
-                               [&](Measurement measurement) {
-                                   return measurement == Measurement::Timeline ||
-                                          launch.profile.has(measurement);
-                               })
-               ? compute(launch)
-               : std::nullopt;
+    for (const Measurement measurement : measurements) {
+        if (measurement == Measurement::Timeline || launch.profile.has(measurement)) {
+            return compute(launch);
+        }
+    }
+    return std::nullopt;
 }
 
 std::string Metric::format(double value) const {
-    if (unit == Percent) {
-        return formatPercent(value / 100);
+    switch (unit) {
+    case Percent: return formatPercent(value / 100);
+    case BytesPerSecond: return formatRate(value);
+    default: return formatNumber(value);
     }
-    return unit == BytesPerSecond ? formatRate(value) : formatNumber(value);
 }
 
 std::string_view Metric::unitName() const {
-    return unit == Percent ? "%" : unit == BytesPerSecond ? "B/s" : "";
+    switch (unit) {
+    case Percent: return "%";
+    case BytesPerSecond: return "B/s";
+    default: return "";
+    }
 }
 
 const Metric& familiarMetric(std::string_view name) {
@@ -46,14 +93,7 @@ std::vector<Metric> metricsOf(const Session& session) {
     }
     auto metrics = familiarMetrics();
     for (const auto& name : names) {
-        metrics.push_back(
-            {name,
-             name.find(".pct") != std::string::npos ? Metric::Percent : Metric::Number,
-             "A hardware counter, under NVIDIA's name.",
-             "As CUPTI reports it",
-             {Measurement::Counters},
-             false,
-             [name](const LaunchFacts& launch) { return launch.counter(name); }});
+        metrics.push_back(hardwareMetric(name));
     }
     return metrics;
 }
@@ -63,27 +103,11 @@ std::vector<Metric> selectMetrics(const std::vector<Metric>& known,
     std::vector<Metric> chosen;
     for (const auto& name : names) {
         const auto before = chosen.size();
-        std::ranges::copy_if(known, std::back_inserter(chosen), [&](const Metric& metric) {
-            return name == "all" || metric.name == name ||
-                   (name.ends_with('*') &&
-                    metric.name.starts_with(name.substr(0, name.size() - 1)));
-        });
-        if (chosen.size() > before) {
-            continue;
+        std::ranges::copy_if(known, std::back_inserter(chosen),
+                             [&](const Metric& metric) { return selects(name, metric); });
+        if (chosen.size() == before) {
+            failAsUnknown(name, known);
         }
-        std::vector<std::string> candidates;
-        for (const auto& metric : known) {
-            candidates.push_back(metric.name);
-        }
-        const auto similar = similarNames(name, candidates);
-        const std::string suggestion =
-            similar.empty() ? "" : " Did you mean " + join(similar, " or ") + "?";
-        if (name.find("__") != std::string::npos) {
-            fail("The session has no counter {}.{} To collect it: warpglass analyze SESSION "
-                 "--metrics {}",
-                 name, suggestion, name);
-        }
-        fail("There is no metric named {}.{} \"all\" stands for every one.", name, suggestion);
     }
     return chosen;
 }
@@ -91,7 +115,7 @@ std::vector<Metric> selectMetrics(const std::vector<Metric>& known,
 MetricNeeds needsOfMetrics(const std::vector<std::string>& names) {
     MetricNeeds needs;
     for (const auto& name : names) {
-        if (name.find("__") != std::string::npos) {
+        if (isHardwareName(name)) {
             needs.measurements.insert(Measurement::Counters);
             needs.hardware.push_back(name);
             continue;

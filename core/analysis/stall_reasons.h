@@ -1,3 +1,5 @@
+// Each sample of a warp says why it could not issue an instruction at that moment. This gives each
+// of CUPTI's reasons a meaning and a cure in plain words.
 #pragma once
 
 #include "core/session/profile.h"
@@ -17,11 +19,11 @@ inline constexpr std::array stallGroupNames{"Issuing or ready", "Global memory",
                                             "Synchronisation",  "Arithmetic",    "Other"};
 
 struct StallReason {
-    std::string_view name; ///< CUPTI's.
+    std::string_view name; ///< CUPTI's, which is what sessions store and what code may test.
     std::string_view title;
     StallGroup group;
-    std::string_view
-        familiarMetric;       ///< The stall_* metric that counts it; empty for a warp that issued.
+    /// The stall_* metric that counts it; empty for a warp that issued.
+    std::string_view familiarMetric;
     std::string_view meaning; ///< To follow "Warps".
     std::string_view advice;
 };

@@ -6,12 +6,15 @@
 namespace wg {
 namespace {
 
+/// Removes a string and its ending zero from the front of `bytes`.
 std::string_view takeString(std::string_view& bytes) {
     const auto text = bytes.substr(0, bytes.find('\0'));
     bytes.remove_prefix(std::min(bytes.size(), text.size() + 1));
     return text;
 }
 
+/// Removes a DWARF number from the front of `bytes`: 7 bits in each byte, the lowest first, with
+/// the top bit set in all but the last.
 std::uint64_t takeLeb128(std::string_view& bytes) {
     std::uint64_t value = 0;
     for (int shift = 0; !bytes.empty() && shift < 64; shift += 7) {
@@ -27,9 +30,10 @@ std::uint64_t takeLeb128(std::string_view& bytes) {
 
 /// The file table of one DWARF 2 line program. libdw refuses NVIDIA's extensions that follow it.
 void readFileTable(std::string_view unit, std::vector<SourceFile>& files) {
-    constexpr std::size_t opcodeBaseAt = 10;
+    constexpr std::uint16_t newestKnownVersion = 3; // version 4 added a field to the header
+    constexpr std::size_t opcodeBaseAt = 10;        // the number of opcodes, whose lengths follow
     const std::size_t tablesAt = opcodeBaseAt + numberAt<std::uint8_t>(unit, opcodeBaseAt);
-    if (numberAt<std::uint16_t>(unit, 0) > 3 || tablesAt >= unit.size()) {
+    if (numberAt<std::uint16_t>(unit, 0) > newestKnownVersion || tablesAt >= unit.size()) {
         return;
     }
     unit.remove_prefix(tablesAt);
@@ -83,16 +87,20 @@ std::optional<Cubin::Code> Cubin::codeOf(std::string_view symbol) const {
     if (owner == functions.end()) {
         return std::nullopt;
     }
-    return Code{std::string(owner->name), owner->index, elf_.sections()[named->section].bytes,
-                static_cast<std::uint32_t>(named->value)};
+    return Code{.symbol = std::string(owner->name),
+                .symbolIndex = owner->index,
+                .bytes = elf_.sections()[named->section].bytes,
+                .start = static_cast<std::uint32_t>(named->value)};
 }
 
 std::vector<SourceFile> Cubin::sourceFiles() const {
     std::vector<SourceFile> files;
-    for (auto units = elf_.section(".debug_line").value_or(""); units.size() > 4;) {
-        const auto unit = units.substr(4, numberAt<std::uint32_t>(units, 0));
+    constexpr std::size_t lengthBytes = sizeof(std::uint32_t); // each unit begins with its length
+    std::string_view units = elf_.section(".debug_line").value_or("");
+    while (units.size() > lengthBytes) {
+        const auto unit = units.substr(lengthBytes, numberAt<std::uint32_t>(units, 0));
         readFileTable(unit, files);
-        units.remove_prefix(4 + unit.size());
+        units.remove_prefix(lengthBytes + unit.size());
     }
     return files;
 }

@@ -1,3 +1,5 @@
+// A cubin is the ELF file that holds a module's GPU code. This finds a function's machine code in
+// one, and the source files that it was compiled from.
 #pragma once
 
 #include "core/code/elf_file.h"
@@ -14,13 +16,17 @@ public:
     Cubin(const Cubin&) = delete;
     Cubin& operator=(const Cubin&) = delete;
 
-    /// A code section. A function that is not inlined may lie inside its kernel's, at `start`.
+    /// A code section, as a view into the cubin.
     struct Code {
-        std::string symbol;
-        std::size_t symbolIndex;
+        std::string symbol;      ///< Of the function that begins the section.
+        std::size_t symbolIndex; ///< The same in the symbol table, which is how nvdisasm is asked.
         std::string_view bytes;
+        /// Where the function that was asked for begins. One that is not inlined may lie inside its
+        /// kernel's section.
         std::uint32_t start;
     };
+
+    /// The section that holds a function. Nothing if the cubin has no such function.
     std::optional<Code> codeOf(std::string_view symbol) const;
 
     /// The files that the line table names, with the size and time that the compiler saw.
@@ -31,8 +37,9 @@ public:
     const std::string& origin() const { return origin_; }
 
 private:
-    std::string bytes_, origin_;
-    ElfFile elf_;
+    std::string bytes_;
+    std::string origin_;
+    ElfFile elf_; ///< Points into bytes_, which is why a Cubin cannot be copied.
 };
 
 /// nvcc writes a path's bytes past ASCII as \303, and ptxas keeps that, but takes a backslash in

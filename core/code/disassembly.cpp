@@ -6,12 +6,27 @@
 #include "core/code/mapping.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <map>
+#include <ranges>
 
 namespace wg {
 namespace {
 
+// How the lines of nvdisasm's output begin:
+//
+//     .section .text.work,"ax",@progbits
+//     //## File "work.cu", line 4
+//     /*0010*/  LDG.E R2, [R2.64] ;  /* 0x0000000402027981 */
+//                                    /* 0x000ea2000c1e1900 */
+//     .L_x_3:
+constexpr std::string_view codeSectionPrefix = ".text.";
+constexpr std::string_view locationStart = "//## File \"";
+constexpr std::string_view instructionStart = "/*";
+constexpr std::string_view secondWordStart = "/* 0x";
+
+/// 0 if the text does not begin with a number.
 template <class Number>
 Number leadingNumber(std::string_view text, int base) {
     Number value = 0;
@@ -19,17 +34,18 @@ Number leadingNumber(std::string_view text, int base) {
     return value;
 }
 
+/// Builds one Function from the trimmed lines of its section.
 class FunctionParser {
 public:
     explicit FunctionParser(std::string_view symbol) { function_.symbol = symbol; }
 
     void read(std::string_view line) {
-        if (line.starts_with("//## File \"")) {
-            readLocation(line.substr(11));
-        } else if (line.starts_with("/* 0x")) {
-            readSecondWord(line.substr(5));
-        } else if (line.starts_with("/*")) {
-            readInstruction(line.substr(2));
+        if (line.starts_with(locationStart)) {
+            readLocation(line.substr(locationStart.size()));
+        } else if (line.starts_with(secondWordStart)) {
+            readSecondWord(line.substr(secondWordStart.size()));
+        } else if (line.starts_with(instructionStart)) {
+            readInstruction(line.substr(instructionStart.size()));
         } else if (line.ends_with(':')) {
             labels_.emplace(line.substr(0, line.size() - 1), function_.instructions.size());
         }
@@ -63,27 +79,37 @@ private:
         if (!continues_) {
             chain_.clear();
         }
-        chain_.push_back({decodeSourcePath(rest.substr(0, end)),
-                          leadingNumber<int>(rest.substr(end + separator.size()), 10)});
+        chain_.push_back({.file = decodeSourcePath(rest.substr(0, end)),
+                          .line = leadingNumber<int>(rest.substr(end + separator.size()), 10)});
         continues_ = rest.find(" inlined at \"", end) != std::string_view::npos;
     }
 
+    /// Makes the chain that was just read the location of the instructions that follow. Its entries
+    /// are added from the outermost, so that a caller comes before what is inlined in it.
+    void enterChain() {
+        int caller = -1;
+        for (Location& location : chain_ | std::views::reverse) {
+            location.caller = caller;
+            const auto [known, isNew] =
+                locationIndex_.try_emplace(location, static_cast<int>(function_.locations.size()));
+            if (isNew) {
+                function_.locations.push_back(location);
+            }
+            caller = known->second;
+        }
+        location_ = caller;
+        chain_.clear();
+    }
+
+    /// `0010*/  LDG.E R2, [R2.64] ;`
     void readInstruction(std::string_view rest) {
-        const auto start = rest.find("*/"), end = rest.rfind(';');
+        const auto start = rest.find("*/");
+        const auto end = rest.rfind(';');
         if (start == std::string_view::npos || end == std::string_view::npos || end < start + 2) {
             return;
         }
         if (!chain_.empty()) {
-            location_ = -1;
-        }
-        for (; !chain_.empty(); chain_.pop_back()) {
-            chain_.back().caller = location_;
-            const auto [known, isNew] = locationIndex_.try_emplace(
-                chain_.back(), static_cast<int>(function_.locations.size()));
-            if (isNew) {
-                function_.locations.push_back(chain_.back());
-            }
-            location_ = known->second;
+            enterChain();
         }
         function_.instructions.push_back(
             {.offset = leadingNumber<std::uint32_t>(rest, 16),
@@ -91,6 +117,7 @@ private:
              .location = location_});
     }
 
+    /// An instruction is two 64-bit words, and the top of the second has its scheduling bits.
     void readSecondWord(std::string_view rest) {
         constexpr int controlShift = 41;
         if (!function_.instructions.empty()) {
@@ -101,7 +128,8 @@ private:
 
     /// "BRA `(.L_x_3)" becomes "BRA 0x120".
     void resolveLabel(Instruction& instruction) const {
-        const auto start = instruction.text.find("`("), end = instruction.text.rfind(')');
+        const auto start = instruction.text.find("`(");
+        const auto end = instruction.text.rfind(')');
         if (start == std::string::npos || end == std::string::npos || end < start) {
             return;
         }
@@ -116,13 +144,14 @@ private:
     }
 
     Function function_;
-    std::map<std::string, std::size_t> labels_;
-    std::map<Location, int> locationIndex_;
-    std::vector<Location> chain_;
-    bool continues_ = false;
-    int location_ = -1;
+    std::map<std::string, std::size_t> labels_; ///< The index of the instruction after each.
+    std::map<Location, int> locationIndex_;     ///< Into function_.locations.
+    std::vector<Location> chain_; ///< Read since the last instruction, the innermost first.
+    bool continues_ = false;      ///< The next location is the call site of the last one.
+    int location_ = -1;           ///< Of the next instruction.
 };
 
+/// Instructions with offsets and no text, so that figures still have rows to stand on.
 Function withoutDisassembly(const Cubin::Code& code, Mapping cause, std::string detail) {
     Function function{.symbol = code.symbol, .mapping = cause, .mappingDetail = std::move(detail)};
     for (std::uint32_t offset = 0; offset < code.bytes.size(); offset += instructionBytes) {
@@ -147,22 +176,39 @@ ProcessOutput runDisassembler(const fs::path& nvdisasm, const Cubin& cubin,
     }
 }
 
+/// The first line that is not a mere warning.
 std::string firstComplaint(std::string_view output) {
+    constexpr std::size_t longestMessage = 300;
     for (const auto line : splitLines(output)) {
         if (!line.starts_with("nvdisasm warning")) {
-            return std::string(trim(line.substr(0, 300)));
+            return std::string(trim(line.substr(0, longestMessage)));
         }
     }
     return "no output";
 }
 
-/// The messages with which nvdisasm turns down an architecture or a cubin format from after its
-/// time.
+/// Whether nvdisasm turned down an architecture or a cubin format from after its time. Its exit
+/// status is the same for every failure, so only its words tell.
 bool saysTooNew(std::string_view message) {
     return std::ranges::any_of(
         std::array{"Cannot decode architecture", "is not supported", "unsupported", "Unsupported",
                    "newer version"},
         [&](const char* words) { return message.find(words) != std::string_view::npos; });
+}
+
+/// The function whose section this line opens, if it opens one.
+std::optional<std::string_view> functionOpenedBy(std::string_view line) {
+    const auto prefix = line.find(codeSectionPrefix);
+    if (!line.starts_with(".section") || prefix == std::string_view::npos) {
+        return std::nullopt;
+    }
+    const auto rest = line.substr(prefix + codeSectionPrefix.size());
+    return rest.substr(0, rest.find(",\""));
+}
+
+Function withFailedDisassembly(const Cubin::Code& code, const std::string& message) {
+    const auto cause = saysTooNew(message) ? Mapping::OldDisassembler : Mapping::DisassemblyFailed;
+    return withoutDisassembly(code, cause, message);
 }
 
 } // namespace
@@ -172,12 +218,11 @@ std::vector<Function> parseDisassembly(std::string_view text) {
     std::optional<FunctionParser> parser;
     for (auto line : splitLines(text)) {
         line = trim(line);
-        if (const auto name = line.find(".text.");
-            line.starts_with(".section") && name != std::string_view::npos) {
+        if (const auto symbol = functionOpenedBy(line)) {
             if (parser) {
                 functions.push_back(parser->finish());
             }
-            parser.emplace(line.substr(name + 6, line.find(",\"") - name - 6));
+            parser.emplace(*symbol);
         } else if (parser) {
             parser->read(line);
         }
@@ -190,20 +235,25 @@ std::vector<Function> parseDisassembly(std::string_view text) {
 
 std::vector<Function> disassemble(const Cubin& cubin, const std::vector<Cubin::Code>& pieces,
                                   const std::optional<fs::path>& nvdisasm) {
-    const auto output = nvdisasm ? runDisassembler(*nvdisasm, cubin, pieces) : ProcessOutput{};
-    auto parsed = output.status == 0 ? parseDisassembly(output.text) : std::vector<Function>{};
+    ProcessOutput output{};
+    if (nvdisasm) {
+        output = runDisassembler(*nvdisasm, cubin, pieces);
+    }
+    std::vector<Function> parsed;
+    if (output.status == 0) {
+        parsed = parseDisassembly(output.text);
+    }
     const std::string message = firstComplaint(output.text);
     std::vector<Function> functions;
     for (const auto& piece : pieces) {
         const auto found = std::ranges::find(parsed, piece.symbol, &Function::symbol);
         if (found != parsed.end()) {
-            diagnoseMapping(functions.emplace_back(std::move(*found)), cubin);
+            functions.push_back(std::move(*found));
+            diagnoseMapping(functions.back(), cubin);
         } else if (!nvdisasm) {
             functions.push_back(withoutDisassembly(piece, Mapping::NoDisassembler, ""));
         } else {
-            functions.push_back(withoutDisassembly(
-                piece, saysTooNew(message) ? Mapping::OldDisassembler : Mapping::DisassemblyFailed,
-                message));
+            functions.push_back(withFailedDisassembly(piece, message));
         }
         functions.back().fingerprint = fingerprintOf(piece);
     }
@@ -211,7 +261,8 @@ std::vector<Function> disassemble(const Cubin& cubin, const std::vector<Cubin::C
 }
 
 std::string fingerprintOf(const Cubin::Code& code) {
-    return digest(code.symbol + std::string(code.bytes)).substr(0, 16);
+    constexpr std::size_t keptDigits = 16;
+    return digest(code.symbol + std::string(code.bytes)).substr(0, keptDigits);
 }
 
 } // namespace wg

@@ -1,3 +1,5 @@
+// Turns machine code into instructions with their source lines, by running nvdisasm and reading
+// what it prints.
 #pragma once
 
 #include "core/base/files.h"
@@ -14,6 +16,8 @@ std::vector<Function> parseDisassembly(std::string_view text);
 std::vector<Function> disassemble(const Cubin& cubin, const std::vector<Cubin::Code>& pieces,
                                   const std::optional<fs::path>& nvdisasm);
 
+/// A short digest of a function's name and machine code, which is equal for the same code in any
+/// run.
 std::string fingerprintOf(const Cubin::Code& code);
 
 } // namespace wg

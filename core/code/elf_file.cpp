@@ -8,8 +8,12 @@
 namespace wg {
 namespace {
 
+/// As much of the range as lies within `bytes`.
 std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-    return offset <= bytes.size() ? bytes.substr(offset, size) : std::string_view{};
+    if (offset > bytes.size()) {
+        return {};
+    }
+    return bytes.substr(offset, size);
 }
 
 std::string_view stringAt(std::string_view table, std::uint64_t offset) {
@@ -17,14 +21,32 @@ std::string_view stringAt(std::string_view table, std::uint64_t offset) {
     return rest.substr(0, rest.find('\0'));
 }
 
+/// The functions that a symbol table defines in the file's `sectionCount` sections.
+void readFunctions(Elf_Scn* table, std::string_view names, std::size_t sectionCount,
+                   std::vector<ElfFile::Symbol>& functions) {
+    Elf_Data* symbols = elf_getdata(table, nullptr);
+    GElf_Sym symbol{};
+    for (int index = 0; gelf_getsym(symbols, index, &symbol); ++index) {
+        const bool isDefined = symbol.st_shndx != SHN_UNDEF && symbol.st_shndx < sectionCount;
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && isDefined) {
+            functions.push_back({.name = stringAt(names, symbol.st_name),
+                                 .index = static_cast<std::size_t>(index),
+                                 .section = symbol.st_shndx,
+                                 .value = symbol.st_value});
+        }
+    }
+}
+
 } // namespace
 
 ElfFile::ElfFile(std::string_view bytes) {
+    // libelf does nothing until it has been told a version, once.
     [[maybe_unused]] static const auto version = elf_version(EV_CURRENT);
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size goes with it
     const std::unique_ptr<Elf, decltype(&elf_end)> elf(
         elf_memory(const_cast<char*>(bytes.data()), bytes.size()), elf_end);
-    std::size_t count = 0, namesIndex = 0;
+    std::size_t count = 0;
+    std::size_t namesIndex = 0;
     if (!elf || elf_getshdrnum(elf.get(), &count) != 0 ||
         elf_getshdrstrndx(elf.get(), &namesIndex) != 0 || namesIndex >= count) {
         return;
@@ -34,32 +56,28 @@ ElfFile::ElfFile(std::string_view bytes) {
     for (std::size_t i = 0; i < count; ++i) {
         gelf_getshdr(elf_getscn(elf.get(), i), &headers[i]);
     }
-    const auto contents = [&](std::size_t i) {
-        return i < count && headers[i].sh_type != SHT_NOBITS
-                   ? slice(bytes, headers[i].sh_offset, headers[i].sh_size)
-                   : std::string_view{};
+    const auto contents = [&](std::size_t i) -> std::string_view {
+        if (i >= count || headers[i].sh_type == SHT_NOBITS) {
+            return {};
+        }
+        return slice(bytes, headers[i].sh_offset, headers[i].sh_size);
     };
     for (std::size_t i = 0; i < count; ++i) {
-        sections_.push_back({stringAt(contents(namesIndex), headers[i].sh_name), contents(i)});
-        if (headers[i].sh_type != SHT_SYMTAB) {
-            continue;
-        }
-        Elf_Data* symbols = elf_getdata(elf_getscn(elf.get(), i), nullptr);
-        GElf_Sym symbol{};
-        for (int index = 0; gelf_getsym(symbols, index, &symbol); ++index) {
-            if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-                symbol.st_shndx < count) {
-                functions_.push_back({stringAt(contents(headers[i].sh_link), symbol.st_name),
-                                      static_cast<std::size_t>(index), symbol.st_shndx,
-                                      symbol.st_value});
-            }
+        sections_.push_back(
+            {.name = stringAt(contents(namesIndex), headers[i].sh_name), .bytes = contents(i)});
+        if (headers[i].sh_type == SHT_SYMTAB) {
+            readFunctions(elf_getscn(elf.get(), i), contents(headers[i].sh_link), count,
+                          functions_);
         }
     }
 }
 
 std::optional<std::string_view> ElfFile::section(std::string_view name) const {
     const auto found = std::ranges::find(sections_, name, &Section::name);
-    return found == sections_.end() ? std::nullopt : std::optional(found->bytes);
+    if (found == sections_.end()) {
+        return std::nullopt;
+    }
+    return found->bytes;
 }
 
 } // namespace wg

@@ -1,3 +1,4 @@
+// Reads ELF files, both cubins and the host's programs, without trusting their contents.
 #pragma once
 
 #include <cstdint>
@@ -19,12 +20,15 @@ public:
     };
     struct Symbol {
         std::string_view name;
-        std::size_t index, section;
-        std::uint64_t value;
+        std::size_t index;   ///< In the symbol table.
+        std::size_t section; ///< A valid index into sections().
+        std::uint64_t value; ///< In a cubin, its offset within that section.
     };
 
+    /// The bytes of the first section with this name.
     std::optional<std::string_view> section(std::string_view name) const;
     const std::vector<Section>& sections() const { return sections_; }
+    /// Those that the file defines.
     const std::vector<Symbol>& functions() const { return functions_; }
 
 private:

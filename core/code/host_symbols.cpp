@@ -18,6 +18,29 @@ std::shared_ptr<Dwfl> load(const std::string& file) {
     return symbols;
 }
 
+/// The function's name, or else the address. `module` may be null.
+std::string nameAt(Dwfl_Module* module, std::uint64_t address) {
+    if (module) {
+        if (const char* symbol = dwfl_module_addrname(module, address)) {
+            return shortName(demangle(symbol));
+        }
+    }
+    return fmt::format("0x{:x}", address);
+}
+
+/// "at /src/main.cu:40", or else "in main". `module` may be null.
+std::string placeAt(Dwfl_Module* module, std::uint64_t address, const std::string& file) {
+    if (module) {
+        int line = 0;
+        const char* source = dwfl_lineinfo(dwfl_module_getsrc(module, address), nullptr, &line,
+                                           nullptr, nullptr, nullptr);
+        if (source) {
+            return fmt::format("at {}:{}", source, line);
+        }
+    }
+    return "in " + file.substr(file.rfind('/') + 1);
+}
+
 } // namespace
 
 const std::string& HostSymbols::describe(const std::string& file, std::uint64_t address) {
@@ -30,14 +53,7 @@ const std::string& HostSymbols::describe(const std::string& file, std::uint64_t 
         symbols = load(file);
     }
     Dwfl_Module* module = dwfl_addrmodule(symbols.get(), address);
-    const char* name = module ? dwfl_module_addrname(module, address) : nullptr;
-    int line = 0;
-    const char* source = module ? dwfl_lineinfo(dwfl_module_getsrc(module, address), nullptr, &line,
-                                                nullptr, nullptr, nullptr)
-                                : nullptr;
-    text = name ? shortName(demangle(name)) : fmt::format("0x{:x}", address);
-    text +=
-        source ? fmt::format(" at {}:{}", source, line) : " in " + file.substr(file.rfind('/') + 1);
+    text = nameAt(module, address) + " " + placeAt(module, address, file);
     return text;
 }
 

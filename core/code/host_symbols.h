@@ -10,6 +10,7 @@ struct Dwfl;
 
 namespace wg {
 
+/// Opens each file once, and remembers each answer: call stacks repeat the same few addresses.
 class HostSymbols {
 public:
     /// "step(int) at /src/main.cu:40", else "step(int) in main", else "0x1a2b in main". Reads only

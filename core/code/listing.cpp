@@ -31,7 +31,10 @@ const Location* Function::userLocation(const Instruction& instruction) const {
             return &locations[at];
         }
     }
-    return instruction.location >= 0 ? &locations[instruction.location] : nullptr;
+    if (instruction.location < 0) {
+        return nullptr;
+    }
+    return &locations[instruction.location];
 }
 
 bool isToolkitHeader(std::string_view path) {

@@ -1,11 +1,10 @@
 #include "core/code/mapping.h"
 
-#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 
 #include <algorithm>
-#include <array>
+#include <initializer_list>
 
 namespace wg {
 namespace {
@@ -15,50 +14,77 @@ bool startsWithAny(std::string_view text, std::initializer_list<std::string_view
                                [&](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
-/// nvcc names the inputs of a fat binary's entry only when that step had -lineinfo or -G: the
-/// source file for a compile step, the object files for a link step.
-std::vector<std::string_view> stepsWithLineInfo(std::string_view fatBinaries) {
-    constexpr std::uint32_t magic = 0xBA55ED50;
-    constexpr std::size_t smallestEntry = 40;
-    std::vector<std::string_view> names;
-    while (fatBinaries.size() >= 16) {
-        if (numberAt<std::uint32_t>(fatBinaries, 0) != magic) { // alignment between two of them
-            fatBinaries.remove_prefix(4);
-            continue;
+// A fat binary is a header and then entries, each a header and a cubin or PTX. These are the
+// places of the fields that are needed here, in bytes.
+namespace fat_binary {
+constexpr std::uint32_t magic = 0xBA55ED50;
+constexpr std::size_t alignment = 4;
+constexpr std::size_t headerBytes = 16;
+constexpr std::size_t entriesSizeAt = 8;
+
+constexpr std::size_t smallestEntryHeader = 40;
+constexpr std::size_t entryHeaderSizeAt = 4;
+constexpr std::size_t codeSizeAt = 8;
+constexpr std::size_t inputsOffsetAt = 32;
+constexpr std::size_t inputsSizeAt = 36;
+} // namespace fat_binary
+
+/// Appends the inputs of each entry that names some.
+void readInputs(std::string_view entries, std::vector<std::string_view>& inputs) {
+    using namespace fat_binary;
+    while (entries.size() >= smallestEntryHeader) {
+        const auto headerSize = numberAt<std::uint32_t>(entries, entryHeaderSizeAt);
+        const auto header =
+            entries.substr(0, std::max<std::size_t>(smallestEntryHeader, headerSize));
+        const auto offset = numberAt<std::uint32_t>(header, inputsOffsetAt);
+        const auto size = numberAt<std::uint32_t>(header, inputsSizeAt);
+        if (size > 0 && offset < header.size()) {
+            inputs.push_back(trim(header.substr(offset, size)));
         }
-        auto entries = fatBinaries.substr(16, numberAt<std::uint64_t>(fatBinaries, 8));
-        fatBinaries.remove_prefix(16 + entries.size());
-        while (entries.size() >= smallestEntry) {
-            const auto header = entries.substr(
-                0, std::max<std::size_t>(smallestEntry, numberAt<std::uint32_t>(entries, 4)));
-            const auto nameAt = numberAt<std::uint32_t>(header, 32),
-                       nameSize = numberAt<std::uint32_t>(header, 36);
-            if (nameSize > 0 && nameAt < header.size()) {
-                names.push_back(trim(header.substr(nameAt, nameSize)));
-            }
-            entries.remove_prefix(header.size() +
-                                  std::min<std::uint64_t>(entries.size() - header.size(),
-                                                          numberAt<std::uint64_t>(header, 8)));
-        }
+        entries.remove_prefix(header.size());
+        const auto code = entries.substr(0, numberAt<std::uint64_t>(header, codeSizeAt));
+        entries.remove_prefix(code.size());
     }
-    return names;
 }
 
+/// nvcc names the inputs of a fat binary's entry only when that step had -lineinfo or -G: the
+/// source file for a compile step, the object files for a link step.
+std::vector<std::string_view> stepsWithLineInfo(std::string_view section) {
+    using namespace fat_binary;
+    std::vector<std::string_view> inputs;
+    while (section.size() >= headerBytes) {
+        if (numberAt<std::uint32_t>(section, 0) != magic) { // padding between two fat binaries
+            section.remove_prefix(alignment);
+            continue;
+        }
+        const auto entries =
+            section.substr(headerBytes, numberAt<std::uint64_t>(section, entriesSizeAt));
+        readInputs(entries, inputs);
+        section.remove_prefix(headerBytes + entries.size());
+    }
+    return inputs;
+}
+
+bool isLinkStep(std::string_view inputs) {
+    return std::ranges::any_of(split(inputs, ' '), [](std::string_view input) {
+        return input.ends_with(".o") || input.ends_with(".a");
+    });
+}
+
+bool sectionHolds(const ElfFile& file, std::string_view section, std::string_view text) {
+    return file.section(section).value_or("").find(text) != std::string_view::npos;
+}
+
+/// For a cubin without a line table, the program or library that loaded it tells how it was built.
 Mapping causeInHostFile(const std::string& path, const std::string& symbol) {
     const MappedFile file(path);
     const ElfFile host(file.bytes());
     const auto fatBinaries = host.section(".nv_fatbin");
     // A kernel that nvcc built into a file is registered under its name from that file's constants.
-    if (!fatBinaries ||
-        host.section(".rodata").value_or("").find(symbol + '\0') == std::string_view::npos) {
+    if (!fatBinaries || !sectionHolds(host, ".rodata", symbol + '\0')) {
         return Mapping::JitWithout;
     }
     const auto steps = stepsWithLineInfo(*fatBinaries);
-    const auto isLinkStep = [](std::string_view inputs) {
-        return std::ranges::any_of(split(inputs, ' '), [](auto input) {
-            return input.ends_with(".o") || input.ends_with(".a");
-        });
-    };
     if (!std::ranges::all_of(steps, isLinkStep)) {
         return Mapping::ObjectWithout;
     }
@@ -68,9 +94,36 @@ Mapping causeInHostFile(const std::string& path, const std::string& symbol) {
     // Start-up files can bring debug information of their own; only nvcc's refers to cudafe's
     // output.
     for (const char* strings : {".debug_str", ".debug_line_str", ".debug_line"}) {
-        if (host.section(strings).value_or("").find(".cudafe1.") != std::string_view::npos) {
+        if (sectionHolds(host, strings, ".cudafe1.")) {
             return Mapping::HostDebugOnly;
         }
+    }
+    return Mapping::NoLineInfo;
+}
+
+bool isVendorLibrary(std::string_view fileName) {
+    return startsWithAny(fileName, {"libcublas", "libcudnn", "libcufft", "libcusparse",
+                                    "libcusolver", "libcurand", "libcutensor", "libnccl", "libnpp",
+                                    "libnvinfer", "libnvjpeg", "libnvshmem", "libtorch_cuda"});
+}
+
+/// A library that is linked statically is known only by the names of its kernels.
+bool isVendorKernel(std::string_view symbol) {
+    return startsWithAny(
+        symbol, {"nvjet_", "volta_", "turing_", "ampere_", "sm80_xmma", "sm90_xmma", "_ZN5cudnn"});
+}
+
+/// For a function of the user's own that has no lines.
+Mapping causeInBuild(const Cubin& cubin, const std::string& symbol) {
+    if (!cubin.sourceFiles().empty()) {
+        return Mapping::ObjectWithout;
+    }
+    if (cubin.hasSection(".debug_line")) {
+        return Mapping::PtxasOnly;
+    }
+    std::error_code ignored;
+    if (fs::is_regular_file(cubin.origin(), ignored)) {
+        return causeInHostFile(cubin.origin(), symbol);
     }
     return Mapping::NoLineInfo;
 }
@@ -80,169 +133,18 @@ Mapping causeInHostFile(const std::string& path, const std::string& symbol) {
 void diagnoseMapping(Function& function, const Cubin& cubin) {
     const std::string origin = fs::path(cubin.origin()).filename();
     if (!function.locations.empty()) {
-        function.mapping =
-            cubin.hasSection(".nv_debug_info_reg_sass") ? Mapping::DebugBuild : Mapping::Mapped;
-    } else if (startsWithAny(origin,
-                             {"libcublas", "libcudnn", "libcufft", "libcusparse", "libcusolver",
-                              "libcurand", "libcutensor", "libnccl", "libnpp", "libnvinfer",
-                              "libnvjpeg", "libnvshmem", "libtorch_cuda"})) {
+        // Only -G records which registers hold the variables.
+        const bool isDebugBuild = cubin.hasSection(".nv_debug_info_reg_sass");
+        function.mapping = isDebugBuild ? Mapping::DebugBuild : Mapping::Mapped;
+    } else if (isVendorLibrary(origin)) {
         function.mapping = Mapping::VendorLibrary;
         function.mappingDetail = origin;
-    } else if (startsWithAny(function.symbol, {"nvjet_", "volta_", "turing_", "ampere_",
-                                               "sm80_xmma", "sm90_xmma", "_ZN5cudnn"})) {
+    } else if (isVendorKernel(function.symbol)) {
         function.mapping = Mapping::VendorLibrary;
         function.mappingDetail = "an NVIDIA library";
-    } else if (!cubin.sourceFiles().empty()) {
-        function.mapping = Mapping::ObjectWithout;
-    } else if (cubin.hasSection(".debug_line")) {
-        function.mapping = Mapping::PtxasOnly;
     } else {
-        std::error_code ignored;
-        function.mapping = fs::is_regular_file(cubin.origin(), ignored)
-                               ? causeInHostFile(cubin.origin(), function.symbol)
-                               : Mapping::NoLineInfo;
+        function.mapping = causeInBuild(cubin, function.symbol);
     }
-}
-
-std::optional<Diagnosis> explain(const Function& function) {
-    const std::string flag = "-lineinfo", detail = function.mappingDetail;
-    const std::string harmless = " It does not change the generated code.";
-    switch (function.mapping) {
-    case Mapping::Mapped: break;
-    case Mapping::DebugBuild:
-        return Diagnosis{
-            "This is a debug build",
-            "The kernel was compiled with -G, which turns optimisation off. The lines are right, "
-            "but "
-            "the figures describe code that can be many times slower than your real build.",
-            "Replace -G with -lineinfo, rebuild and record again.", flag};
-    case Mapping::NoLineInfo:
-        return Diagnosis{
-            "Compiled without line information",
-            "The kernel was compiled without -lineinfo, so its code has no line table.",
-            "Add -lineinfo to the nvcc command that compiles the .cu file, rebuild and record "
-            "again." +
-                harmless,
-            flag};
-    case Mapping::LinkTimeOnly:
-        return Diagnosis{"-lineinfo was given only when linking",
-                         "The link step had -lineinfo, but the step that compiled this kernel did "
-                         "not, and only the compiler "
-                         "can record lines.",
-                         "Move -lineinfo to the nvcc -c or nvcc -dc commands, rebuild the objects "
-                         "and record again.",
-                         flag};
-    case Mapping::HostDebugOnly:
-        return Diagnosis{
-            "Only the host code has line information",
-            "The host compiler recorded lines (through -g or -Xcompiler), but such flags do not "
-            "reach "
-            "the GPU code.",
-            "Give -lineinfo to nvcc itself, not after -Xcompiler (in CMake: CMAKE_CUDA_FLAGS), "
-            "rebuild and record again.",
-            flag};
-    case Mapping::PtxasOnly:
-        return Diagnosis{
-            "Only ptxas was given -lineinfo",
-            "The code has a line table, but it is empty: the PTX that ptxas was given names no "
-            "source "
-            "lines. That is what -Xptxas -lineinfo alone does.",
-            "Give -lineinfo to nvcc itself, without -Xptxas, rebuild and record again.", flag};
-    case Mapping::ObjectWithout:
-        return Diagnosis{
-            "This kernel's file was compiled without -lineinfo",
-            "Other GPU code in the same program has line information, but the object that holds "
-            "this "
-            "kernel has none.",
-            "Add -lineinfo for this kernel's file too, and make sure that it is rebuilt: a changed "
-            "flag alone does not make every build system do so.",
-            flag};
-    case Mapping::VendorLibrary:
-        return Diagnosis{
-            "This kernel is a library's",
-            fmt::format("The kernel comes from {}, which is shipped without line information.",
-                        detail),
-            "No flag of yours changes that. Change how you call it (sizes, layouts, data types, "
-            "batching), or "
-            "build the library from source with -lineinfo."};
-    case Mapping::JitWithout:
-        return Diagnosis{
-            "Compiled at run time without line information",
-            "The kernel was compiled or loaded while the program ran, and its compiler had line "
-            "information switched off.",
-            "NVRTC and CuPy: add -lineinfo to the options. Numba: @cuda.jit(lineinfo=True). "
-            "Triton: "
-            "TRITON_DISABLE_LINE_INFO=0. A PTX or cubin file: build it with -lineinfo. Then clear "
-            "that tool's kernel cache.",
-            flag};
-    case Mapping::NoDisassembler:
-        return Diagnosis{"nvdisasm was not found",
-                         "Instructions and lines are read with nvdisasm, which the recording "
-                         "machine did not have. "
-                         "The figures are listed by offset.",
-                         "Install it (the CUDA Toolkit, or its cuda-nvdisasm package) or set "
-                         "WARPGLASS_NVDISASM to "
-                         "it, then analyze the kernel again."};
-    case Mapping::OldDisassembler:
-        return Diagnosis{"nvdisasm is older than this code",
-                         fmt::format("nvdisasm does not know this code's architecture or format "
-                                     "({}). The figures are listed by offset.",
-                                     detail),
-                         "Set WARPGLASS_NVDISASM to the nvdisasm of the toolkit that built the "
-                         "program, or a newer one, then "
-                         "analyze the kernel again."};
-    case Mapping::DisassemblyFailed:
-        return Diagnosis{
-            "nvdisasm failed",
-            fmt::format(
-                "nvdisasm could not read this kernel ({}). The figures are listed by offset.",
-                detail),
-            "Run warpglass doctor, or set WARPGLASS_NVDISASM to another copy, then analyze the "
-            "kernel again."};
-    }
-    return std::nullopt;
-}
-
-std::optional<Diagnosis> explain(const SourceFile& file) {
-    const std::string name = fs::path(file.path).filename();
-    switch (file.state) {
-    case SourceState::Found:
-    case SourceState::Moved: break;
-    case SourceState::Changed:
-        return Diagnosis{
-            name + " has changed since the build",
-            fmt::format(
-                "{} has another size or time than the compiler saw, so the figures may stand "
-                "beside the wrong lines.",
-                file.foundAt),
-            "Rebuild the program and record again."};
-    case SourceState::Missing:
-        if (name.ends_with(".cubin.cu")) {
-            return Diagnosis{
-                "CuPy did not keep the source",
-                "CuPy compiles a kernel from a temporary file, and then removes it.",
-                "Record again with these variables, so that CuPy compiles it anew and keeps the "
-                "text.",
-                "--env CUPY_CACHE_SAVE_CUDA_SOURCE=1 --env CUPY_CACHE_DIR=cupy-sources"};
-        }
-        return Diagnosis{
-            name + " was not found",
-            fmt::format("The kernel was compiled from {}, which is no longer there.", file.path),
-            "Say where it is now, with Locate File in the window or with --source-dir."};
-    case SourceState::NotAFile:
-        return Diagnosis{"The source was a string, not a file",
-                         fmt::format("The kernel was compiled at run time from a string named {}, "
-                                     "so there are line numbers but "
-                                     "no text.",
-                                     name),
-                         "Save the source to a file, and give its path as the program's name in "
-                         "nvrtcCreateProgram."};
-    case SourceState::Toolkit:
-        return Diagnosis{name + " is a header of the CUDA Toolkit",
-                         "Sessions leave out the text of NVIDIA's headers.",
-                         "The same figures stand on your own line that calls it."};
-    }
-    return std::nullopt;
 }
 
 } // namespace wg

@@ -6,16 +6,27 @@
 namespace wg {
 namespace {
 
-// From the lowest bit: 4 of stall cycles, 1 of yield, 3 for the scoreboard raised until the result
-// is written, 3 for the one raised until the operands are read (7 is none), and a mask of 6 to wait
-// for.
+// The scheduling bits, from the lowest: 4 of stall cycles, 1 of yield, and then these three fields.
+constexpr int writeBoardShift = 5; ///< The scoreboard that is raised until the result is written.
+constexpr int readBoardShift = 8;  ///< The one that is raised until the operands are read.
+constexpr int waitMaskShift = 11;  ///< One bit for each scoreboard to wait for.
+constexpr std::uint32_t boardNumberMask = 0b111; ///< The number 7 stands for none.
+constexpr std::uint32_t allBoards = 0b11'1111;
+
+/// As a mask of scoreboards.
 std::uint32_t raisedBy(const Instruction& instruction) {
-    return ((1U << (instruction.control >> 5 & 7)) | (1U << (instruction.control >> 8 & 7))) & 0x3F;
-}
-std::uint32_t awaitedBy(const Instruction& instruction) {
-    return instruction.control >> 11 & 0x3F;
+    const std::uint32_t untilWritten = (instruction.control >> writeBoardShift) & boardNumberMask;
+    const std::uint32_t untilRead = (instruction.control >> readBoardShift) & boardNumberMask;
+    return ((1U << untilWritten) | (1U << untilRead)) & allBoards;
 }
 
+/// As a mask of scoreboards.
+std::uint32_t awaitedBy(const Instruction& instruction) {
+    return (instruction.control >> waitMaskShift) & allBoards;
+}
+
+/// Whether the next instruction can run after this one. A jump's condition is either its predicate
+/// or a further operand.
 bool fallsThrough(const Instruction& instruction) {
     const auto name = instruction.mnemonic();
     const bool conditional =
@@ -34,12 +45,17 @@ std::vector<std::size_t> awaitedInstructions(const Function& function, std::size
         }
     }
 
-    std::set<std::size_t> found;
+    // Walks backwards along every path, visiting each instruction at most once for each scoreboard.
+    struct Search {
+        std::size_t at;
+        std::uint32_t boards;
+    };
+    std::vector<Search> open{{.at = index, .boards = awaitedBy(instructions[index])}};
     std::vector<std::uint32_t> searched(instructions.size());
-    std::vector<std::pair<std::size_t, std::uint32_t>> open{
-        {index, awaitedBy(instructions[index])}};
+    std::set<std::size_t> found;
     while (!open.empty()) {
-        const auto [at, boards] = open.back();
+        const std::size_t at = open.back().at;
+        const std::uint32_t boards = open.back().boards;
         open.pop_back();
         const auto visit = [&](std::size_t earlier) {
             const std::uint32_t fresh = boards & ~searched[earlier];
@@ -50,14 +66,14 @@ std::vector<std::size_t> awaitedInstructions(const Function& function, std::size
             // A scoreboard counts, so it may stand for several instructions, back to the last wait
             // for it.
             if (const auto left = fresh & ~awaitedBy(instructions[earlier]); left != 0) {
-                open.emplace_back(earlier, left);
+                open.push_back({.at = earlier, .boards = left});
             }
         };
         if (at > 0 && fallsThrough(instructions[at - 1])) {
             visit(at - 1);
         }
-        for (auto [jump, end] = jumpsTo.equal_range(static_cast<int>(instructions[at].offset));
-             jump != end; ++jump) {
+        const auto [first, last] = jumpsTo.equal_range(static_cast<int>(instructions[at].offset));
+        for (auto jump = first; jump != last; ++jump) {
             visit(jump->second);
         }
     }

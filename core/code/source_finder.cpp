@@ -8,6 +8,7 @@
 namespace wg {
 namespace {
 
+/// A session keeps the text of its sources, so a larger file is passed over.
 constexpr std::uint64_t largestSource = 16 << 20;
 
 /// Pairs of an old and a new path, each ended by a zero byte.
@@ -15,22 +16,47 @@ fs::path movesFile() {
     return stateFolder() / "source-moves";
 }
 
-std::vector<fs::path> candidatesFor(const fs::path& compiled,
-                                    const std::vector<fs::path>& folders) {
-    std::vector<fs::path> candidates;
-    if (compiled.is_absolute()) {
-        candidates.push_back(compiled);
-    }
+/// Where the file would be by each move that the user has told of, the latest first.
+std::vector<fs::path> placesAfterMoves(const fs::path& compiled) {
+    std::vector<fs::path> places;
     const std::string moves = readFile(movesFile()).value_or("");
     const auto paths = split(moves, '\0');
     for (std::size_t i = 0; i + 1 < paths.size(); i += 2) {
-        if (const auto rest = compiled.lexically_relative(paths[i]);
-            !rest.empty() && *rest.begin() != "..") {
-            candidates.push_back(rest == "." ? fs::path(paths[i + 1]) : paths[i + 1] / rest);
+        const fs::path from = paths[i];
+        const fs::path to = paths[i + 1];
+        const fs::path rest = compiled.lexically_relative(from);
+        if (rest == ".") {
+            places.push_back(to);
+        } else if (!rest.empty() && *rest.begin() != "..") {
+            places.push_back(to / rest);
         }
     }
-    for (std::string ending = compiled.relative_path(); !ending.empty();
-         ending.erase(0, std::min(ending.find('/'), ending.size() - 1) + 1)) {
+    return places;
+}
+
+/// For "/a/b/c.cu": "a/b/c.cu", "b/c.cu" and "c.cu".
+std::vector<std::string> endingsOf(const fs::path& path) {
+    std::vector<std::string> endings;
+    std::string ending = path.relative_path();
+    while (!ending.empty()) {
+        endings.push_back(ending);
+        const auto slash = ending.find('/');
+        if (slash == std::string::npos) {
+            break;
+        }
+        ending.erase(0, slash + 1);
+    }
+    return endings;
+}
+
+/// The places to try, in order.
+std::vector<fs::path> candidatesFor(const fs::path& compiled,
+                                    const std::vector<fs::path>& folders) {
+    std::vector<fs::path> candidates = placesAfterMoves(compiled);
+    if (compiled.is_absolute()) {
+        candidates.insert(candidates.begin(), compiled);
+    }
+    for (const auto& ending : endingsOf(compiled)) {
         for (const auto& folder : folders) {
             candidates.push_back(folder / ending);
         }
@@ -38,47 +64,70 @@ std::vector<fs::path> candidatesFor(const fs::path& compiled,
     return candidates;
 }
 
+/// Whether the compiler noted the file's size and time.
+bool isStamped(const SourceFile& file) {
+    return file.compiledTime != 0 || file.compiledSize != 0;
+}
+
+/// NVRTC compiles a string under any name that the program gives it, or else "default_program".
+bool namesAString(const SourceFile& file, const fs::path& compiled) {
+    return compiled.filename() == "default_program" ||
+           (!isStamped(file) && !compiled.has_extension());
+}
+
+/// What the file would be if its text came from `candidate`: Missing if that cannot be a source.
+SourceState stateAt(const fs::path& candidate, const SourceFile& file, bool inPlace) {
+    struct stat status{};
+    if (stat(candidate.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
+        return SourceState::Missing;
+    }
+    const auto size = static_cast<std::uint64_t>(status.st_size);
+    if (size > largestSource) {
+        return SourceState::Missing;
+    }
+    // Copying a file gives it a new time, so elsewhere only the size counts.
+    const bool timeDiffers = inPlace && status.st_mtime != file.compiledTime;
+    if (isStamped(file) && (size != file.compiledSize || timeDiffers)) {
+        return SourceState::Changed;
+    }
+    return inPlace ? SourceState::Found : SourceState::Moved;
+}
+
 } // namespace
 
 void findSource(SourceFile& file, const std::vector<fs::path>& folders) {
-    const fs::path compiled = fs::path(file.path).lexically_normal();
     if (isToolkitHeader(file.path)) {
         file.state = SourceState::Toolkit;
         return;
     }
+    const fs::path compiled = fs::path(file.path).lexically_normal();
     file.text.reset();
-    const bool stamped = file.compiledTime != 0 || file.compiledSize != 0;
-    file.state = compiled.filename() == "default_program" || (!stamped && !compiled.has_extension())
-                     ? SourceState::NotAFile
-                     : SourceState::Missing;
+    file.state = namesAString(file, compiled) ? SourceState::NotAFile : SourceState::Missing;
     for (const auto& candidate : candidatesFor(compiled, folders)) {
-        struct stat status{};
-        if (stat(candidate.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
-            static_cast<std::uint64_t>(status.st_size) > largestSource) {
+        const bool inPlace = candidate == compiled;
+        const SourceState state = stateAt(candidate, file, inPlace);
+        const bool isChanged = state == SourceState::Changed;
+        // The first changed copy is kept in case no unchanged one turns up.
+        if (state == SourceState::Missing || (isChanged && file.text)) {
             continue;
         }
-        const bool inPlace = candidate == compiled;
-        // Copying a file gives it a new time, so elsewhere only the size counts.
-        const bool same =
-            !stamped || (static_cast<std::uint64_t>(status.st_size) == file.compiledSize &&
-                         (!inPlace || status.st_mtime == file.compiledTime));
-        auto text = same || !file.text ? readFile(candidate) : std::nullopt;
+        auto text = readFile(candidate);
         if (!text) {
             continue;
         }
         file.text = std::move(text);
         file.foundAt = candidate;
-        file.state = !same     ? SourceState::Changed
-                     : inPlace ? SourceState::Found
-                               : SourceState::Moved;
-        if (same || inPlace) {
+        file.state = state;
+        if (!isChanged || inPlace) {
             return;
         }
     }
 }
 
 void rememberMove(const fs::path& compiled, const fs::path& actual) {
-    fs::path from = compiled.lexically_normal(), to = actual.lexically_normal();
+    // Without the ending that the paths share, the move also holds for the file's neighbours.
+    fs::path from = compiled.lexically_normal();
+    fs::path to = actual.lexically_normal();
     while (from.filename() == to.filename() && from.parent_path().has_relative_path() &&
            to.has_relative_path()) {
         from = from.parent_path();

@@ -1,3 +1,4 @@
+// Finds the text of a source file that a cubin names, also after the file has moved.
 #pragma once
 
 #include "core/base/files.h"

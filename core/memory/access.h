@@ -1,9 +1,10 @@
-// What one warp's memory instruction is, and what it costs. Plain data, shared with the device
-// patch.
+// What one warp's memory instruction is, and what it costs. This is plain data, because the patch
+// that runs on the GPU includes it too.
 #pragma once
 
 #include <cstdint>
 
+// Marks a function that is compiled for both the host and the GPU.
 #ifdef __CUDACC__
 #define WG_PORTABLE __host__ __device__ __forceinline__
 #else
@@ -12,12 +13,20 @@
 
 namespace wg {
 
+// These sizes are the same on every supported GPU.
 inline constexpr int warpLanes = 32;
 inline constexpr int bankCount = 32;
 inline constexpr int bankBytes = 4;
 inline constexpr int wavefrontBytes = bankCount * bankBytes;
 inline constexpr int sectorBytes = 32;
 inline constexpr int cacheLineBytes = 128;
+inline constexpr int sectorsPerLine = cacheLineBytes / sectorBytes;
+inline constexpr int rowsPerMatrix = 8; ///< Of ldmatrix and stmatrix: one lane names each row.
+
+/// How many warps a block of this many threads has. The last may be partly empty.
+constexpr std::uint64_t warpsFor(std::uint64_t threads) {
+    return (threads + warpLanes - 1) / warpLanes;
+}
 
 enum class Space : std::uint8_t { Shared, Global };
 
@@ -25,8 +34,8 @@ enum class AccessOp : std::uint8_t {
     Load,
     Store,
     Atomic,
-    AtomicCount, ///< Adding 1 with the result unused, which the hardware does for all lanes of a
-                 ///< word at once.
+    /// Adding 1 with the result unused, which the hardware does for all lanes of a word at once.
+    AtomicCount,
     AtomicCas,
     MatrixLoad,
     MatrixStore,
@@ -36,24 +45,29 @@ enum class AccessOp : std::uint8_t {
 struct AccessKind {
     Space space = Space::Shared;
     AccessOp op = AccessOp::Load;
-    std::uint8_t bytes = 4; ///< For each lane: 1, 2, 4, 8 or 16.
-    std::uint8_t matrices =
-        0; ///< 1, 2 or 4 for ldmatrix and stmatrix, whose first 8, 16 or 32 lanes name rows.
+    /// For each lane: 1, 2, 4, 8 or 16.
+    std::uint8_t bytes = 4;
+    /// 1, 2 or 4 for ldmatrix and stmatrix, whose first 8, 16 or 32 lanes name rows; otherwise 0.
+    std::uint8_t matrices = 0;
 };
 
 /// The cost of one access, or the sum over many.
 struct AccessTotals {
+    // The type is the one that CUDA's atomicAdd takes.
     unsigned long long accesses = 0;     ///< Warp executions with at least one active lane.
     unsigned long long lanes = 0;        ///< Active lanes.
     unsigned long long transactions = 0; ///< Wavefronts in shared memory, sectors in global memory.
-    unsigned long long ideal = 0; ///< The fewest transactions that could serve the same lanes.
-    unsigned long long usefulBytes = 0; ///< Distinct bytes.
-    unsigned long long broadcastBytes =
-        0; ///< Shared: room left empty because lanes read the same bytes.
-    unsigned long long narrowBytes =
-        0; ///< Shared: room left empty because lanes use part of a word.
-    unsigned long long lines[4] =
-        {}; ///< Global: cache lines of which 1, 2, 3 and 4 sectors were moved.
+    unsigned long long ideal = 0;        ///< The fewest transactions that could serve those lanes.
+    unsigned long long usefulBytes = 0;  ///< Distinct bytes.
+    /// Shared: room left empty because lanes read the same bytes.
+    unsigned long long broadcastBytes = 0;
+    /// Shared: room left empty because lanes use part of a word.
+    unsigned long long narrowBytes = 0;
+    /// Global: cache lines of which 1, 2, 3 and 4 sectors were moved.
+    unsigned long long lines[sectorsPerLine] = {};
+
+    /// The transactions that a better pattern would save.
+    WG_PORTABLE unsigned long long extra() const { return transactions - ideal; }
 
     /// Calls `visit(mine, theirs)` for each figure.
     template <class Visit>
@@ -65,7 +79,7 @@ struct AccessTotals {
         visit(usefulBytes, other.usefulBytes);
         visit(broadcastBytes, other.broadcastBytes);
         visit(narrowBytes, other.narrowBytes);
-        for (int i = 0; i < 4; ++i) {
+        for (int i = 0; i < sectorsPerLine; ++i) {
             visit(lines[i], other.lines[i]);
         }
     }

@@ -1,3 +1,4 @@
+// What the addresses pass keeps about one memory instruction: exact totals, and example patterns.
 #pragma once
 
 #include "core/memory/access.h"
@@ -9,8 +10,8 @@ namespace wg {
 /// One instruction's accesses to one memory space, from the addresses pass.
 struct AccessSite {
     AccessKind kind;
-    bool modelled =
-        true; ///< False for an instruction whose cost in the hardware the bank model does not know.
+    /// False for an instruction whose cost in the hardware the bank model does not know.
+    bool modelled = true;
     AccessTotals totals;
     std::vector<LanePattern> patterns; ///< The most frequent first.
 

@@ -5,6 +5,7 @@
 #include "core/memory/bank_model.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 
@@ -15,9 +16,10 @@ struct NamedOp {
     std::string_view name;
     AccessOp op;
     std::uint8_t matrices;
-    int narrowest, widest;
+    int narrowest, widest; ///< In bytes for each lane.
 };
 
+// Name, operation, matrices, narrowest and widest.
 constexpr std::array ops{
     NamedOp{"load", AccessOp::Load, 0, 1, 16},
     NamedOp{"store", AccessOp::Store, 0, 1, 16},
@@ -34,16 +36,20 @@ constexpr std::array ops{
 };
 
 std::int64_t parseAddress(std::string_view text, int lane) {
-    const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
-    const auto digits = text.substr(hexadecimal ? 2 : 0);
+    constexpr std::size_t longestQuote = 40;
+    std::string_view digits = text;
+    int base = 10;
+    if (text.starts_with("0x") || text.starts_with("0X")) {
+        digits.remove_prefix(2);
+        base = 16;
+    }
     std::uint32_t address = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), address,
-                                              hexadecimal ? 16 : 10);
-    if (error != std::errc{} || end != digits.data() + digits.size()) {
+    const char* last = digits.data() + digits.size();
+    const auto [end, error] = std::from_chars(digits.data(), last, address, base);
+    if (error != std::errc{} || end != last) {
         fail("Lane {} has \"{}\", which is no address. Give a whole number of bytes from 0 to "
-             "4294967295, or - for "
-             "an idle lane.",
-             lane, text.substr(0, 40));
+             "4294967295, or - for an idle lane.",
+             lane, text.substr(0, longestQuote));
     }
     return address;
 }
@@ -67,7 +73,10 @@ AccessKind parseAccessKind(std::string_view op, int bytes) {
         fail("{} cannot have --bytes {}. Its width for each lane can be {}.", op, bytes,
              join(choices, ", "));
     }
-    return {Space::Shared, named->op, static_cast<std::uint8_t>(bytes), named->matrices};
+    return {.space = Space::Shared,
+            .op = named->op,
+            .bytes = static_cast<std::uint8_t>(bytes),
+            .matrices = named->matrices};
 }
 
 LanePattern parseAddresses(std::string_view list, AccessKind kind) {
@@ -83,7 +92,7 @@ LanePattern parseAddresses(std::string_view list, AccessKind kind) {
         const bool takesPart = (used >> lane & 1U) != 0;
         if (text == "-" && takesPart && kind.matrices > 0) {
             fail("Lane {} is idle, but {} takes a row's address from each of its first {} lanes.",
-                 lane, describe(kind), 8 * kind.matrices);
+                 lane, describe(kind), rowsPerMatrix * kind.matrices);
         }
         if (text == "-") {
             continue;
@@ -107,8 +116,11 @@ std::string describe(AccessKind kind) {
     const auto* named = std::ranges::find_if(ops, [&](const NamedOp& known) {
         return known.op == kind.op && known.matrices == kind.matrices;
     });
-    const auto name = named == ops.end() ? "access" : named->name;
-    return kind.matrices > 0 ? std::string(name) : fmt::format("{}-byte {}", kind.bytes, name);
+    const std::string_view name = named == ops.end() ? "access" : named->name;
+    if (kind.matrices > 0) {
+        return std::string(name); // its width is fixed
+    }
+    return fmt::format("{}-byte {}", kind.bytes, name);
 }
 
 } // namespace wg

@@ -4,11 +4,16 @@
 #include "core/memory/access.h"
 
 #include <string>
+#include <string_view>
 
 namespace wg {
 
-/// Both throw an Error that names the mistake.
+/// A shared access from an operation's name, such as "load", and the bytes for each lane. Throws an
+/// Error that lists the choices.
 AccessKind parseAccessKind(std::string_view op, int bytes);
+
+/// 32 byte addresses with commas between them, and "-" for an idle lane. Throws an Error that names
+/// the lane at fault.
 LanePattern parseAddresses(std::string_view list, AccessKind kind);
 
 /// "16-byte load", "ldmatrix.x4"

@@ -4,9 +4,11 @@
 #include "core/memory/bank_model.h"
 
 #include <array>
+#include <bit>
 
 namespace wg {
 
+/// The `Warp` that bank_model.h describes, with an array where the GPU has 32 threads.
 class HostWarp {
 public:
     HostWarp(const LanePattern& pattern, AccessKind kind)
@@ -27,11 +29,12 @@ public:
     template <class Values>
     auto peers(const Values& values) const {
         std::array<std::uint32_t, warpLanes> masks{};
-        for (std::uint32_t left = active_; left != 0;) {
-            const auto value = values[__builtin_ctz(left)];
+        std::uint32_t left = active_;
+        while (left != 0) { // one round for each distinct value
+            const auto value = values[std::countr_zero(left)];
             const std::uint32_t same = ballot([&](int lane) { return values[lane] == value; });
             for (std::uint32_t rest = same; rest != 0; rest &= rest - 1) {
-                masks[__builtin_ctz(rest)] = same;
+                masks[std::countr_zero(rest)] = same;
             }
             left &= ~same;
         }

@@ -14,33 +14,62 @@
 namespace wg {
 namespace {
 
+/// Layouts are first ranked on a sample of about this many patterns of the array, but no fewer than
+/// a few of each instruction. Only the finalists are then judged on all.
+constexpr std::size_t sampledPatterns = 500;
+constexpr std::size_t leastSampledOfSite = 4;
+constexpr int finalists = 6;
+
+/// The share of the extra wavefronts that a layout must remove to be worth an edit.
+constexpr double worthwhileGain = 0.25;
+
+/// When the kept patterns cover few of the accesses they are the earliest ones, and a layout can
+/// suit those by chance. It then has to remove nearly all extra wavefronts.
+constexpr double trustedCoverage = 0.5;
+constexpr double convincingGain = 0.9;
+
+/// The most bytes that one lane can access at once.
+constexpr int widestPossibleAccess = 16;
+
+std::int64_t divideRoundingUp(std::int64_t value, std::int64_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
 int log2Of(std::int64_t powerOfTwo) {
     return std::countr_zero(static_cast<std::uint64_t>(powerOfTwo));
 }
 
+/// The bytes that one site's kept patterns touch. Without an active lane, `begin` is past `end`.
 SharedArray rangeOf(const AccessSite& site) {
-    SharedArray array{INT64_MAX, 0, site.kind.bytes, site.kind.bytes, wavefrontBytes, {&site}};
+    SharedArray array{.begin = INT64_MAX,
+                      .end = 0,
+                      .elementBytes = site.kind.bytes,
+                      .widestAccess = site.kind.bytes,
+                      .sites = {&site}};
     for (const auto& pattern : site.patterns) {
         for (int lane = 0; lane < warpLanes; ++lane) {
-            if (pattern.isActive(lane)) {
-                array.begin = std::min(array.begin, pattern.address[lane]);
-                array.end =
-                    std::max(array.end, std::min<std::int64_t>(pattern.address[lane], INT32_MAX) +
-                                            site.kind.bytes);
+            if (!pattern.isActive(lane)) {
+                continue;
             }
+            // A damaged session may hold any address, and the search grows with the array.
+            const auto bounded = std::min<std::int64_t>(pattern.address[lane], INT32_MAX);
+            array.begin = std::min(array.begin, pattern.address[lane]);
+            array.end = std::max(array.end, bounded + site.kind.bytes);
         }
     }
     return array;
 }
 
+/// Lanes that walk down a column are one row apart. So neighbouring lanes vote for their distance,
+/// weighted by the wavefronts that their pattern wastes. Without a majority, a row is the 32 banks.
 std::int64_t inferRowBytes(const SharedArray& array) {
     std::map<std::int64_t, double> votes;
     double allVotes = 0;
     for (const auto* site : array.sites) {
         for (const auto& pattern : site->patterns) {
             const auto cost = costOf(pattern, site->kind);
-            const double weight = static_cast<double>(cost.transactions - cost.ideal) *
-                                  static_cast<double>(pattern.count);
+            const double weight =
+                static_cast<double>(cost.extra()) * static_cast<double>(pattern.count);
             for (int lane = 1; lane < warpLanes && weight > 0; ++lane) {
                 if (!pattern.isActive(lane) || !pattern.isActive(lane - 1)) {
                     continue;
@@ -56,35 +85,51 @@ std::int64_t inferRowBytes(const SharedArray& array) {
     }
     const auto winner =
         std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; });
-    return winner != votes.end() && winner->second >= allVotes / 2 ? winner->first : wavefrontBytes;
+    if (winner == votes.end() || winner->second < allVotes / 2) {
+        return wavefrontBytes;
+    }
+    return winner->first;
+}
+
+/// The step that picks at most `limit` out of `count` patterns. It is odd, so that it does not fall
+/// in with patterns that repeat at a power of two.
+std::size_t samplingStep(std::size_t count, std::size_t limit) {
+    if (count <= limit) {
+        return 1;
+    }
+    return (count / limit + 1) | 1U;
 }
 
 /// The array's wavefronts under a layout, judged by at most `limit` patterns of each instruction.
 double wavefrontsUnder(const SharedArray& array, const Layout& layout, std::size_t limit) {
     double total = 0;
     for (const auto* site : array.sites) {
-        double wavefronts = 0, accesses = 0;
-        const std::size_t step =
-            site->patterns.size() <= limit ? 1 : (site->patterns.size() / limit + 1) | 1U;
-        for (std::size_t i = 0; i < site->patterns.size() && site->modelled; i += step) {
+        if (!site->modelled) {
+            continue;
+        }
+        double wavefronts = 0;
+        double accesses = 0;
+        const std::size_t step = samplingStep(site->patterns.size(), limit);
+        for (std::size_t i = 0; i < site->patterns.size(); i += step) {
             const auto& pattern = site->patterns[i];
-            wavefronts += static_cast<double>(
-                costOf(applyLayout(pattern, array, layout), site->kind).transactions *
-                pattern.count);
+            const auto cost = costOf(applyLayout(pattern, array, layout), site->kind);
+            wavefronts += static_cast<double>(cost.transactions * pattern.count);
             accesses += static_cast<double>(pattern.count);
         }
-        total +=
-            accesses > 0 ? wavefronts * (static_cast<double>(site->totals.accesses) / accesses) : 0;
+        if (accesses > 0) {
+            total += wavefronts * (static_cast<double>(site->totals.accesses) / accesses);
+        }
     }
     return total;
 }
 
+/// Every aligned padding, after each of the array's rows and then after each row of banks.
 std::vector<Layout> paddingsFor(const SharedArray& array) {
     std::vector<Layout> layouts;
     const int unit = std::max(array.widestAccess, bankBytes);
     for (const std::int64_t row : {array.rowBytes, std::int64_t{wavefrontBytes}}) {
         for (int pad = unit; pad < wavefrontBytes && pad <= row; pad += unit) {
-            layouts.push_back({row, pad});
+            layouts.push_back({.rowBytes = row, .padBytes = pad});
         }
         if (row == wavefrontBytes) {
             break;
@@ -93,46 +138,92 @@ std::vector<Layout> paddingsFor(const SharedArray& array) {
     return layouts;
 }
 
+/// Every swizzle that changes only the bits that choose a bank, and keeps each access whole.
 std::vector<Layout> swizzlesFor(const SharedArray& array) {
     std::vector<Layout> layouts;
-    const int lowest = log2Of(std::max(array.widestAccess, bankBytes)),
-              bankBits = log2Of(wavefrontBytes);
+    const int lowest = log2Of(std::max(array.widestAccess, bankBytes));
+    const int bankBits = log2Of(wavefrontBytes);
     for (int bits = 1; lowest + bits <= bankBits; ++bits) {
         for (int into = lowest; into + bits <= bankBits; ++into) {
             for (int from = into + bits; (std::int64_t{1} << from) < array.bytes(); ++from) {
-                layouts.push_back({array.rowBytes, 0, bits, from, into});
+                layouts.push_back(
+                    {.rowBytes = array.rowBytes, .bits = bits, .from = from, .into = into});
             }
         }
     }
     return layouts;
 }
 
+bool helpsEnough(const SharedArray& array, const Prediction& prediction) {
+    if (prediction.after >= prediction.before) {
+        return false;
+    }
+    const double needed = array.coverage() >= trustedCoverage ? worthwhileGain : convincingGain;
+    return prediction.gain() >= needed;
+}
+
 /// Among equals the earliest wins, which is the simplest.
-std::optional<Prediction> bestOf(const SharedArray& array, std::vector<Layout> layouts) {
-    std::erase_if(layouts, [&](const Layout& layout) { return !layout.whyInvalid(array).empty(); });
-    const std::size_t sample = std::max<std::size_t>(4, 500 / array.sites.size());
+std::optional<Prediction> bestOf(const SharedArray& array, const std::vector<Layout>& layouts) {
+    const std::size_t sample = std::max(leastSampledOfSite, sampledPatterns / array.sites.size());
     std::multimap<double, Layout> ranked;
     for (const auto& layout : layouts) {
-        ranked.emplace(std::round(wavefrontsUnder(array, layout, sample)), layout);
+        if (!layout.whyInvalid(array)) {
+            ranked.emplace(std::round(wavefrontsUnder(array, layout, sample)), layout);
+        }
     }
     std::optional<Prediction> best;
-    for (int finalists = 6; const auto& [estimate, layout] : ranked) {
+    int judged = 0;
+    for (const auto& [estimate, layout] : ranked) {
         const auto prediction = predict(array, layout);
         if (!best || prediction.after < best->after) {
             best = prediction;
         }
-        if (--finalists == 0 || best->after == best->ideal) {
+        ++judged;
+        if (judged == finalists || best->after == best->ideal) {
             break;
         }
     }
-    // Few kept patterns are the earliest ones, and a layout can suit those by chance.
-    const double needed = array.coverage() >= 0.5 ? 0.25 : 0.9;
-    const bool helps = best && best->after < best->before &&
-                       ratio(best->before - best->after, best->before - best->ideal) >= needed;
-    return helps ? best : std::nullopt;
+    if (!best || !helpsEnough(array, *best)) {
+        return std::nullopt;
+    }
+    return best;
+}
+
+/// The swizzle as an expression of the element index `i`.
+std::string swizzledIndex(const Layout& layout, const SharedArray& array) {
+    const int elementBits = log2Of(array.elementBytes);
+    const auto key =
+        fmt::format("((i >> {}) & {})", layout.from - elementBits, (1 << layout.bits) - 1);
+    if (layout.into > elementBits) {
+        return fmt::format("i ^ ({} << {})", key, layout.into - elementBits);
+    }
+    return "i ^ " + key;
+}
+
+/// The swizzle in two dimensions. Empty unless it takes its bits from the row and changes the
+/// column.
+std::string swizzledRowAndColumn(const Layout& layout, const SharedArray& array) {
+    const int rowBits = log2Of(layout.rowBytes);
+    const bool rowIsPowerOfTwo = layout.rowBytes == std::int64_t{1} << rowBits;
+    if (!rowIsPowerOfTwo || layout.from < rowBits || layout.into + layout.bits > rowBits) {
+        return "";
+    }
+    std::string row = "row";
+    if (layout.from > rowBits) {
+        row = fmt::format("row / {}", 1 << (layout.from - rowBits));
+    }
+    std::string key = fmt::format("({} % {})", row, 1 << layout.bits);
+    if (const int shift = layout.into - log2Of(array.elementBytes); shift > 0) {
+        key = fmt::format("({} * {})", key, 1 << shift);
+    }
+    return fmt::format("[row][col ^ {}]", key);
 }
 
 } // namespace
+
+bool SharedArray::isTouchedBy(const AccessSite* site) const {
+    return std::ranges::find(sites, site) != sites.end();
+}
 
 AccessTotals SharedArray::totals() const {
     AccessTotals sum;
@@ -145,24 +236,28 @@ AccessTotals SharedArray::totals() const {
 }
 
 double SharedArray::coverage() const {
-    double covered = 0, all = 0;
+    double covered = 0;
+    double all = 0;
     for (const auto* site : sites) {
-        covered += site->modelled ? static_cast<double>(std::min<std::uint64_t>(
-                                        site->covered(), site->totals.accesses))
-                                  : 0;
+        if (site->modelled) {
+            covered += static_cast<double>(
+                std::min<std::uint64_t>(site->covered(), site->totals.accesses));
+        }
         all += static_cast<double>(site->totals.accesses);
     }
     return ratio(covered, all);
 }
 
 std::vector<SharedArray> inferArrays(const std::vector<const AccessSite*>& sharedSites) {
-    std::vector<SharedArray> ranges, arrays;
+    std::vector<SharedArray> ranges;
     for (const auto* site : sharedSites) {
         if (auto range = rangeOf(*site); range.begin >= 0 && range.begin < range.end) {
             ranges.push_back(std::move(range));
         }
     }
     std::ranges::stable_sort(ranges, {}, &SharedArray::begin);
+
+    std::vector<SharedArray> arrays;
     for (const auto& range : ranges) {
         if (arrays.empty() || range.begin >= arrays.back().end) {
             arrays.push_back(range);
@@ -175,7 +270,7 @@ std::vector<SharedArray> inferArrays(const std::vector<const AccessSite*>& share
         array.sites.push_back(range.sites.front());
     }
     for (auto& array : arrays) {
-        array.begin &= -std::int64_t{array.widestAccess};
+        array.begin &= -std::int64_t{array.widestAccess}; // down to a multiple of it
         array.rowBytes = inferRowBytes(array);
     }
     return arrays;
@@ -183,7 +278,12 @@ std::vector<SharedArray> inferArrays(const std::vector<const AccessSite*>& share
 
 SharedArray declareArray(const std::vector<const AccessSite*>& sharedSites, std::int64_t begin,
                          std::int64_t bytes, std::int64_t rowBytes) {
-    SharedArray array{begin, begin + bytes, 16, 1, rowBytes};
+    // The widths start at the opposite extremes, and each site pulls them in.
+    SharedArray array{.begin = begin,
+                      .end = begin + bytes,
+                      .elementBytes = widestPossibleAccess,
+                      .widestAccess = 1,
+                      .rowBytes = rowBytes};
     for (const auto* site : sharedSites) {
         if (const auto range = rangeOf(*site); range.begin < array.end && array.begin < range.end) {
             array.elementBytes = std::min(array.elementBytes, range.elementBytes);
@@ -195,77 +295,73 @@ SharedArray declareArray(const std::vector<const AccessSite*>& sharedSites, std:
 }
 
 std::int64_t Layout::apply(std::int64_t offset) const {
-    offset ^= (offset >> from & ((1 << bits) - 1)) << into;
-    return offset + offset / rowBytes * padBytes;
+    const std::int64_t key = (offset >> from) & ((1 << bits) - 1);
+    const std::int64_t swizzled = offset ^ (key << into);
+    return swizzled + swizzled / rowBytes * padBytes;
 }
 
 std::int64_t Layout::extraBytes(const SharedArray& array) const {
-    const std::int64_t block = bits > 0 ? std::int64_t{1} << (into + bits) : 1;
-    const std::int64_t swizzled = (array.bytes() + block - 1) / block * block;
-    return swizzled + (swizzled + rowBytes - 1) / rowBytes * padBytes - array.bytes();
+    std::int64_t size = array.bytes();
+    if (swizzles()) { // bytes move within blocks, so the last block must be whole
+        const std::int64_t block = std::int64_t{1} << (into + bits);
+        size = divideRoundingUp(size, block) * block;
+    }
+    size += divideRoundingUp(size, rowBytes) * padBytes;
+    return size - array.bytes();
 }
 
-std::string Layout::whyInvalid(const SharedArray& array) const {
+std::optional<std::string> Layout::whyInvalid(const SharedArray& array) const {
     const int width = array.widestAccess;
-    if ((padBytes > 0 || bits > 0) && array.begin % width != 0) {
+    if ((pads() || swizzles()) && array.begin % width != 0) {
         return fmt::format(
             "The array must start at a multiple of {} bytes, the size of its widest access.",
             width);
     }
-    if (padBytes > 0 && (padBytes % width != 0 || rowBytes % width != 0)) {
+    if (pads() && (padBytes % width != 0 || rowBytes % width != 0)) {
         return fmt::format("The row and its padding must be multiples of {} bytes, or the array's "
-                           "{}-byte accesses "
-                           "would be misaligned.",
+                           "{}-byte accesses would be misaligned.",
                            width, width);
     }
-    if (bits > 0 && (1 << into) < width) {
+    if (swizzles() && (1 << into) < width) {
         return fmt::format("The swizzle must move whole pieces of {} bytes, or it would split the "
                            "array's widest access.",
                            width);
     }
-    if (bits > 0 && from <= into) {
+    if (swizzles() && from <= into) {
         return "The swizzle must take its bits from above those that it changes, or two elements "
-               "would share a "
-               "place.";
+               "would share a place.";
     }
-    return "";
+    return std::nullopt;
 }
 
 std::string Layout::indexExpression(const SharedArray& array) const {
-    const int element = log2Of(array.elementBytes);
-    std::string index = "i";
-    if (bits > 0) {
-        const auto key = fmt::format("((i >> {}) & {})", from - element, (1 << bits) - 1);
-        index = into > element ? fmt::format("i ^ ({} << {})", key, into - element) : "i ^ " + key;
-    }
-    if (padBytes == 0) {
+    std::string index = swizzles() ? swizzledIndex(*this, array) : "i";
+    if (!pads()) {
         return index;
     }
-    if (bits > 0) {
+    if (swizzles()) {
         index = "(" + index + ")";
     }
-    const auto pad = padBytes / array.elementBytes;
-    return fmt::format("{0} + {0} / {1}{2}", index, rowBytes / array.elementBytes,
-                       pad == 1 ? "" : fmt::format(" * {}", pad));
+    std::string text = fmt::format("{0} + {0} / {1}", index, rowBytes / array.elementBytes);
+    if (const auto padElements = padBytes / array.elementBytes; padElements != 1) {
+        text += fmt::format(" * {}", padElements);
+    }
+    return text;
 }
 
 std::string Layout::rowsAndColumns(const SharedArray& array) const {
-    if (rowBytes != array.rowBytes || (bits > 0) == (padBytes > 0)) {
+    if (rowBytes != array.rowBytes || swizzles() == pads()) {
         return "";
     }
-    if (padBytes > 0) {
-        return fmt::format("[{}][{} + {}]", (array.bytes() + rowBytes - 1) / rowBytes,
-                           rowBytes / array.elementBytes, padBytes / array.elementBytes);
+    if (swizzles()) {
+        return swizzledRowAndColumn(*this, array);
     }
-    const int rowBits = log2Of(rowBytes), shift = into - log2Of(array.elementBytes);
-    if (rowBytes != std::int64_t{1} << rowBits || from < rowBits || into + bits > rowBits) {
-        return "";
-    }
-    const auto key = fmt::format(
-        "({} % {})", from == rowBits ? "row" : fmt::format("row / {}", 1 << (from - rowBits)),
-        1 << bits);
-    return fmt::format("[row][col ^ {}]",
-                       shift > 0 ? fmt::format("({} * {})", key, 1 << shift) : key);
+    return fmt::format("[{}][{} + {}]", divideRoundingUp(array.bytes(), rowBytes),
+                       rowBytes / array.elementBytes, padBytes / array.elementBytes);
+}
+
+double Prediction::gain() const {
+    return ratio(before - after, before - ideal);
 }
 
 LanePattern applyLayout(const LanePattern& pattern, const SharedArray& array,
@@ -282,20 +378,24 @@ LanePattern applyLayout(const LanePattern& pattern, const SharedArray& array,
 
 Prediction predict(const SharedArray& array, const Layout& layout) {
     const auto totals = array.totals();
-    const double now = wavefrontsUnder(array, {}, SIZE_MAX),
-                 then = wavefrontsUnder(array, layout, SIZE_MAX);
-    const double after = now == static_cast<double>(totals.transactions)
-                             ? then
-                             : static_cast<double>(totals.transactions) * ratio(then, now);
-    return {layout, totals.transactions, std::max<std::uint64_t>(totals.ideal, std::llround(after)),
-            totals.ideal};
+    const auto measured = static_cast<double>(totals.transactions);
+    const double modelledNow = wavefrontsUnder(array, {}, SIZE_MAX);
+    double after = wavefrontsUnder(array, layout, SIZE_MAX);
+    if (modelledNow != measured) { // the kept patterns are not typical, so only their ratio counts
+        after = measured * ratio(after, modelledNow);
+    }
+    return {.layout = layout,
+            .before = totals.transactions,
+            .after = std::max<std::uint64_t>(totals.ideal, std::llround(after)),
+            .ideal = totals.ideal};
 }
 
 LayoutChoices searchLayouts(const SharedArray& array) {
-    if (const auto totals = array.totals(); totals.transactions == totals.ideal) {
+    if (array.totals().extra() == 0) {
         return {};
     }
-    return {bestOf(array, paddingsFor(array)), bestOf(array, swizzlesFor(array))};
+    return {.padding = bestOf(array, paddingsFor(array)),
+            .swizzle = bestOf(array, swizzlesFor(array))};
 }
 
 } // namespace wg

@@ -12,19 +12,23 @@ namespace wg {
 /// Cubins name no shared arrays, so one is a run of addresses that instructions' ranges cover
 /// together.
 struct SharedArray {
-    std::int64_t begin = 0, end = 0;
+    std::int64_t begin = 0, end = 0;        ///< In bytes from the start of shared memory.
     int elementBytes = bankBytes;           ///< The narrowest access.
     int widestAccess = bankBytes;           ///< What a layout has to keep together and aligned.
     std::int64_t rowBytes = wavefrontBytes; ///< The commonest distance between colliding lanes.
-    std::vector<const AccessSite*> sites;
+    std::vector<const AccessSite*> sites;   ///< The instructions that touch it.
 
     std::int64_t bytes() const { return end - begin; }
+    bool isTouchedBy(const AccessSite* site) const;
+
+    /// The sum over the sites that are modelled.
     AccessTotals totals() const;
 
     /// The share of the accesses for which a pattern is kept and modelled.
     double coverage() const;
 };
 
+/// In the order of their addresses. Sites whose ranges overlap are taken to share an array.
 std::vector<SharedArray> inferArrays(const std::vector<const AccessSite*>& sharedSites);
 
 /// The array as the user says it is, with the sites that reach into it. It has no sites if none
@@ -32,17 +36,29 @@ std::vector<SharedArray> inferArrays(const std::vector<const AccessSite*>& share
 SharedArray declareArray(const std::vector<const AccessSite*>& sharedSites, std::int64_t begin,
                          std::int64_t bytes, std::int64_t rowBytes);
 
-/// In bytes from the array's start: `bits` bits from bit `from` upwards are XORed into those from
-/// bit `into` upwards, and then each row is padded.
+/// Another arrangement of an array's bytes: a swizzle, and then a padding. By default, neither.
 struct Layout {
-    std::int64_t rowBytes = wavefrontBytes, padBytes = 0;
-    int bits = 0, from = 0, into = 0;
+    // The padding: `padBytes` are left empty after every `rowBytes`.
+    std::int64_t rowBytes = wavefrontBytes;
+    std::int64_t padBytes = 0;
 
+    // The swizzle: in a byte's offset, `bits` bits from bit `from` upwards are XORed into those
+    // from bit `into` upwards.
+    int bits = 0;
+    int from = 0;
+    int into = 0;
+
+    bool pads() const { return padBytes > 0; }
+    bool swizzles() const { return bits > 0; }
+
+    /// Where the byte at this offset from the array's start goes.
     std::int64_t apply(std::int64_t offset) const;
+
+    /// How much larger the array becomes.
     std::int64_t extraBytes(const SharedArray& array) const;
 
-    /// Why the layout would split or misalign one of the array's accesses, or nothing.
-    std::string whyInvalid(const SharedArray& array) const;
+    /// Why the layout would split or misalign one of the array's accesses, if it would.
+    std::optional<std::string> whyInvalid(const SharedArray& array) const;
 
     /// Where element `i` goes, in C++.
     std::string indexExpression(const SharedArray& array) const;
@@ -51,11 +67,15 @@ struct Layout {
     std::string rowsAndColumns(const SharedArray& array) const;
 };
 
+/// The addresses that the same lanes would use under the layout.
 LanePattern applyLayout(const LanePattern& pattern, const SharedArray& array, const Layout& layout);
 
 struct Prediction {
     Layout layout;
     std::uint64_t before = 0, after = 0, ideal = 0; ///< Wavefronts of all the array's instructions.
+
+    /// The share of the extra wavefronts that the layout removes, for one that adds none.
+    double gain() const;
 };
 
 /// Exact when the coverage is 1. Otherwise the kept patterns stand in for each instruction's other

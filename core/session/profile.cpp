@@ -3,6 +3,21 @@
 #include <algorithm>
 
 namespace wg {
+namespace {
+
+/// What the instructions pass counted for one memory space.
+Traffic countedTraffic(const InstructionCounts& counts, Space space) {
+    if (space == Space::Shared) {
+        return {.accesses = counts.executions,
+                .transactions = counts.sharedWavefronts,
+                .ideal = std::min(counts.sharedIdeal, counts.sharedWavefronts)};
+    }
+    return {.accesses = counts.executions,
+            .transactions = counts.globalSectors,
+            .ideal = std::min(counts.globalIdeal, counts.globalSectors)};
+}
+
+} // namespace
 
 const AccessSite* InstructionRow::site(Space space) const {
     const auto found = std::ranges::find_if(
@@ -18,7 +33,7 @@ bool LaunchProfile::has(Measurement measurement) const {
 std::size_t LaunchProfile::addFunction(std::shared_ptr<const Function> function) {
     const auto first = rows.size();
     for (const auto& instruction : function->instructions) {
-        rows.push_back({function.get(), &instruction});
+        rows.push_back({.function = function.get(), .instruction = &instruction});
     }
     functions.push_back(std::move(function));
     return first;
@@ -31,7 +46,7 @@ std::optional<Measurement> LaunchProfile::trafficSource(const InstructionRow& ro
     if (modelled && (blockStride == 1 || !has(Measurement::Instructions))) {
         return Measurement::Addresses;
     }
-    if ((space == Space::Shared ? row.counts.sharedWavefronts : row.counts.globalSectors) > 0) {
+    if (countedTraffic(row.counts, space).transactions > 0) {
         return Measurement::Instructions;
     }
     return std::nullopt;
@@ -44,15 +59,11 @@ Traffic LaunchProfile::traffic(const InstructionRow& row, Space space) const {
     }
     if (source == Measurement::Addresses) {
         const auto& totals = row.site(space)->totals;
-        return {totals.accesses, totals.transactions, totals.ideal};
+        return {.accesses = totals.accesses,
+                .transactions = totals.transactions,
+                .ideal = totals.ideal};
     }
-    const auto& counts = row.counts;
-    if (space == Space::Shared) {
-        return {counts.executions, counts.sharedWavefronts,
-                std::min(counts.sharedIdeal, counts.sharedWavefronts)};
-    }
-    return {counts.executions, counts.globalSectors,
-            std::min(counts.globalIdeal, counts.globalSectors)};
+    return countedTraffic(row.counts, space);
 }
 
 std::uint64_t totalSamples(const Stalls& stalls) {

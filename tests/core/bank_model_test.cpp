@@ -1,3 +1,4 @@
+// The bank and sector models and the layout search, against arithmetic.
 #include "core/base/error.h"
 #include "core/memory/access_text.h"
 #include "core/memory/host_warp.h"
@@ -7,10 +8,12 @@
 
 #include <numeric>
 #include <random>
+#include <set>
 
 namespace wg::test {
 namespace {
 
+/// One access, in which each lane has the address that the function gives for it.
 LanePattern lanes(const std::function<std::int64_t(int)>& address, std::uint32_t active = ~0U) {
     LanePattern pattern{.count = 1, .active = active};
     for (int lane = 0; lane < warpLanes; ++lane) {
@@ -20,9 +23,10 @@ LanePattern lanes(const std::function<std::int64_t(int)>& address, std::uint32_t
 }
 
 AccessKind shared(int bytes, AccessOp op = AccessOp::Load) {
-    return {Space::Shared, op, static_cast<std::uint8_t>(bytes)};
+    return {.space = Space::Shared, .op = op, .bytes = static_cast<std::uint8_t>(bytes)};
 }
 
+/// An instruction that ran `count` times, with every pattern kept.
 AccessSite siteOf(AccessKind kind, int count,
                   const std::function<std::int64_t(int access, int lane)>& address) {
     AccessSite site{kind};
@@ -69,7 +73,8 @@ TEST(BankModel, EfficiencyNamesWhereTheRestWent) {
 TEST(BankModel, AnyAccessIsAccountedForAndDrawnWhole) {
     std::mt19937 random(1);
     for (int round = 0; round < 3000; ++round) {
-        const int bytes = 1 << random() % 5, range = 1 << random() % 9;
+        const int bytes = 1 << random() % 5;
+        const int range = 1 << random() % 9;
         const AccessKind kind = shared(bytes, round % 2 == 0 ? AccessOp::Load : AccessOp::Store);
         const auto pattern = lanes([&](int) { return random() % range * bytes; },
                                    round % 3 == 0 ? random() | 1U : ~0U);
@@ -124,7 +129,8 @@ TEST(Layout, PaddingForTheLoadsKeepsTheStoresAligned) {
     const auto arrays = inferArrays({&stores, &loads});
     ASSERT_EQ(arrays.size(), 1);
     EXPECT_EQ(std::pair(arrays[0].bytes(), arrays[0].rowBytes), std::pair(4096L, 128L));
-    EXPECT_TRUE(contains(Layout{128, 4}.whyInvalid(arrays[0]), "misaligned"));
+    EXPECT_TRUE(contains(Layout{.rowBytes = 128, .padBytes = 4}.whyInvalid(arrays[0]).value(),
+                         "misaligned"));
     const auto [padding, swizzle] = searchLayouts(arrays[0]);
     ASSERT_TRUE(padding && swizzle);
     EXPECT_EQ(padding->layout.padBytes, 16);
@@ -141,17 +147,21 @@ TEST(Layout, NeighbouringArraysStayApartUntilTheUserJoinsThem) {
     const auto joined = declareArray({&first, &second}, 0, 4224, 256);
     EXPECT_EQ(joined.sites.size(), 2);
     // With a word after every second row, lanes collide in pairs.
-    EXPECT_EQ(predict(joined, {256, 4}).after, 32 * 2 + 1);
+    EXPECT_EQ(predict(joined, {.rowBytes = 256, .padBytes = 4}).after, 32 * 2 + 1);
     EXPECT_TRUE(declareArray({&first, &second}, 8192, 128, 128).sites.empty());
 }
 
 TEST(Layout, AValidLayoutGivesEachElementAPlaceOfItsOwn) {
-    const SharedArray array{0, 4000, 4, 4, 160};
+    const SharedArray array{.end = 4000, .elementBytes = 4, .widestAccess = 4, .rowBytes = 160};
     std::mt19937 random(3);
     for (int round = 0; round < 300; ++round) {
         const auto pick = [&](int count) { return static_cast<int>(random() % count); };
-        const Layout layout{4L * (1 + pick(64)), 4L * pick(4), pick(5), pick(11), pick(7)};
-        if (!layout.whyInvalid(array).empty()) {
+        const Layout layout{.rowBytes = 4L * (1 + pick(64)),
+                            .padBytes = 4L * pick(4),
+                            .bits = pick(5),
+                            .from = pick(11),
+                            .into = pick(7)};
+        if (layout.whyInvalid(array)) {
             continue;
         }
         std::set<std::int64_t> places;

@@ -1,7 +1,7 @@
 // Every cause of missing source lines, on code that is really compiled that way.
 #include "core/base/installation.h"
+#include "core/code/diagnosis.h"
 #include "core/code/disassembly.h"
-#include "core/code/mapping.h"
 #include "core/code/scoreboard.h"
 #include "core/code/source_finder.h"
 #include "tests/support/support.h"

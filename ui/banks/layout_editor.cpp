@@ -110,8 +110,7 @@ std::optional<Layout> LayoutEditor::chosenLayout() const {
 
 std::optional<LanePattern> LayoutEditor::moved(const LanePattern& pattern) const {
     const auto layout = chosenLayout();
-    if (!layout || !layout->whyInvalid(array_).empty() ||
-        std::ranges::count(array_.sites, site_) == 0) {
+    if (!layout || layout->whyInvalid(array_) || std::ranges::count(array_.sites, site_) == 0) {
         return std::nullopt;
     }
     return applyLayout(pattern, array_, *layout);
@@ -131,7 +130,7 @@ void LayoutEditor::tryLayout() {
     working_.cancel();
     const auto layout = chosenLayout();
     const std::string objection = array_.sites.empty() ? "No recorded access touches these bytes."
-                                  : layout             ? layout->whyInvalid(array_)
+                                  : layout             ? layout->whyInvalid(array_).value_or("")
                                                        : "";
     if (!layout || !objection.empty()) {
         clearLayout(result_);
@@ -155,35 +154,34 @@ void LayoutEditor::findBest() {
     if (array_.sites.empty()) {
         return;
     }
-    working_.run(
-        [launch = launch_, array = array_] { return chooseLayout(launch->facts, array); },
-        [this](const std::optional<Prediction>& best) {
-            if (!best) {
-                mode_->setCurrentIndex(AsRecorded);
-                clearLayout(result_);
-                const auto totals = array_.totals();
-                return result_->addWidget(makeLabel(
-                    totals.transactions == totals.ideal
-                        ? "This array has no conflicts."
-                        : "No padding or swizzle helps much: the indices depend on the data, or "
-                          "lanes update the same word."));
-            }
-            const Layout& layout = best->layout;
-            const int shift = std::countr_zero(static_cast<unsigned>(unit_));
-            {
-                const QScopedValueRollback filling(filling_, true);
-                mode_->setCurrentIndex(layout.bits > 0 ? Swizzle : Padding);
-                if (layout.bits > 0) {
-                    bits_->setValue(layout.bits);
-                    from_->setValue(layout.from - shift);
-                    into_->setValue(layout.into - shift);
-                } else {
-                    every_->setValue(static_cast<int>(layout.rowBytes / unit_));
-                    pad_->setValue(static_cast<int>(layout.padBytes / unit_));
-                }
-            }
-            tryLayout();
-        });
+    working_.run([launch = launch_, array = array_] { return chooseLayout(launch->facts, array); },
+                 [this](const std::optional<Prediction>& best) {
+                     if (!best) {
+                         mode_->setCurrentIndex(AsRecorded);
+                         clearLayout(result_);
+                         const auto totals = array_.totals();
+                         return result_->addWidget(
+                             makeLabel(totals.transactions == totals.ideal
+                                           ? "This array has no conflicts."
+                                           : "No padding or swizzle helps much: the indices depend "
+                                             "on the data, or lanes update the same word."));
+                     }
+                     const Layout& layout = best->layout;
+                     const int shift = std::countr_zero(static_cast<unsigned>(unit_));
+                     {
+                         const QScopedValueRollback filling(filling_, true);
+                         mode_->setCurrentIndex(layout.bits > 0 ? Swizzle : Padding);
+                         if (layout.bits > 0) {
+                             bits_->setValue(layout.bits);
+                             from_->setValue(layout.from - shift);
+                             into_->setValue(layout.into - shift);
+                         } else {
+                             every_->setValue(static_cast<int>(layout.rowBytes / unit_));
+                             pad_->setValue(static_cast<int>(layout.padBytes / unit_));
+                         }
+                     }
+                     tryLayout();
+                 });
 }
 
 } // namespace wg::ui

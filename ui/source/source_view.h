@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/code/mapping.h"
+#include "core/code/diagnosis.h"
 #include "ui/document/launch_view.h"
 #include "ui/source/code_pane.h"
 

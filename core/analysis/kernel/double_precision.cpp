@@ -4,71 +4,96 @@
 #include "core/analysis/rules.h"
 
 namespace wg {
+namespace {
 
-Findings findDoublePrecision(const LaunchFacts& launch) {
-    const auto executionsOf = [&](const LineFigures& line, auto matches) {
-        std::uint64_t count = 0;
-        for (const auto row : line.rows) {
-            count += matches(*launch.profile.rows[row].instruction)
-                         ? launch.profile.rows[row].counts.executions
-                         : 0;
+constexpr std::size_t mostLines = 5;
+
+/// A sum that is kept in a double on purpose is widened into, but seldom narrowed. By accident,
+/// there is a conversion back for every few operands.
+constexpr std::uint64_t mostWideningsPerNarrowing = 8;
+
+bool computesInDouble(const Instruction& instruction) {
+    return classOf(instruction) == InstructionClass::DoublePrecision;
+}
+
+/// Warp executions.
+struct DoubleUse {
+    std::uint64_t widened = 0;
+    std::uint64_t computed = 0;
+    std::uint64_t narrowed = 0;
+
+    bool isAccidental() const {
+        return widened > 0 && computed > 0 && narrowed > widened / mostWideningsPerNarrowing;
+    }
+};
+
+DoubleUse doubleUseOf(const LaunchProfile& profile, const LineFigures& line) {
+    DoubleUse use;
+    for (const auto index : line.rows) {
+        const InstructionRow& row = profile.rows[index];
+        const auto mnemonic = row.instruction->mnemonic();
+        if (mnemonic.starts_with("F2F.F64.F32")) {
+            use.widened += row.counts.executions;
+        } else if (mnemonic.starts_with("F2F.F32.F64")) {
+            use.narrowed += row.counts.executions;
+        } else if (computesInDouble(*row.instruction)) {
+            use.computed += row.counts.executions;
         }
-        return count;
-    };
-    const auto widens = [](const Instruction& instruction) {
-        return instruction.mnemonic().starts_with("F2F.F64.F32");
-    };
-    const auto narrows = [](const Instruction& instruction) {
-        return instruction.mnemonic().starts_with("F2F.F32.F64");
-    };
-    const auto computes = [](const Instruction& instruction) {
-        return classOf(instruction) == "Double precision";
-    };
-    // Without lines, the three kinds of instruction cannot be seen together, and the whole kernel
-    // stands for the line.
+    }
+    return use;
+}
+
+/// Code without lines is grouped by mnemonic, which would keep the three kinds of instruction
+/// apart. So all of it stands for one line.
+LineFigures allUnmappedCode(const LaunchFacts& launch) {
     LineFigures unmapped;
     for (const auto& line : launch.lines) {
         if (!line.location) {
             unmapped.rows.insert(unmapped.rows.end(), line.rows.begin(), line.rows.end());
         }
     }
-    auto lines = launch.heaviestLines(
-        [&](const LineFigures& line) { return line.location ? executionsOf(line, widens) : 0; }, 5);
+    return unmapped;
+}
+
+Finding describeAccident(const LaunchFacts& launch, const LineFigures& line, const DoubleUse& use) {
+    const auto doubleExecutions = [](const InstructionRow& row) {
+        return computesInDouble(*row.instruction) ? row.counts.executions : 0;
+    };
+    const auto conversions = use.widened + use.narrowed;
+    Finding finding{
+        .title = "Double precision by accident",
+        .explanation = "Floats are converted to double, computed with, and converted back. A "
+                       "constant such as 0.5, or a function such as sqrt on a double, does that. "
+                       "On most GPUs it is 32 to 64 times slower than single precision.",
+        .arithmetic = fmt::format(
+            "{} conversions to double, {} double-precision instructions, {} conversions back.",
+            formatCount(use.widened), formatCount(use.computed), formatCount(use.narrowed)),
+        .advice = "Write 0.5f for 0.5, and sqrtf or expf for sqrt or exp. This flag makes nvcc "
+                  "warn of each use of doubles.",
+        .snippet = "-Xptxas --warn-on-double-precision-use",
+        .code = launch.linkToHeaviest(line, doubleExecutions),
+        .values = {{"conversions", conversions}}};
+    launch.estimate(
+        finding, launch.timeOfCycles(conversions),
+        "Two cycles of a multiprocessor for each conversion, the best of any GPU, halved.");
+    return finding;
+}
+
+} // namespace
+
+Findings findDoublePrecision(const LaunchFacts& launch) {
+    const auto widenings = [&](const LineFigures& line) {
+        return line.location ? doubleUseOf(launch.profile, line).widened : 0;
+    };
+    auto lines = launch.heaviestLines(widenings, mostLines);
+    const LineFigures unmapped = allUnmappedCode(launch);
     lines.push_back(&unmapped);
 
     Findings findings;
     for (const auto* line : lines) {
-        const auto up = executionsOf(*line, widens), down = executionsOf(*line, narrows),
-                   arithmetic = executionsOf(*line, computes);
-        // A sum that is kept in a double on purpose is widened into, but seldom narrowed.
-        if (up == 0 || arithmetic == 0 || down < up / 8 + 1) {
-            continue;
+        if (const DoubleUse use = doubleUseOf(launch.profile, *line); use.isAccidental()) {
+            findings.push_back(describeAccident(launch, *line, use));
         }
-        Finding finding{
-            .title = "Double precision by accident",
-            .explanation = "Floats are converted to double, computed with, and converted back. A "
-                           "constant such as "
-                           "0.5, or a function such as sqrt on a double, does that. On most GPUs "
-                           "it is 32 to 64 "
-                           "times slower than single precision.",
-            .arithmetic = fmt::format(
-                "{} conversions to double, {} double-precision instructions, {} conversions back.",
-                formatCount(up), formatCount(arithmetic), formatCount(down)),
-            .advice = "Write 0.5f for 0.5, and sqrtf or expf for sqrt or exp. This flag makes nvcc "
-                      "warn of each "
-                      "use of doubles.",
-            .snippet = "-Xptxas --warn-on-double-precision-use",
-            .code = launch.linkToHeaviest(*line,
-                                          [&](const InstructionRow& row) {
-                                              return computes(*row.instruction)
-                                                         ? row.counts.executions
-                                                         : 0;
-                                          }),
-            .values = {{"conversions", up + down}}};
-        launch.estimate(
-            finding, launch.timeOfCycles(up + down),
-            "Two cycles of a multiprocessor for each conversion, the best of any GPU, halved.");
-        findings.push_back(std::move(finding));
     }
     return findings;
 }

@@ -6,32 +6,55 @@
 namespace wg {
 namespace {
 
+/// With fewer, the share of a hot line is uncertain by more than a quarter of itself.
 constexpr std::uint64_t enoughSamples = 100;
-constexpr double surelySampled =
-    20'000; ///< One warp gives hundreds of samples in this many nanoseconds.
-constexpr double hotShare = 0.15, dominantShare = 0.4;
 
-/// Shared memory has its queue and its scoreboard in common with the special-function unit. In a
-/// kernel without shared accesses, that unit is what these stalls are about.
+/// One warp gives hundreds of samples in this many nanoseconds.
+constexpr double surelySampled = 20'000;
+
+/// A line with this share of the samples is a hotspot. With the larger share it dominates the
+/// kernel, and gets an estimate.
+constexpr double hotShare = 0.15;
+constexpr double dominantShare = 0.4;
+
+/// The overview names the reasons that have at least one sample in this many.
+constexpr std::uint64_t rarestNamedReason = 20;
+
+/// A cure shortens a wait and seldom removes it, so the estimate is the waiting time divided by
+/// this.
+constexpr double waitPerSaving = 10;
+
+/// Generic accesses and instructions that were not disassembled might.
+bool mayAccessShared(const InstructionRow& row) {
+    const auto opcode = row.instruction->opcode();
+    return opcode.empty() || opcode.starts_with("LDS") || opcode.starts_with("STS") ||
+           opcode == "ATOMS" || opcode == "LD" || opcode == "ST";
+}
+
+void blameSpecialFunctions(StallReason& reason) {
+    if (reason.name == "mio_throttle") {
+        reason.title = "Special-function queue full";
+        reason.meaning =
+            "waited for room in the queue of conversions, special functions and shuffles";
+    } else {
+        reason.title = "Waiting for a special function";
+        reason.meaning = "waited for the result of a conversion, a special function or a shuffle";
+    }
+    reason.advice = "Use fewer conversions between types, divisions and functions such as exp and "
+                    "sin, or move them out of the loop.";
+}
+
+/// The most frequent first. Shared memory has its queue and its scoreboard in common with the
+/// special-function unit. In a kernel without shared accesses, that unit is what they are about.
 auto stallsOf(const LaunchFacts& launch, const Figures& figures) {
     auto stalls = rankStalls(figures.stalls);
-    const bool usesShared = std::ranges::any_of(launch.profile.rows, [](const InstructionRow& row) {
-        const auto opcode = row.instruction->opcode();
-        return opcode.empty() || opcode.starts_with("LDS") || opcode.starts_with("STS") ||
-               opcode == "ATOMS" || opcode == "LD" || opcode == "ST";
-    });
+    if (std::ranges::any_of(launch.profile.rows, mayAccessShared)) {
+        return stalls;
+    }
     for (auto& [reason, samples] : stalls) {
-        if (usesShared || reason.group != StallGroup::SharedMemory) {
-            continue;
+        if (reason.group == StallGroup::SharedMemory) {
+            blameSpecialFunctions(reason);
         }
-        const bool isQueue = reason.name == "mio_throttle";
-        reason.title = isQueue ? "Special-function queue full" : "Waiting for a special function";
-        reason.meaning =
-            isQueue ? "waited for room in the queue of conversions, special functions and shuffles"
-                    : "waited for the result of a conversion, a special function or a shuffle";
-        reason.advice = "Use fewer conversions between types, divisions and functions such as exp "
-                        "and sin, or move "
-                        "them out of the loop.";
     }
     return stalls;
 }
@@ -44,21 +67,32 @@ Chart chartOfStalls(const LaunchFacts& launch, const Figures& figures) {
     return chartOfLargest("Samples by stall reason", Chart::Percent, shares);
 }
 
-/// Of the instructions whose scoreboards a row waits for, the nearest that can cause this kind of
-/// stall.
+/// Whether a wait for this instruction is a "long_scoreboard" stall: it goes to global, local,
+/// texture or surface memory.
+bool hasLongLatency(const Instruction& instruction) {
+    const auto opcode = instruction.opcode();
+    return opcode == "LD" || opcode.starts_with("LDG") || opcode == "LDL" ||
+           opcode.starts_with("T") || opcode.starts_with("SU") || opcode == "ATOM" ||
+           opcode == "ATOMG";
+}
+
+/// Of the instructions whose scoreboards a row waits for, the nearest that can cause this stall:
+/// the last one before the row, or else the first one after it, which a loop comes back from.
 std::optional<std::size_t> awaitedRow(const LaunchProfile& profile, std::size_t index,
-                                      bool longLatency) {
+                                      const StallReason& reason) {
+    if (!reason.name.ends_with("_scoreboard")) {
+        return std::nullopt;
+    }
+    const bool isLongWait = reason.name == "long_scoreboard";
     const auto& row = profile.rows[index];
-    const std::size_t inFunction = row.instruction - row.function->instructions.data();
+    const auto& instructions = row.function->instructions;
+    const std::size_t inFunction = row.instruction - instructions.data();
+    const std::size_t firstRowOfFunction = index - inFunction;
     std::optional<std::size_t> nearest;
     for (const auto awaited : awaitedInstructions(*row.function, inFunction)) {
-        const auto& instruction = row.function->instructions[awaited];
-        const auto opcode = instruction.opcode();
-        const bool isLong = opcode == "LD" || opcode.starts_with("LDG") || opcode == "LDL" ||
-                            opcode.starts_with("T") || opcode.starts_with("SU") ||
-                            opcode == "ATOM" || opcode == "ATOMG";
-        if (isLong == longLatency && (!nearest || awaited < inFunction)) {
-            nearest = index - inFunction + awaited;
+        const bool fits = hasLongLatency(instructions[awaited]) == isLongWait;
+        if (fits && (!nearest || awaited < inFunction)) {
+            nearest = firstRowOfFunction + awaited;
         }
     }
     return nearest;
@@ -76,7 +110,34 @@ std::string_view explainWaitNear(const LaunchProfile& profile, std::size_t index
     }
     const bool followsWait = reason.group == StallGroup::Synchronization || reason.name == "gmma" ||
                              row.instruction->opcode() == "BRA";
-    return followsWait && index > 0 ? explainWait(*profile.rows[index - 1].instruction) : "";
+    if (followsWait && index > 0) {
+        return explainWait(*profile.rows[index - 1].instruction);
+    }
+    return "";
+}
+
+void appendSentence(std::string& text, std::string_view sentence) {
+    if (!sentence.empty()) {
+        text += ' ';
+        text += sentence;
+    }
+}
+
+/// Adds the instruction that the warps wait for to a finding.
+void addCause(Finding& finding, const LaunchProfile& profile, std::size_t awaited) {
+    const Instruction& instruction = *profile.rows[awaited].instruction;
+    finding.cause = linkTo(profile, awaited);
+    std::string what = finding.cause->text;
+    if (!finding.cause->file.empty()) { // without a line, the link names the mnemonic itself
+        what = fmt::format("{} of {}", instruction.mnemonic(), what);
+    }
+    appendSentence(finding.explanation, fmt::format("They wait for the {}.", what));
+    appendSentence(finding.explanation, explainWait(instruction));
+}
+
+std::uint64_t samplesFor(const InstructionRow& row, std::string_view reason) {
+    const auto found = row.stalls.find(reason);
+    return found == row.stalls.end() ? 0 : found->second;
 }
 
 Finding describeHotspot(const LaunchFacts& launch, const LineFigures& line) {
@@ -92,73 +153,54 @@ Finding describeHotspot(const LaunchFacts& launch, const LineFigures& line) {
                     .advice = std::string(reason.advice),
                     .charts = {chartOfStalls(launch, line.figures)},
                     .values = {{"samples", line.figures.samples}, {"share_percent", 100 * share}}};
-    const auto name = reason.name;
-    finding.code = launch.linkToHeaviest(line, [&](const InstructionRow& row) {
-        return row.stalls.contains(name) ? row.stalls.find(name)->second : 0;
-    });
-    if (const auto wait = explainWaitNear(launch.profile, finding.code->row, reason);
-        !wait.empty()) {
-        finding.explanation += fmt::format(" {}", wait);
+    finding.code = launch.linkToHeaviest(
+        line, [name = reason.name](const InstructionRow& row) { return samplesFor(row, name); });
+    appendSentence(finding.explanation, explainWaitNear(launch.profile, finding.code->row, reason));
+    if (const auto awaited = awaitedRow(launch.profile, finding.code->row, reason)) {
+        addCause(finding, launch.profile, *awaited);
     }
-    if (const auto awaited =
-            name.ends_with("_scoreboard")
-                ? awaitedRow(launch.profile, finding.code->row, name == "long_scoreboard")
-                : std::nullopt) {
-        const Instruction& instruction = *launch.profile.rows[*awaited].instruction;
-        finding.cause = linkTo(launch.profile, *awaited);
-        finding.explanation += finding.cause->file.empty()
-                                   ? fmt::format(" They wait for the {}.", finding.cause->text)
-                                   : fmt::format(" They wait for the {} of {}.",
-                                                 instruction.mnemonic(), finding.cause->text);
-        finding.explanation +=
-            explainWait(instruction).empty() ? "" : fmt::format(" {}", explainWait(instruction));
-    }
+
     // In a kernel that keeps some unit busy, or is over in a moment, warps have to wait somewhere.
-    constexpr double shortestTunable = 10'000;
-    if (launch.isLatencyBound() && share >= dominantShare && reason.group != StallGroup::Issuing &&
-        launch.duration() >= shortestTunable) {
-        launch.estimate(finding, launch.duration() * ratio(samples, launch.total.samples) / 10,
+    const bool isTunable = launch.isLatencyBound() && launch.duration() >= shortestTunableLaunch;
+    if (isTunable && share >= dominantShare && reason.group != StallGroup::Issuing) {
+        const double waitingTime = launch.duration() * ratio(samples, launch.total.samples);
+        launch.estimate(finding, waitingTime / waitPerSaving,
                         "A tenth of the launch's time that these samples stand for.");
     }
     return finding;
 }
 
-} // namespace
+Finding describeLostSamples(const LaunchFacts& launch) {
+    return {.title = "No samples came back",
+            .explanation = "The launch was long enough, yet CUPTI returned no sample of it. The "
+                           "instruction counts are exact all the same.",
+            .arithmetic = fmt::format("0 samples in {}.", formatTime(launch.duration())),
+            .advice = "Analyze this launch alone, while no other profiler or context uses the GPU.",
+            .values = {{"samples", 0}}};
+}
 
-Findings findHotspots(const LaunchFacts& launch) {
+Finding describeTooFewSamples(const LaunchFacts& launch) {
     const auto samples = launch.total.samples;
-    if (samples == 0 && launch.duration() >= surelySampled) {
-        return {
-            {.title = "No samples came back",
-             .explanation =
-                 "The launch was long enough, yet CUPTI returned no sample of it. The instruction "
-                 "counts are exact all the same.",
-             .arithmetic = fmt::format("0 samples in {}.", formatTime(launch.duration())),
-             .advice =
-                 "Analyze this launch alone, while no other profiler or context uses the GPU.",
-             .values = {{"samples", samples}}}};
-    }
-    if (samples < enoughSamples) {
-        return {
-            {.title = "Too short to sample well",
-             .explanation =
-                 "The kernel ended before enough samples could be taken, so their spread over the "
-                 "lines means little. The instruction counts are exact all the same.",
-             .arithmetic =
-                 fmt::format("{} in {}; at least {} are needed.", counted(samples, "sample"),
-                             formatTime(launch.duration()), enoughSamples),
-             .advice = "Give it more work: more blocks, or more iterations. If it was analysed "
-                       "beside a launch "
-                       "of many milliseconds, "
-                       "analyze it alone, which samples more often.",
-             .values = {{"samples", samples}}}};
-    }
+    return {
+        .title = "Too short to sample well",
+        .explanation =
+            "The kernel ended before enough samples could be taken, so their spread over the lines "
+            "means little. The instruction counts are exact all the same.",
+        .arithmetic = fmt::format("{} in {}; at least {} are needed.", counted(samples, "sample"),
+                                  formatTime(launch.duration()), enoughSamples),
+        .advice = "Give it more work: more blocks, or more iterations. If it was analysed beside a "
+                  "launch of many milliseconds, analyze it alone, which samples more often.",
+        .values = {{"samples", samples}}};
+}
+
+Finding describeAllStalls(const LaunchFacts& launch) {
+    const auto samples = launch.total.samples;
     Finding overview{.title = "Why warps wait",
                      .charts = {chartOfStalls(launch, launch.total)},
                      .values = {{"samples", samples}}};
     std::vector<std::string> sentences;
     for (const auto& [reason, count] : stallsOf(launch, launch.total)) {
-        if (count >= samples / 20) {
+        if (count >= samples / rarestNamedReason) {
             sentences.push_back(fmt::format("In {} of the samples, warps {}.",
                                             formatPercent(ratio(count, samples)), reason.meaning));
         }
@@ -166,9 +208,22 @@ Findings findHotspots(const LaunchFacts& launch) {
     overview.explanation = join(sentences, " ");
     overview.arithmetic =
         fmt::format("{}, each of one warp at one moment.", counted(samples, "sample"));
-    Findings findings{overview};
-    for (const auto* line :
-         launch.heaviestLines([](const LineFigures& each) { return each.figures.samples; })) {
+    return overview;
+}
+
+} // namespace
+
+Findings findHotspots(const LaunchFacts& launch) {
+    const auto samples = launch.total.samples;
+    if (samples == 0 && launch.duration() >= surelySampled) {
+        return {describeLostSamples(launch)};
+    }
+    if (samples < enoughSamples) {
+        return {describeTooFewSamples(launch)};
+    }
+    const auto samplesOf = [](const LineFigures& line) { return line.figures.samples; };
+    Findings findings{describeAllStalls(launch)};
+    for (const auto* line : launch.heaviestLines(samplesOf)) {
         if (ratio(line->figures.samples, samples) >= hotShare) {
             findings.push_back(describeHotspot(launch, *line));
         }

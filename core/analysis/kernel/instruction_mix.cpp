@@ -8,7 +8,7 @@ Findings findInstructionMix(const LaunchFacts& launch) {
     std::map<std::string, double> shares;
     for (const auto& row : launch.profile.rows) {
         if (!row.instruction->text.empty()) {
-            shares[std::string(classOf(*row.instruction))] +=
+            shares[std::string(nameOf(classOf(*row.instruction)))] +=
                 100 * ratio(row.counts.executions, launch.total.executions);
         }
     }

@@ -3,59 +3,118 @@
 #include "core/session/counters.h"
 
 namespace wg {
+namespace {
+
+using namespace counters;
+
+constexpr double nanosecondsPerSecond = 1e9;
+
+/// A level of memory that has a load of its own. Shared memory's is part of L1's.
+struct Level {
+    std::string label; ///< In the chart.
+    const char* name;  ///< To begin a sentence.
+    const char* cure;  ///< For when it is the limit.
+    double bytes;
+    double busyPercent;
+};
+
+bool hasAllCounters(const LaunchFacts& launch) {
+    const std::array needed{duration, l1Sectors, l1Hits,   l1Busy,      l2Sectors,
+                            l2Hits,   l2Busy,    dramRead, dramWritten, dramBusy};
+    return std::ranges::all_of(needed,
+                               [&](const char* name) { return launch.counter(name).has_value(); });
+}
+
+double valueOf(const LaunchFacts& launch, const char* counter) {
+    return launch.counter(counter).value_or(0);
+}
+
+/// Hits and sectors may come from different runs, so their ratio can pass 1.
+std::string hitRate(const LaunchFacts& launch, const char* hits, const char* sectors) {
+    return formatPercent(std::min(1.0, ratio(valueOf(launch, hits), valueOf(launch, sectors))));
+}
+
+double deviceMemoryBytes(const LaunchFacts& launch) {
+    return valueOf(launch, dramRead) + valueOf(launch, dramWritten);
+}
+
+/// The nearest to the kernel first.
+std::vector<Level> levelsOf(const LaunchFacts& launch) {
+    return {{.label = fmt::format("L1 cache\n{} hits", hitRate(launch, l1Hits, l1Sectors)),
+             .name = "L1 and shared memory",
+             .cure = "Remove bank conflicts, coalesce, and keep reused values in registers.",
+             .bytes = valueOf(launch, l1Sectors) * sectorBytes,
+             .busyPercent = valueOf(launch, l1Busy)},
+            {.label = fmt::format("L2 cache\n{} hits", hitRate(launch, l2Hits, l2Sectors)),
+             .name = "The L2 cache",
+             .cure = "Coalesce, and reuse data through shared memory.",
+             .bytes = valueOf(launch, l2Sectors) * sectorBytes,
+             .busyPercent = std::max(valueOf(launch, l2Busy), valueOf(launch, l2TagsBusy))},
+            {.label = "Device memory",
+             .name = "Device memory",
+             .cure = "Only moving fewer bytes helps: fuse kernels, or use smaller types.",
+             .bytes = deviceMemoryBytes(launch),
+             .busyPercent = valueOf(launch, dramBusy)}};
+}
+
+/// The busiest level if it is saturated, and otherwise null.
+const Level* limitAmong(const std::vector<Level>& levels) {
+    const Level& busiest = *std::ranges::max_element(levels, {}, &Level::busyPercent);
+    return busiest.busyPercent >= 100 * saturatedLoad ? &busiest : nullptr;
+}
+
+Chart chartOfLevels(const LaunchFacts& launch, const std::vector<Level>& levels,
+                    const Level* limit) {
+    constexpr double noLoad = -1;
+    const double sharedBytes =
+        static_cast<double>(launch.total.shared.transactions) * wavefrontBytes;
+    Chart chart{.kind = Chart::Hierarchy, .title = "Memory hierarchy"};
+    chart.points.push_back({.label = "Shared memory", .y = sharedBytes, .x = noLoad});
+    for (const Level& level : levels) {
+        chart.points.push_back({.label = level.label,
+                                .y = level.bytes,
+                                .x = level.busyPercent,
+                                .marked = &level == limit});
+    }
+    return chart;
+}
+
+std::string describeTraffic(const LaunchFacts& launch) {
+    const auto moved = [&](const char* counter, int bytesEach) {
+        const double bytes = valueOf(launch, counter) * bytesEach;
+        const double rate = ratio(bytes * nanosecondsPerSecond, valueOf(launch, duration));
+        return fmt::format("{} ({})", formatBytes(bytes), formatRate(rate));
+    };
+    return fmt::format(
+        "L1 moved {} with {} hits, and L2 {} with {} hits. Device memory read {} and wrote {}.",
+        moved(l1Sectors, sectorBytes), hitRate(launch, l1Hits, l1Sectors),
+        moved(l2Sectors, sectorBytes), hitRate(launch, l2Hits, l2Sectors), moved(dramRead, 1),
+        moved(dramWritten, 1));
+}
+
+} // namespace
 
 Findings findMemoryBandwidth(const LaunchFacts& launch) {
-    using namespace counters;
-    for (const char* name : {duration, l1Sectors, l1Hits, l1Busy, l2Sectors, l2Hits, l2Busy,
-                             dramRead, dramWritten, dramBusy}) {
-        if (!launch.counter(name)) {
-            return {};
-        }
+    if (!hasAllCounters(launch)) {
+        return {};
     }
-    const auto value = [&](const char* name) { return *launch.counter(name); };
-    const auto hitRate = [&](const char* hits, const char* all) {
-        return formatPercent(std::min(1.0, ratio(value(hits), value(all))));
-    };
-    const double dramBytes = value(dramRead) + value(dramWritten);
-    Chart chart{Chart::Hierarchy,
-                "Memory hierarchy",
-                Chart::Plain,
-                {{"Shared memory",
-                  static_cast<double>(launch.total.shared.transactions) * wavefrontBytes, -1},
-                 {fmt::format("L1 cache\n{} hits", hitRate(l1Hits, l1Sectors)),
-                  value(l1Sectors) * sectorBytes, value(l1Busy)},
-                 {fmt::format("L2 cache\n{} hits", hitRate(l2Hits, l2Sectors)),
-                  value(l2Sectors) * sectorBytes,
-                  std::max(value(l2Busy), launch.counter(l2TagsBusy).value_or(0))},
-                 {"Device memory", dramBytes, value(dramBusy)}}};
-    ChartPoint& busiest = *std::ranges::max_element(chart.points, {}, &ChartPoint::x);
-    busiest.marked = busiest.x >= 100 * LaunchFacts::saturated;
-    const auto level = &busiest - chart.points.data();
-    const auto moved = [&](double bytes) {
-        return fmt::format("{} ({})", formatBytes(bytes),
-                           formatRate(ratio(bytes * 1e9, value(duration))));
-    };
-    constexpr std::array names{"", "L1 and shared memory", "The L2 cache", "Device memory"};
-    constexpr std::array cures{
-        "", "Remove bank conflicts, coalesce, and keep reused values in registers.",
-        "Coalesce, and reuse data through shared memory.",
-        "Only moving fewer bytes helps: fuse kernels, or use smaller types."};
-    return {
-        {.title = busiest.marked ? fmt::format("{} runs at {} of its peak", names.at(level),
-                                               formatPercent(busiest.x / 100))
-                                 : "No level of memory is near its peak",
-         .explanation =
-             "Each level passes on what it does not hold. Unless the launch was analysed with "
-             "--cold-caches, data that earlier work left in L2 causes no traffic to device memory.",
-         .arithmetic = fmt::format("L1 moved {} with {} hits, and L2 {} with {} hits. Device "
-                                   "memory read {} and wrote {}.",
-                                   moved(chart.points[1].y), hitRate(l1Hits, l1Sectors),
-                                   moved(chart.points[2].y), hitRate(l2Hits, l2Sectors),
-                                   moved(value(dramRead)), moved(value(dramWritten))),
-         .advice = busiest.marked ? cures.at(level) : "",
-         .charts = {chart},
-         .values = {{"device_memory_bytes", dramBytes},
-                    {"device_memory_percent", value(dramBusy)}}}};
+    const auto levels = levelsOf(launch);
+    const Level* limit = limitAmong(levels);
+    Finding finding{
+        .title = "No level of memory is near its peak",
+        .explanation =
+            "Each level passes on what it does not hold. Unless the launch was analysed with "
+            "--cold-caches, data that earlier work left in L2 causes no traffic to device memory.",
+        .arithmetic = describeTraffic(launch),
+        .charts = {chartOfLevels(launch, levels, limit)},
+        .values = {{"device_memory_bytes", deviceMemoryBytes(launch)},
+                   {"device_memory_percent", valueOf(launch, dramBusy)}}};
+    if (limit) {
+        finding.title = fmt::format("{} runs at {} of its peak", limit->name,
+                                    formatPercent(limit->busyPercent / 100));
+        finding.advice = limit->cure;
+    }
+    return {finding};
 }
 
 } // namespace wg

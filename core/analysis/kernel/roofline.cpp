@@ -4,77 +4,124 @@
 #include "core/session/counters.h"
 
 namespace wg {
+namespace {
 
-Findings findRoofline(const LaunchFacts& launch) {
-    using namespace counters;
-    for (const char* name :
-         {duration, cyclesElapsed, dramRead, dramWritten, dramPeak, floatFmaPeak}) {
-        if (launch.counter(name).value_or(-1) < 0) {
-            return {};
+using namespace counters;
+
+constexpr double giga = 1e9;
+constexpr double secondsPerNanosecond = 1e-9;
+constexpr double operationsPerFma = 2;
+
+/// From Ampere on, the tensor cores' stated peak is for sparse matrices, and twice the dense one.
+constexpr int firstMajorWithSparsity = 8;
+
+/// One kind of arithmetic.
+struct Roof {
+    const char* name;
+    double peak; ///< Operations a second.
+    double done; ///< Operations in this launch.
+};
+
+bool hasAllCounters(const LaunchFacts& launch) {
+    const std::array needed{duration, cyclesElapsed, dramRead, dramWritten, dramPeak, floatFmaPeak};
+    return std::ranges::none_of(needed, [&](const char* name) {
+        const auto value = launch.counter(name);
+        return !value || *value < 0;
+    });
+}
+
+double valueOf(const LaunchFacts& launch, const char* counter) {
+    return launch.counter(counter).value_or(0);
+}
+
+/// A roof that the GPU lacks has a peak of 0.
+std::vector<Roof> roofsOf(const LaunchFacts& launch, double seconds) {
+    const double hertz = ratio(valueOf(launch, cyclesElapsed), seconds);
+    const Flops flops = countFlops(launch.profile);
+
+    double tensorPeak = valueOf(launch, tensorSparsePeak) * hertz;
+    if (launch.device && launch.device->properties.major >= firstMajorWithSparsity) {
+        tensorPeak /= 2;
+    }
+    const double singlePeak = operationsPerFma * valueOf(launch, floatFmaPeak) * hertz;
+    const double doublePeak = operationsPerFma * valueOf(launch, doubleFmaPeak) * hertz;
+    // One instruction works on two halves. That roof is shown only for a kernel that uses it.
+    const double halfPeak = flops.half > 0 ? 2 * singlePeak : 0;
+    return {{.name = "Tensor cores, dense FP16", .peak = tensorPeak, .done = flops.tensor},
+            {.name = "Half precision", .peak = halfPeak, .done = flops.half},
+            {.name = "Single precision", .peak = singlePeak, .done = flops.single},
+            {.name = "Double precision", .peak = doublePeak, .done = flops.doubles}};
+}
+
+Chart chartOfRoofs(const std::vector<Roof>& roofs, double bandwidth, double intensity,
+                   double rate) {
+    Chart chart{.kind = Chart::Roofline,
+                .title = "Operations a second",
+                .xLabel = "Operations for each byte of device memory"};
+    for (const auto& roof : roofs) {
+        if (roof.peak > 0) {
+            chart.points.push_back(
+                {.label = roof.name, .y = roof.peak, .x = roof.peak / bandwidth});
         }
     }
-    const auto value = [&](const char* name) { return launch.counter(name).value_or(0); };
-    const double seconds = value(duration) * 1e-9, hertz = ratio(value(cyclesElapsed), seconds),
-                 bandwidth = value(dramPeak);
-    const Flops flops = countFlops(launch.profile);
-    const bool hasSparsity =
-        launch.device && launch.device->properties.major >= 8; // which doubles the stated peak
+    chart.points.push_back({.label = "This launch", .y = rate, .x = intensity, .marked = true});
+    return chart;
+}
 
-    struct Roof {
-        const char* name;
-        double peak, done;
-    };
-    const std::array roofs{
-        Roof{"Tensor cores, dense FP16", value(tensorSparsePeak) * hertz / (hasSparsity ? 2 : 1),
-             flops.tensor},
-        Roof{"Half precision", flops.half > 0 ? 4 * value(floatFmaPeak) * hertz : 0, flops.half},
-        Roof{"Single precision", 2 * value(floatFmaPeak) * hertz, flops.single},
-        Roof{"Double precision", 2 * value(doubleFmaPeak) * hertz, flops.doubles}};
+/// The words for a launch that reaches `share` of the roof above it.
+Finding judge(double share, bool isUnderMemoryRoof) {
+    Finding finding;
+    if (isUnderMemoryRoof) {
+        finding.title = fmt::format("Roofline: {} of the memory roof", formatPercent(share));
+        finding.explanation = "The kernel does so little arithmetic for each byte that device "
+                              "memory sets its highest possible rate.";
+    } else {
+        finding.title = fmt::format("Roofline: {} of the compute roof", formatPercent(share));
+        finding.explanation = "The kernel does enough arithmetic for each byte that the arithmetic "
+                              "units set its highest possible rate.";
+    }
+    if (share < saturatedLoad) {
+        finding.advice = "The distance to the roof is what the other stages explain.";
+    } else if (isUnderMemoryRoof) {
+        finding.advice = "To go faster, do more with each byte: fuse kernels, or reuse data.";
+    }
+    return finding;
+}
+
+} // namespace
+
+Findings findRoofline(const LaunchFacts& launch) {
+    if (!hasAllCounters(launch)) {
+        return {};
+    }
+    const double seconds = valueOf(launch, duration) * secondsPerNanosecond;
+    const double bandwidth = valueOf(launch, dramPeak);
+    const auto roofs = roofsOf(launch, seconds);
+    // The launch is judged by the arithmetic that would take longest at its own peak.
     const Roof& main = *std::ranges::max_element(
         roofs, {}, [](const Roof& roof) { return ratio(roof.done, roof.peak); });
     if (main.done == 0 || main.peak == 0 || bandwidth == 0) {
         return {};
     }
 
-    const double bytes = std::max<double>(value(dramRead) + value(dramWritten), sectorBytes);
-    const double intensity = main.done / bytes, rate = main.done / seconds,
-                 bound = std::min(main.peak, intensity * bandwidth);
-    Chart chart{Chart::Roofline,
-                "Operations a second",
-                Chart::Plain,
-                {},
-                "Operations for each byte of device memory"};
-    for (const auto& roof : roofs) {
-        if (roof.peak > 0) {
-            chart.points.push_back({roof.name, roof.peak, roof.peak / bandwidth});
-        }
-    }
-    chart.points.push_back({"This launch", rate, intensity, true});
-    const bool underSlope = bound < main.peak;
-    return {
-        {.title = fmt::format("Roofline: {} of the {} roof", formatPercent(rate / bound),
-                              underSlope ? "memory" : "compute"),
-         .explanation =
-             underSlope
-                 ? "The kernel does so little arithmetic for each byte that device memory sets "
-                   "its highest possible rate."
-                 : "The kernel does enough arithmetic for each byte that the arithmetic units "
-                   "set its highest possible rate.",
-         .arithmetic = fmt::format(
-             "{}: {} operations / {} = {} a byte. It ran at {} GFLOP/s; the roof is the "
-             "lower of {} GFLOP/s and {} × {}.",
-             main.name, formatNumber(main.done), formatBytes(bytes), formatNumber(intensity),
-             formatNumber(rate / 1e9), formatNumber(main.peak / 1e9), formatNumber(intensity),
-             formatRate(bandwidth)),
-         .advice = rate / bound >= LaunchFacts::saturated
-                       ? (underSlope
-                              ? "To go faster, do more with each byte: fuse kernels, or reuse data."
-                              : "")
-                       : "The distance to the roof is what the other stages explain.",
-         .charts = {chart},
-         .values = {{"operations_per_byte", intensity},
-                    {"operations_per_second", rate},
-                    {"roof", bound}}}};
+    // A kernel that works wholly in the caches still needs a place on the chart.
+    const double bytes =
+        std::max<double>(valueOf(launch, dramRead) + valueOf(launch, dramWritten), sectorBytes);
+    const double intensity = main.done / bytes;
+    const double rate = main.done / seconds;
+    const double bound = std::min(main.peak, intensity * bandwidth);
+
+    Finding finding = judge(rate / bound, bound < main.peak);
+    finding.arithmetic =
+        fmt::format("{}: {} operations / {} = {} a byte. It ran at {} GFLOP/s; the roof is the "
+                    "lower of {} GFLOP/s and {} × {}.",
+                    main.name, formatNumber(main.done), formatBytes(bytes), formatNumber(intensity),
+                    formatNumber(rate / giga), formatNumber(main.peak / giga),
+                    formatNumber(intensity), formatRate(bandwidth));
+    finding.charts = {chartOfRoofs(roofs, bandwidth, intensity, rate)};
+    finding.values = {
+        {"operations_per_byte", intensity}, {"operations_per_second", rate}, {"roof", bound}};
+    return {finding};
 }
 
 } // namespace wg

@@ -4,6 +4,24 @@
 #include "core/memory/lane_map.h"
 
 namespace wg {
+namespace {
+
+/// Packing is advised when narrow accesses leave this share of the capacity unused. Less is a few
+/// flags or bytes beside the kernel's real data.
+constexpr double narrowWorthPacking = 0.1;
+
+Chart chartOfCapacity(const SharedEfficiency& split) {
+    return {.kind = Chart::Bars,
+            .title = "Where the capacity went",
+            .unit = Chart::Percent,
+            .points = {{.label = "Useful", .y = 100 * split.useful},
+                       {.label = "Conflicts", .y = 100 * split.conflicts, .marked = true},
+                       {.label = "Broadcast", .y = 100 * split.broadcast},
+                       {.label = "Narrow accesses", .y = 100 * split.narrow},
+                       {.label = "Idle lanes", .y = 100 * split.idle}}};
+}
+
+} // namespace
 
 Findings findSharedEfficiency(const LaunchFacts& launch) {
     const AccessTotals& totals = launch.total.sharedDetail;
@@ -11,40 +29,32 @@ Findings findSharedEfficiency(const LaunchFacts& launch) {
         return {};
     }
     const auto split = splitEfficiency(totals);
-    const auto extra = totals.transactions - totals.ideal;
+    const auto extra = totals.extra();
     Finding finding{
-        .title = fmt::format("Shared efficiency is {}{}", formatPercent(split.useful),
-                             extra == 0 ? ", with no conflicts" : ""),
-        .explanation =
-            "A wavefront can carry 128 bytes, and efficiency is the share of them that were "
-            "distinct and wanted. Only conflicts cost extra wavefronts.",
+        .title = fmt::format("Shared efficiency is {}", formatPercent(split.useful)),
+        .explanation = "A wavefront can carry 128 bytes, and efficiency is the share of them that "
+                       "were distinct and wanted. Only conflicts cost extra wavefronts.",
         .arithmetic = fmt::format("{} distinct bytes / (128 × {} wavefronts): {}. {}.",
                                   formatCount(totals.usefulBytes), formatCount(totals.transactions),
                                   describe(split),
                                   counted(extra, "wavefront is extra", "wavefronts are extra")),
-        .charts = {{Chart::Bars,
-                    "Where the capacity went",
-                    Chart::Percent,
-                    {{"Useful", 100 * split.useful},
-                     {"Conflicts", 100 * split.conflicts, 0, true},
-                     {"Broadcast", 100 * split.broadcast},
-                     {"Narrow accesses", 100 * split.narrow},
-                     {"Idle lanes", 100 * split.idle}}}},
+        .charts = {chartOfCapacity(split)},
         .values = {{"useful_percent", 100 * split.useful},
                    {"conflicts_percent", 100 * split.conflicts},
                    {"broadcast_percent", 100 * split.broadcast},
                    {"narrow_percent", 100 * split.narrow},
                    {"idle_percent", 100 * split.idle},
                    {"extra_wavefronts", extra}}};
-    if (split.broadcast > 0) {
-        finding.explanation +=
-            " A broadcast, in which several lanes read the same word, lowers the figure but "
-            "costs no extra wavefront.";
+    if (extra == 0) {
+        finding.title += ", with no conflicts";
     }
-    if (split.narrow >= 0.1) {
+    if (split.broadcast > 0) {
+        finding.explanation += " A broadcast, in which several lanes read the same word, lowers "
+                               "the figure but costs no extra wavefront.";
+    }
+    if (split.narrow >= narrowWorthPacking) {
         finding.advice = "Accesses of 1 or 2 bytes use part of a word. Packing them, as in half2 "
-                         "or uchar4, takes "
-                         "fewer instructions.";
+                         "or uchar4, takes fewer instructions.";
     } else if (extra == 0) {
         finding.advice = "There is nothing to cure in the access pattern.";
     }

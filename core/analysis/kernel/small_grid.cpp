@@ -5,38 +5,51 @@
 #include <cmath>
 
 namespace wg {
+namespace {
 
-Findings findSmallGrid(const LaunchFacts& launch) {
-    if (!launch.device || isNcclKernel(launch.series.name)) {
-        return {}; // those leave room for others on purpose
+/// A grid is small when it leaves a quarter of the multiprocessors without a block.
+constexpr double smallGridShare = 0.75;
+
+/// Not all work can be split, so the estimate is the idle time divided by this.
+constexpr double idleTimePerSaving = 10;
+
+/// A last wave is thin when it is at most this full. After more waves than these, it is too small
+/// a part of the launch to matter.
+constexpr double thinWave = 0.3;
+constexpr double mostWavesThatMatter = 3;
+
+Finding describeSmallGrid(const LaunchFacts& launch, double used) {
+    const auto blocks = launch.series.shape.grid.count();
+    const auto multiprocessors = launch.device->properties.multiprocessors;
+    Finding finding{
+        .title = fmt::format("Small grid: {} for {} multiprocessors", counted(blocks, "block"),
+                             multiprocessors),
+        .explanation = "A block runs on one multiprocessor, so the others have nothing to do.",
+        .arithmetic = fmt::format("{} / {} = {} of the GPU is used.", blocks, multiprocessors,
+                                  formatPercent(used)),
+        .advice =
+            fmt::format("If the work can be split, launch at least {} blocks, and better several "
+                        "times that. Or run other kernels beside it, on other streams.",
+                        multiprocessors),
+        .values = {{"blocks", blocks}, {"multiprocessors", multiprocessors}}};
+    if (launch.duration() >= shortestTunableLaunch) {
+        launch.estimate(finding, launch.duration() * (1 - used) / idleTimePerSaving,
+                        "A tenth of the launch's time times the idle share of the GPU, because not "
+                        "all work can be split.");
+    }
+    return finding;
+}
+
+Findings findThinLastWave(const LaunchFacts& launch) {
+    const auto fit = theoreticalOccupancy(launch.device->properties, launch.series.shape);
+    if (!fit) {
+        return {};
     }
     const auto blocks = launch.series.shape.grid.count();
     const auto multiprocessors = launch.device->properties.multiprocessors;
-    constexpr double shortestWorthSplitting = 10'000;
-    if (const double used = ratio(blocks, multiprocessors); used <= 0.75) {
-        Finding finding{
-            .title = fmt::format("Small grid: {} for {} multiprocessors", counted(blocks, "block"),
-                                 multiprocessors),
-            .explanation = "A block runs on one multiprocessor, so the others have nothing to do.",
-            .arithmetic = fmt::format("{} / {} = {} of the GPU is used.", blocks, multiprocessors,
-                                      formatPercent(used)),
-            .advice = fmt::format(
-                "If the work can be split, launch at least {} blocks, and better several times "
-                "that. Or run other kernels beside it, on other streams.",
-                multiprocessors),
-            .values = {{"blocks", blocks}, {"multiprocessors", multiprocessors}}};
-        if (launch.duration() >= shortestWorthSplitting) {
-            launch.estimate(finding, launch.duration() * (1 - used) / 10,
-                            "A tenth of the launch's time times the idle share of the GPU, because "
-                            "not all work can be split.");
-        }
-        return {finding};
-    }
-    const auto fit = theoreticalOccupancy(launch.device->properties, launch.series.shape);
-    const double waves =
-                     fit ? ratio(blocks, static_cast<double>(fit->blocks) * multiprocessors) : 0,
-                 lastWave = waves - std::floor(waves);
-    if (waves <= 1 || waves > 3 || lastWave == 0 || lastWave > 0.3) {
+    const double waves = ratio(blocks, static_cast<double>(fit->blocks) * multiprocessors);
+    const double lastWave = waves - std::floor(waves);
+    if (waves <= 1 || waves > mostWavesThatMatter || lastWave == 0 || lastWave > thinWave) {
         return {};
     }
     return {{.title = fmt::format("The last wave of blocks is {} full", formatPercent(lastWave)),
@@ -49,6 +62,23 @@ Findings findSmallGrid(const LaunchFacts& launch) {
                                    "many more and smaller ones.",
                                    formatCount(fit->blocks * multiprocessors)),
              .values = {{"waves", waves}}}};
+}
+
+} // namespace
+
+Findings findSmallGrid(const LaunchFacts& launch) {
+    if (!launch.device) {
+        return {};
+    }
+    if (isNcclKernel(launch.series.name)) {
+        return {}; // those leave room for others on purpose
+    }
+    const double used =
+        ratio(launch.series.shape.grid.count(), launch.device->properties.multiprocessors);
+    if (used <= smallGridShare) {
+        return {describeSmallGrid(launch, used)};
+    }
+    return findThinLastWave(launch);
 }
 
 } // namespace wg

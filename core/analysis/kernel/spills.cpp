@@ -9,9 +9,10 @@ Findings findSpills(const LaunchFacts& launch) {
     if (lines.empty()) {
         return {};
     }
-    const auto accesses = sumWhere(launch.profile, [](const InstructionRow& row) {
-                              return row.counts.localSectors > 0;
-                          }).executions;
+    const auto isLocalAccess = [](const InstructionRow& row) {
+        return row.counts.localSectors > 0;
+    };
+    const auto accesses = sumWhere(launch.profile, isLocalAccess).executions;
     Finding finding{
         .title = fmt::format("Local memory: {} of all instructions",
                              formatPercent(ratio(accesses, launch.total.executions))),
@@ -24,14 +25,13 @@ Findings findSpills(const LaunchFacts& launch) {
             formatPercent(ratio(lines.front()->figures.localSectors, launch.total.localSectors)),
             launch.series.shape.registers),
         .advice = "Allow more registers (loosen __launch_bounds__ or -maxrregcount), keep fewer "
-                  "values alive, or "
-                  "unroll the loops that index an array. This flag makes nvcc print each kernel's "
-                  "spills.",
+                  "values alive, or unroll the loops that index an array. This flag makes nvcc "
+                  "print each kernel's spills.",
         .snippet = "-Xptxas -v",
         .code = launch.linkToHeaviest(
             *lines.front(), [](const InstructionRow& row) { return row.counts.localSectors; }),
         .values = {{"local_accesses", accesses}, {"local_sectors", launch.total.localSectors}}};
-    launch.estimate(finding, launch.timeOfCycles(accesses) / 2,
+    launch.estimate(finding, launch.timeOfCycles(accesses) / hiddenByOtherWork,
                     "One cycle of a multiprocessor for each local access, halved because other "
                     "work may hide it.");
     return {finding};

@@ -6,75 +6,118 @@
 namespace wg {
 namespace {
 
+/// Tensor cores that are busy for less than half of the time mostly wait for their operands.
+constexpr double wellFedPercent = 50;
+
+/// A kernel looks like a tiled matrix product when this share of its instructions are fused
+/// multiply-adds, and it loads from shared memory at least once for every so many of them.
+constexpr double leastProductShare = 0.2;
+constexpr std::uint64_t mostProductsPerSharedLoad = 20;
+
+/// Tensor cores came with Volta for halves, and with Ampere for floats, as TF32.
+constexpr int firstMajorForHalves = 7;
+constexpr int firstMajorForFloats = 8;
+
+/// The estimate for moving a product to tensor cores is the launch's time divided by this.
+constexpr double timePerSaving = 4;
+
+std::uint64_t executionsOf(const LaunchFacts& launch, bool (*matches)(const Instruction&)) {
+    const auto rowMatches = [&](const InstructionRow& row) { return matches(*row.instruction); };
+    return sumWhere(launch.profile, rowMatches).executions;
+}
+
+/// An HFMA2 may also be a move in disguise.
+bool isHalfProduct(const Instruction& instruction) {
+    return instruction.opcode() == "HFMA2" &&
+           classOf(instruction) == InstructionClass::HalfPrecision;
+}
+
+bool isFloatProduct(const Instruction& instruction) {
+    return instruction.opcode() == "FFMA";
+}
+
+bool isSharedLoad(const Instruction& instruction) {
+    return instruction.opcode() == "LDS";
+}
+
+bool looksLikeMatrixProduct(const LaunchFacts& launch, std::uint64_t products) {
+    const auto sharedLoads = executionsOf(launch, isSharedLoad);
+    return ratio(products, launch.total.executions) >= leastProductShare && sharedLoads > 0 &&
+           sharedLoads >= products / mostProductsPerSharedLoad;
+}
+
 Finding describeUse(const LaunchFacts& launch, std::uint64_t instructions) {
-    const auto busy = launch.counter(counters::tensorBusy);
     const double flops = countFlops(launch.profile).tensor;
-    Finding finding{
-        .title =
-            busy ? fmt::format("Tensor cores are busy {} of the time", formatPercent(*busy / 100))
-                 : "The kernel uses tensor cores",
-        .explanation =
-            "Tensor cores multiply small matrices far faster than the ordinary units, as "
-            "long as they are kept fed.",
-        .arithmetic = fmt::format("{} tensor instructions did {} operations in {}: {} TFLOP/s.",
-                                  formatCount(instructions), formatNumber(flops),
-                                  formatTime(launch.duration()),
-                                  formatNumber(ratio(flops, launch.duration()) / 1000)),
-        .values = {{"tensor_operations", flops}}};
-    if (busy) {
-        finding.values.emplace_back("busy_percent", *busy);
+    const double gigaflops = ratio(flops, launch.duration()); // operations in each nanosecond
+    Finding finding{.title = "The kernel uses tensor cores",
+                    .explanation = "Tensor cores multiply small matrices far faster than the "
+                                   "ordinary units, as long as they are kept fed.",
+                    .arithmetic =
+                        fmt::format("{} tensor instructions did {} operations in {}: {} TFLOP/s.",
+                                    formatCount(instructions), formatNumber(flops),
+                                    formatTime(launch.duration()), formatNumber(gigaflops / 1000)),
+                    .values = {{"tensor_operations", flops}}};
+    const auto busy = launch.counter(counters::tensorBusy);
+    if (!busy) {
+        return finding;
     }
-    if (busy && *busy < 50) {
+    finding.title = fmt::format("Tensor cores are busy {} of the time", formatPercent(*busy / 100));
+    finding.values.emplace_back("busy_percent", *busy);
+    if (*busy < wellFedPercent) {
         finding.advice = "They wait for operands. Use larger tiles for each warp, stage them in "
-                         "shared memory, and "
-                         "load the next while this one is multiplied.";
+                         "shared memory, and load the next while this one is multiplied.";
     }
     return finding;
+}
+
+/// `precision` is the word for that of the kernel's `products`.
+Finding describeIdle(const LaunchFacts& launch, std::uint64_t products, const char* precision) {
+    return {.title = "Tensor cores are idle in what looks like a matrix product",
+            .explanation = "The kernel mostly multiplies and adds values from shared memory, as a "
+                           "tiled matrix product or a convolution does, on the ordinary units.",
+            .arithmetic =
+                fmt::format("{} of the instructions are fused multiply-adds in {} precision, and "
+                            "none is a tensor instruction.",
+                            formatPercent(ratio(products, launch.total.executions)), precision)};
+}
+
+Findings findIdleForHalves(const LaunchFacts& launch, std::uint64_t products) {
+    if (launch.device->properties.major < firstMajorForHalves) {
+        return {};
+    }
+    Finding finding = describeIdle(launch, products, "half");
+    finding.advice = "If it is one, call cuBLAS or CUTLASS, or use the wmma API.";
+    launch.estimate(finding, launch.duration() / timePerSaving,
+                    "A quarter of the launch's time; tensor cores have 8 times the peak or more.");
+    return {finding};
+}
+
+/// This has no estimate, because tensor cores would change the result.
+Findings findIdleForFloats(const LaunchFacts& launch, std::uint64_t products) {
+    if (launch.device->properties.major < firstMajorForFloats) {
+        return {};
+    }
+    Finding finding = describeIdle(launch, products, "single");
+    finding.advice =
+        "If it is one, and TF32's 10 bits of precision will do, call cuBLAS or use the wmma API.";
+    return {finding};
 }
 
 } // namespace
 
 Findings findTensorCores(const LaunchFacts& launch) {
-    const auto executionsOf = [&](auto matches) {
-        return sumWhere(launch.profile,
-                        [&](const InstructionRow& row) { return matches(*row.instruction); })
-            .executions;
-    };
-    if (const auto tensor = executionsOf(usesTensorCores); tensor > 0) {
+    if (const auto tensor = executionsOf(launch, usesTensorCores); tensor > 0) {
         return {describeUse(launch, tensor)};
     }
-
-    const auto halves = executionsOf([](const Instruction& i) {
-        return i.opcode() == "HFMA2" && classOf(i) == "Half precision";
-    });
-    const auto floats = executionsOf([](const Instruction& i) { return i.opcode() == "FFMA"; });
-    const auto products = std::max(halves, floats),
-               sharedLoads = executionsOf([](const Instruction& i) { return i.opcode() == "LDS"; });
-    const bool looksLikeProduct = ratio(products, launch.total.executions) >= 0.2 &&
-                                  sharedLoads >= products / 20 && sharedLoads > 0;
-    if (!looksLikeProduct || !launch.device ||
-        launch.device->properties.major < (halves > floats ? 7 : 8)) {
+    const auto halves = executionsOf(launch, isHalfProduct);
+    const auto floats = executionsOf(launch, isFloatProduct);
+    if (!launch.device || !looksLikeMatrixProduct(launch, std::max(halves, floats))) {
         return {};
     }
-    Finding finding{
-        .title = "Tensor cores are idle in what looks like a matrix product",
-        .explanation = "The kernel mostly multiplies and adds values from shared memory, as a "
-                       "tiled matrix product "
-                       "or a convolution does, on the ordinary units.",
-        .arithmetic = fmt::format("{} of the instructions are fused multiply-adds in {} precision, "
-                                  "and none is a tensor instruction.",
-                                  formatPercent(ratio(products, launch.total.executions)),
-                                  halves > floats ? "half" : "single"),
-        .advice = halves > floats ? "If it is one, call cuBLAS or CUTLASS, or use the wmma API."
-                                  : "If it is one, and TF32's 10 bits of precision will do, call "
-                                    "cuBLAS or use the wmma API."};
-    // Only for halves: for floats, tensor cores would change the result.
     if (halves > floats) {
-        launch.estimate(
-            finding, launch.duration() / 4,
-            "A quarter of the launch's time; tensor cores have 8 times the peak or more.");
+        return findIdleForHalves(launch, halves);
     }
-    return {finding};
+    return findIdleForFloats(launch, floats);
 }
 
 } // namespace wg

@@ -1,0 +1,47 @@
+// The points from which a figure counts as a fault, where more than one place judges it: a rule,
+// and the window that marks the same lines. A threshold of one rule alone stands in its file.
+#pragma once
+
+#include "core/base/text.h"
+#include "core/session/profile.h"
+
+namespace wg {
+
+/// From this share of its peak up, a unit is taken to limit the kernel. Nsight Compute draws the
+/// same line between latency and throughput.
+inline constexpr double saturatedLoad = 0.6;
+
+/// A finding is a Problem when its cure would save this share of the launch's time, which is about
+/// what runs of an unchanged kernel differ by.
+inline constexpr double savingWorthActingOn = 0.02;
+
+/// In nanoseconds. Much of a shorter launch is its start and its end, which no tuning removes.
+inline constexpr double shortestTunableLaunch = 10'000;
+
+/// An estimate from counted cycles is divided by this, because other warps may hide those cycles.
+inline constexpr double hiddenByOtherWork = 2;
+
+/// The share of lanes that may sit idle unremarked: bounds checks and the like cost a few in any
+/// kernel.
+inline constexpr double tolerableIdleLanes = 0.1;
+
+/// Whether shared accesses take a tenth more wavefronts than the ideal. Fewer are rare collisions,
+/// and no pattern to cure.
+inline bool hasBankConflicts(const Traffic& shared) {
+    constexpr double leastExtra = 0.1;
+    return ratio(shared.extra(), shared.ideal) >= leastExtra;
+}
+
+/// Whether global accesses move more sectors than misalignment explains: a dense warp that is
+/// misaligned takes 5 for 4.
+inline bool isUncoalesced(const Traffic& global) {
+    constexpr double extraOfMisalignment = 0.25;
+    return ratio(global.extra(), global.ideal) > extraOfMisalignment;
+}
+
+/// `busyShare` is the lanes that take part in instructions, as a fraction of full warps.
+inline bool leavesLanesIdle(double busyShare) {
+    return busyShare < 1 - tolerableIdleLanes;
+}
+
+} // namespace wg
