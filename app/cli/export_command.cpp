@@ -5,41 +5,49 @@
 #include "core/report/export.h"
 #include "core/timeline/derived_events.h"
 
+#include <cstdlib>
+
 namespace wg::cli {
 namespace {
 
-std::string formatOf(const fs::path& output) {
-    const std::map<fs::path, const char*> formats{
-        {".json", "trace"}, {".gz", "trace"},     {".html", "html"}, {".htm", "html"},
-        {".csv", "csv"},    {".txt", "warnings"}, {".png", "png"},   {".svg", "svg"}};
-    if (!formats.contains(output.extension())) {
-        fail("The name {} does not tell the format. End it in .json, .json.gz, .html, .csv, .txt, "
-             ".png or .svg, or "
-             "add --format.",
-             output.string());
+std::string formatOf(const ExportFlags& flags) {
+    if (!flags.format.empty()) {
+        return flags.format;
     }
-    return formats.at(output.extension());
+    const auto format = formatOfName(flags.output);
+    if (!format) {
+        fail("The name {} does not tell the format. End it in .json, .html, .csv, .txt, .png or "
+             ".svg, with .gz after that to compress it, or add --format.",
+             flags.output.string());
+    }
+    return *format;
+}
+
+/// Only the window's program can draw, and it does so without a display.
+int exportPicture(const ExportFlags& flags, const std::string& format) {
+    const LaunchId launch = flags.report.launches.empty() ? 0 : flags.report.launches.front();
+    setenv("QT_QPA_PLATFORM", "offscreen", 1);
+    return runWindow(
+        {"--picture", flags.view, format, flags.session, flags.output, std::to_string(launch)});
 }
 
 } // namespace
 
 int runExport(const ExportFlags& flags) {
-    const std::string format = flags.format.empty() ? formatOf(flags.output) : flags.format;
-    checkOutput(flags.output, flags.force ? Replace::Yes : Replace::No);
+    const std::string format = formatOf(flags);
     if (std::error_code ignored; fs::equivalent(flags.session, flags.output, ignored)) {
         fail("{} is the session itself. Give -o another name.", flags.output.string());
     }
+    checkOutput(flags.output, flags.force ? Replace::Yes : Replace::No);
     if (format == "png" || format == "svg") {
-        setenv("QT_QPA_PLATFORM", "offscreen", 1);
-        return runWindow(
-            {"--picture", flags.view, format, flags.session, flags.output,
-             std::to_string(flags.report.launches.empty() ? 0 : flags.report.launches.front())});
+        return exportPicture(flags, format);
     }
     Session session = loadAny(flags.session);
     if (format != "trace") {
         addDerivedEvents(session.trace);
     }
     exportSession(session, format, flags.report, flags.output);
+    Messages().warnIfIncomplete(session.recording);
     return 0;
 }
 

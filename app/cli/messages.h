@@ -1,5 +1,5 @@
-// What a command says on standard error while it works: to a person, or with --progress to the
-// window.
+// What a command prints: its result on standard output, and on standard error what it is doing, to
+// a person or with --progress to the window.
 #pragma once
 
 #include "core/base/text.h"
@@ -8,60 +8,32 @@
 
 #include <fmt/format.h>
 
+#include <functional>
+
 namespace wg::cli {
 
-inline std::string describeRepeats(int runs) {
-    return fmt::format("The program will run {} times, and whatever it does to files and the world "
-                       "will happen each time.",
-                       runs);
-}
+/// Writes to standard output at once. Throws an Error with the cause if it cannot.
+void printOutput(std::string_view text);
+
+/// Writes to standard error. It never throws, so that a lost message costs no recording; main()
+/// turns the loss into the exit status.
+void printDiagnostic(std::string_view text);
+
+/// The warning before a program is run more than once.
+std::string describeRepeats(int runs);
 
 struct Messages {
     bool forWindow = false;
 
-    void say(progress::Kind kind, const std::string& text) const {
-        if (forWindow) {
-            fmt::print(
-                stderr, "{}",
-                progress::message(kind, (kind == progress::Step ? "0 0 " : "") + printable(text)));
-        } else {
-            fmt::print(stderr, "warpglass: {}{}\n", kind == progress::Warning ? "warning: " : "",
-                       printable(text));
-        }
-    }
+    void say(progress::Kind kind, const std::string& text) const;
+    ProgressCallback progressPrinter() const;
 
-    ProgressCallback progressPrinter() const {
-        return [*this](const Progress& now) {
-            if (forWindow) {
-                return fmt::print(
-                    stderr, "{}",
-                    progress::message(progress::Step, fmt::format("{} {} {}", now.step, now.steps,
-                                                                  printable(now.text))));
-            }
-            if (now.step == 0) {
-                say(progress::Step, now.text);
-            }
-            if (now.step == 1 && now.steps > 1) {
-                say(progress::Step, describeRepeats(now.steps));
-            }
-            if (now.steps > 1) {
-                say(progress::Step, fmt::format("[{}/{}] {}", now.step, now.steps, now.text));
-            }
-        };
-    }
+    /// Runs `work`, and passes on what it throws. The window reads a failure from a message of its
+    /// own, because the program may have printed anything.
+    int reportingFailure(const std::function<int()>& work) const;
 
-    /// The window reads a failure from a message of its own, because the program may have printed
-    /// anything.
-    int reportingFailure(const std::function<int()>& work) const {
-        try {
-            return work();
-        } catch (const std::exception& error) {
-            if (forWindow) {
-                say(progress::Failure, error.what());
-            }
-            throw;
-        }
-    }
+    /// For output that has no place to say so itself.
+    void warnIfIncomplete(const Recording& recording) const;
 };
 
 } // namespace wg::cli

@@ -17,16 +17,60 @@
 namespace wg::cli {
 namespace {
 
+/// The exit status of a gate that the program did not pass, and of a machine that cannot record.
+constexpr int failedStatus = 1;
+
+/// "5%" or "5" as a fraction.
 double parsePercent(std::string_view text) {
-    const auto digits = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
+    std::string_view digits = text;
+    if (digits.ends_with('%')) {
+        digits.remove_suffix(1);
+    }
     double percent = 0;
-    const auto [end, error] =
-        std::from_chars(digits.data(), digits.data() + digits.size(), percent);
-    if (error != std::errc{} || end != digits.data() + digits.size() || percent < 0 ||
-        !std::isfinite(percent)) {
+    const char* end = digits.data() + digits.size();
+    const auto parsed = std::from_chars(digits.data(), end, percent);
+    if (parsed.ec != std::errc{} || parsed.ptr != end || percent < 0 || !std::isfinite(percent)) {
         fail("--fail-above needs a percentage such as 5%, not \"{}\".", text);
     }
     return percent / 100;
+}
+
+/// Names each kernel that got slower by more than the limit, and returns whether there is one.
+bool reportSlowerKernels(const Comparison& comparison, double limit) {
+    bool isAny = false;
+    for (const auto& kernel : comparison.kernels) {
+        if (kernel.verdict == KernelChange::Slower && kernel.change() > limit) {
+            printDiagnostic(fmt::format("warpglass: {} is {} slower, which is above {}.\n",
+                                        printable(shortName(kernel.name)),
+                                        formatPercent(kernel.change()), formatPercent(limit)));
+            isAny = true;
+        }
+    }
+    return isAny;
+}
+
+std::string banksText(const LaneMap& map) {
+    std::string text =
+        fmt::format("{}, ideal {}\n", counted(map.cost.transactions, "wavefront"), map.cost.ideal);
+    if (map.rows > 0) {
+        text += "Efficiency: " + describe(splitEfficiency(map.cost)) + "\n";
+    }
+    return text + laneMapText(map, Space::Shared, "", warpLanes);
+}
+
+struct StateWords {
+    const char* mark;       ///< Before a check in this state.
+    const char* conclusion; ///< If no check is in a worse one.
+};
+
+StateWords wordsFor(Check::State state) {
+    switch (state) {
+    case Check::Good: return {"ok", "This machine can record every pass."};
+    case Check::Limited: return {"limited", "This machine can record, with the limits above."};
+    case Check::Broken: break;
+    }
+    return {"broken",
+            "This machine cannot record. It can still open sessions, and record on another host."};
 }
 
 } // namespace
@@ -41,68 +85,54 @@ int runReport(const ReportFlags& flags) {
     }
     const Report report(session, flags.report);
     const Findings failures = problemsOfRules(session, report.analysis, flags.failOn);
-    fmt::print("{}", reportAs(report, flags.format));
-    std::fflush(stdout);
-    for (const auto& finding : failures) {
-        fmt::print(stderr, "{}", warningLine(finding, "error"));
+    printOutput(reportAs(report, flags.format));
+    if (flags.format == "csv" && !flags.report.table.empty()) {
+        Messages().warnIfIncomplete(session.recording);
     }
-    return failures.empty() ? 0 : 1;
+    if (flags.failOn.empty()) {
+        return 0;
+    }
+    for (const auto& finding : failures) {
+        printDiagnostic(warningLine(finding, "error"));
+    }
+    checkIsWhole(session.recording);
+    return failures.empty() ? 0 : failedStatus;
 }
 
 int runDiff(const DiffFlags& flags) {
-    const double limit = flags.failAbove.empty() ? INFINITY : parsePercent(flags.failAbove);
-    const Session before = loadAny(flags.before), after = loadAny(flags.after);
+    std::optional<double> limit;
+    if (!flags.failAbove.empty()) {
+        limit = parsePercent(flags.failAbove);
+    }
+    const Session before = loadAny(flags.before);
+    const Session after = loadAny(flags.after);
     const Comparison comparison = compareSessions(before, after);
-    fmt::print("{}",
-               flags.format == "json" ? comparisonJson(comparison) : comparisonText(comparison));
-    int status = 0;
-    for (const auto& kernel : comparison.kernels) {
-        if (kernel.verdict == KernelChange::Slower && kernel.change() > limit) {
-            fmt::print(stderr, "warpglass: {} is {} slower, which is above {}.\n",
-                       printable(shortName(kernel.name)), formatPercent(kernel.change()),
-                       formatPercent(limit));
-            status = 1;
-        }
+    printOutput(flags.format == "json" ? comparisonJson(comparison) : comparisonText(comparison));
+    if (!limit) {
+        return 0;
     }
-    // A gate that compares nothing would pass for ever.
-    if (!flags.failAbove.empty() &&
-        std::ranges::all_of(comparison.kernels, [](const KernelChange& kernel) {
-            return kernel.verdict >= KernelChange::Added;
-        })) {
-        fail("The two sessions have no kernel in common, so --fail-above has nothing to judge.");
-    }
-    return status;
+    checkIsComparable(comparison);
+    return reportSlowerKernels(comparison, *limit) ? failedStatus : 0;
 }
 
 int runBanks(const BanksFlags& flags) {
     const AccessKind kind = parseAccessKind(flags.op, flags.bytes);
     const LaneMap map = mapLanes(parseAddresses(flags.addresses, kind), kind);
-    if (flags.format == "json") {
-        fmt::print("{}", laneMapJson(map));
-    } else {
-        fmt::print("{}, ideal {}\n{}{}", counted(map.cost.transactions, "wavefront"),
-                   map.cost.ideal,
-                   map.rows > 0 ? "Efficiency: " + describe(splitEfficiency(map.cost)) + "\n" : "",
-                   laneMapText(map, Space::Shared, "", warpLanes));
-    }
+    printOutput(flags.format == "json" ? laneMapJson(map) : banksText(map));
     return 0;
 }
 
 int runDoctor() {
     const auto checks = checkMachine();
-    constexpr std::array marks{"ok", "limited", "broken"};
     for (const auto& check : checks) {
-        fmt::print("{}{}",
-                   wrapText(check.finding, "",
-                            fmt::format("{:<8} {:<14} ", marks.at(check.state), check.name)),
-                   wrapText(check.cure, std::string(24, ' ')));
+        const std::string label =
+            fmt::format("{:<8} {:<14} ", wordsFor(check.state).mark, check.name);
+        printOutput(wrapText(check.finding, "", label) +
+                    wrapText(check.cure, std::string(label.size(), ' ')));
     }
     const auto worst = std::ranges::max(checks, {}, &Check::state).state;
-    constexpr std::array conclusions{
-        "This machine can record every pass.", "This machine can record, with the limits above.",
-        "This machine cannot record. It can still open sessions, and record on another host."};
-    fmt::print("\n{}\n", conclusions.at(worst));
-    return worst == Check::Broken ? 1 : 0;
+    printOutput(fmt::format("\n{}\n", wordsFor(worst).conclusion));
+    return worst == Check::Broken ? failedStatus : 0;
 }
 
 } // namespace wg::cli

@@ -1,265 +1,293 @@
 #include "core/analysis/comparison.h"
 
 #include "core/analysis/analysis.h"
-#include "core/analysis/rules.h"
+#include "core/analysis/launch_comparison.h"
+#include "core/base/text.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 namespace wg {
 namespace {
 
-/// From repeated runs; failing those, from the launches of one run, if there are several of a
-/// single shape.
-Spread timeOf(const Session& session, const KernelSummary& kernel) {
-    constexpr std::uint64_t enoughLaunches = 5;
-    if (kernel.runTotals.size() > 1 || kernel.launches < enoughLaunches) {
-        return spreadOf(kernel.runTotals);
+/// Fewer timings say little about how far they spread.
+constexpr std::size_t enoughTimings = 5;
+
+// The smallest changes that count. The launches of one run share its clocks and its placement in
+// memory, so they agree with each other better than with those of the next run. Only repeated runs
+// show that noise, and allow the finer limit.
+constexpr double leastChange = 0.02;
+constexpr double leastChangeOfRepeatedRuns = 0.005;
+
+/// For each launch: its start and its end are each rounded to the GPU's timer, which ticks every
+/// 32 ns.
+constexpr double timerNoise = 2 * 32;
+
+/// The same relative spread around another median.
+Spread scaledTo(const Spread& spread, double median) {
+    if (spread.median == 0) {
+        return {.median = median, .low = median, .high = median, .count = spread.count};
     }
-    std::vector<char> alike;
-    for (const auto& series : session.trace.series) {
-        alike.push_back(series.name == kernel.name && series.shape == kernel.shape ? 1 : 0);
-    }
-    std::vector<double> durations;
-    for (const auto& launch : session.trace.launches()) {
-        if (alike[launch.series] != 0) {
-            durations.push_back(static_cast<double>(launch.duration()));
-        }
-    }
-    if (durations.size() != kernel.launches) {
-        return spreadOf(kernel.runTotals);
-    }
-    const Spread each = spreadOf(durations);
-    const double total = kernel.runTotals.front();
-    return {total, total * ratio(each.low, each.median), total * ratio(each.high, each.median),
-            each.count};
+    return {.median = median,
+            .low = median * (spread.low / spread.median),
+            .high = median * (spread.high / spread.median),
+            .count = spread.count};
 }
 
-void judge(KernelChange& change) {
-    change.noiseMeasured = change.before.count > 1 || change.after.count > 1;
-    // A side that was timed once is taken to vary as much as the other.
-    const auto widened = [](Spread own, const Spread& other) {
-        return own.count > 1 ? own
-                             : Spread{own.median, own.median * ratio(other.low, other.median),
-                                      own.median * ratio(other.high, other.median)};
-    };
-    const Spread before = widened(change.before, change.after),
-                 after = widened(change.after, change.before);
-    change.verdict = after.high < before.low   ? KernelChange::Faster
-                     : after.low > before.high ? KernelChange::Slower
-                                               : KernelChange::WithinNoise;
+/// Whether the spread has to come from its launches, because there was one run.
+bool isTimedByLaunches(const KernelSummary& kernel) {
+    return kernel.runTotals.size() == 1 && kernel.launches >= enoughTimings;
 }
 
-struct SourceLine {
-    std::string file, text;
-    const LineFigures* line;
-};
-
-std::vector<SourceLine> mappedLines(const LaunchFacts& launch) {
-    std::vector<SourceLine> lines;
-    std::map<std::string_view, std::vector<std::string_view>> texts;
-    for (const auto& [path, file] : launch.session.sources) {
-        if (file.text) {
-            texts[path] = splitLines(*file.text);
+/// One session's kernels, with all that matching and timing them needs worked out once. A kernel is
+/// known by its place in `analysis.kernels`.
+class Side {
+public:
+    explicit Side(const Session& session) : session(session), analysis(analyzeSession(session)) {
+        for (std::size_t place = 0; place < size(); ++place) {
+            byName_.emplace(kernel(place).name, place);
+            shortNames_.push_back(shortName(kernel(place).name));
+            byShortName_[shortNames_.back()].push_back(place);
         }
+        timeKernels();
     }
-    for (const auto& line : launch.lines) {
-        if (!line.location) {
-            continue;
-        }
-        const auto& text = texts[line.location->file];
-        const bool known = line.location->line >= 1 && line.location->line <= std::ssize(text);
-        lines.push_back(
-            {line.location->file.substr(line.location->file.rfind('/') + 1),
-             known ? std::string(trim(text[line.location->line - 1])) : describe(*line.location),
-             &line});
-    }
-    return lines;
-}
+    Side(const Side&) = delete;
+    Side& operator=(const Side&) = delete;
 
-std::vector<LineChange> compareLines(const LaunchFacts& launchBefore,
-                                     const LaunchFacts& launchAfter) {
-    const auto before = mappedLines(launchBefore), after = mappedLines(launchAfter);
-    const auto textsOf = [](const std::vector<SourceLine>& lines) {
-        std::vector<std::string> texts;
-        for (const auto& line : lines) {
-            texts.push_back(line.text);
-        }
-        return texts;
-    };
-    const auto match = matchLines(textsOf(before), textsOf(after));
-    std::vector<LineChange> changes;
-    for (std::size_t j = 0; j < after.size(); ++j) {
-        LineChange& change =
-            changes.emplace_back(LineChange{.file = after[j].file,
-                                            .text = after[j].text,
-                                            .lineAfter = after[j].line->location->line,
-                                            .after = after[j].line->figures});
-        if (match[j] < 0) {
-            continue;
-        }
-        const SourceLine& old = before[match[j]];
-        change.lineBefore = old.line->location->line;
-        change.edited = old.text != change.text;
-        change.before = old.line->figures;
-    }
-    for (int i = 0; i < std::ssize(before); ++i) {
-        if (std::ranges::count(match, i) == 0) {
-            changes.push_back({.file = before[i].file,
-                               .text = before[i].text,
-                               .lineBefore = before[i].line->location->line,
-                               .before = before[i].line->figures});
-        }
-    }
-    return changes;
-}
+    std::size_t size() const { return analysis.kernels.size(); }
+    const KernelSummary& kernel(std::size_t place) const { return analysis.kernels[place]; }
+    const Spread& time(std::size_t place) const { return times_[place]; }
 
-/// The problems of `these` that `others` lacks. `lineIn` gives a line's number on the other side.
-Findings problemsMissingFrom(const Findings& these, const Findings& others,
-                             const std::function<int(int)>& lineIn) {
-    Findings missing;
-    std::ranges::copy_if(these, std::back_inserter(missing), [&](const Finding& finding) {
-        return finding.severity == Severity::Problem &&
-               std::ranges::none_of(others, [&](const Finding& other) {
-                   const bool bothHaveLines =
-                       finding.code && other.code && finding.code->line > 0 && other.code->line > 0;
-                   return other.severity == Severity::Problem && other.rule == finding.rule &&
-                          (!bothHaveLines || lineIn(finding.code->line) == other.code->line);
-               });
-    });
-    return missing;
-}
+    /// By full name, or else by short name where that is unambiguous, as after a change of
+    /// parameters.
+    std::optional<std::size_t> counterpartIn(const Side& other, std::size_t place) const {
+        if (const auto same = other.byName_.find(kernel(place).name); same != other.byName_.end()) {
+            return same->second;
+        }
+        const std::string& name = shortNames_[place];
+        const auto similar = other.byShortName_.find(name);
+        if (similar == other.byShortName_.end() || similar->second.size() > 1 ||
+            byShortName_.at(name).size() > 1) {
+            return std::nullopt;
+        }
+        return similar->second.front();
+    }
 
-void compareLaunches(KernelChange& change, const LaunchFacts& before, const LaunchFacts& after) {
-    for (const auto& metric : familiarMetrics()) {
-        if (const auto old = metric.valueFor(before), now = metric.valueFor(after); old && now) {
-            const bool isMeasuredShare = metric.unit == Metric::Percent &&
-                                         metric.measurements.front() == Measurement::Samples;
-            if (std::abs(*now - *old) > (isMeasuredShare ? 5 : 0.02 * std::abs(*old))) {
-                change.metrics.push_back({&metric, *old, *now});
+    const Session& session;
+    const Analysis analysis;
+
+private:
+    /// For each kernel that is timed by its launches, the durations of those in its main shape.
+    std::vector<std::vector<double>> durationsOfAlikeLaunches() const {
+        std::vector<std::vector<double>> durations(size());
+        std::vector<std::vector<double>*> ofSeries;
+        for (const auto& series : session.trace.series) {
+            const auto named = byName_.find(series.name);
+            const bool isWanted = series.kind == EventKind::Kernel && named != byName_.end() &&
+                                  isTimedByLaunches(kernel(named->second)) &&
+                                  series.shape == kernel(named->second).shape;
+            ofSeries.push_back(isWanted ? &durations[named->second] : nullptr);
+        }
+        for (const auto& launch : session.trace.launches()) {
+            if (auto* list = ofSeries[launch.series]) {
+                list->push_back(static_cast<double>(launch.duration()));
             }
         }
-    }
-    if (!before.profile.rows.empty() && !after.profile.rows.empty()) {
-        change.lines = compareLines(before, after);
+        return durations;
     }
 
-    // A problem is not cured because one side lacks the pass that finds it.
-    const auto comparable = [&](const LaunchFacts& launch) {
-        Findings findings = analyzeLaunch(launch.session, launch.id);
-        std::erase_if(findings, [&](const Finding& finding) {
-            const KernelRule& rule =
-                *std::ranges::find(kernelRules(), finding.rule, &KernelRule::id);
-            const bool needsCounters = rule.id == "occupancy" || rule.id == "hotspots";
-            return !rule.canRun(&before.profile) || !rule.canRun(&after.profile) ||
-                   (needsCounters && before.profile.has(Measurement::Counters) !=
-                                         after.profile.has(Measurement::Counters)) ||
-                   (rule.id == "different-work" &&
-                    (before.profile.repeats == 0 || after.profile.repeats == 0)) ||
-                   (rule.id == "source-mapping" &&
-                    (before.profile.rows.empty() || after.profile.rows.empty()));
-        });
-        return findings;
-    };
-    const auto translate = [&](int LineChange::* from, int LineChange::* to) {
-        return [&change, from, to](int line) {
-            const auto found = std::ranges::find(change.lines, line, from);
-            return found == change.lines.end() ? 0 : (*found).*to;
-        };
-    };
-    const Findings old = comparable(before), now = comparable(after);
-    change.cured =
-        problemsMissingFrom(old, now, translate(&LineChange::lineBefore, &LineChange::lineAfter));
-    change.introduced =
-        problemsMissingFrom(now, old, translate(&LineChange::lineAfter, &LineChange::lineBefore));
+    /// From repeated runs; failing those, from the launches of one run, if there are several of a
+    /// single shape.
+    void timeKernels() {
+        auto durations = durationsOfAlikeLaunches();
+        for (std::size_t place = 0; place < size(); ++place) {
+            Spread time = spreadOf(kernel(place).runTotals);
+            if (isTimedByLaunches(kernel(place)) &&
+                durations[place].size() == kernel(place).launches) {
+                time = scaledTo(spreadOf(std::move(durations[place])), time.median);
+            }
+            times_.push_back(time);
+        }
+    }
+
+    std::unordered_map<std::string_view, std::size_t> byName_;
+    std::unordered_map<std::string, std::vector<std::size_t>> byShortName_;
+    std::vector<std::string> shortNames_;
+    std::vector<Spread> times_;
+};
+
+/// A side that was timed once is taken to vary as much as the other.
+Spread withKnownNoise(const Spread& own, const Spread& other) {
+    return own.count > 1 ? own : scaledTo(other, own.median);
 }
 
-/// By full name, or else by short name where that is unambiguous, as after a change of parameters.
-const KernelSummary* counterpartOf(const KernelSummary& kernel,
-                                   const std::vector<KernelSummary>& own,
-                                   const std::vector<KernelSummary>& others) {
-    if (const auto same = std::ranges::find(others, kernel.name, &KernelSummary::name);
-        same != others.end()) {
-        return &*same;
+/// The largest difference of the two medians that is still put down to noise.
+double noiseOf(const Spread& before, const Spread& after, const KernelSummary& old,
+               const KernelSummary& now) {
+    const bool bothRepeated = std::min(old.runTotals.size(), now.runTotals.size()) >= enoughTimings;
+    const double least = bothRepeated ? leastChangeOfRepeatedRuns : leastChange;
+    const auto launches = static_cast<double>(std::min(old.launches, now.launches));
+    return std::max({before.width(), after.width(), least * before.median, timerNoise * launches});
+}
+
+KernelChange::Verdict judge(const KernelChange& change, const KernelSummary& old,
+                            const KernelSummary& now) {
+    const Spread before = withKnownNoise(change.before, change.after);
+    const Spread after = withKnownNoise(change.after, change.before);
+    if (std::abs(after.median - before.median) <= noiseOf(before, after, old, now)) {
+        return KernelChange::WithinNoise;
     }
-    const auto similar = [name = shortName(kernel.name)](const KernelSummary& other) {
-        return shortName(other.name) == name;
-    };
-    return std::ranges::count_if(own, similar) == 1 && std::ranges::count_if(others, similar) == 1
-               ? &*std::ranges::find_if(others, similar)
-               : nullptr;
+    if (after.high < before.low) {
+        return KernelChange::Faster;
+    }
+    if (after.low > before.high) {
+        return KernelChange::Slower;
+    }
+    return KernelChange::WithinNoise;
+}
+
+/// `place` is the kernel's on the side `after`.
+KernelChange compareKernel(const Side& before, const Side& after, std::size_t place) {
+    const KernelSummary& now = after.kernel(place);
+    KernelChange change{.name = now.name,
+                        .verdict = KernelChange::Added,
+                        .after = after.time(place),
+                        .launchAfter = now.representative};
+    const auto counterpart = after.counterpartIn(before, place);
+    if (!counterpart) {
+        return change;
+    }
+    const KernelSummary& old = before.kernel(*counterpart);
+    change.before = before.time(*counterpart);
+    change.launchBefore = old.representative;
+    change.noiseMeasured = change.before.count > 1 || change.after.count > 1;
+    change.verdict = judge(change, old, now);
+    // A cheap kernel that was not analysed, and kept its shape, has nothing inside to compare.
+    const bool mayDiffer = old.shape != now.shape ||
+                           before.analysis.launches.contains(change.launchBefore) ||
+                           after.analysis.launches.contains(change.launchAfter);
+    if (mayDiffer && change.launchBefore != 0 && change.launchAfter != 0) {
+        compareLaunches(change, LaunchFacts(before.session, change.launchBefore),
+                        LaunchFacts(after.session, change.launchAfter));
+    }
+    return change;
 }
 
 std::string summarize(const std::vector<KernelChange>& kernels) {
-    double before = 0, after = 0;
+    if (kernels.empty()) {
+        return "Neither session has a kernel.";
+    }
+    double before = 0;
+    double after = 0;
+    bool isUnsure = false;
     std::map<KernelChange::Verdict, std::size_t> counts;
     for (const auto& kernel : kernels) {
         before += kernel.before.median;
         after += kernel.after.median;
         ++counts[kernel.verdict];
+        const bool hasChanged =
+            kernel.verdict == KernelChange::Faster || kernel.verdict == KernelChange::Slower;
+        isUnsure = isUnsure || (hasChanged && !kernel.noiseMeasured);
     }
-    constexpr std::array words{"faster", "slower", "within noise", "added", "removed"};
     std::vector<std::string> parts;
     for (const auto& [verdict, count] : counts) {
-        parts.push_back(fmt::format("{} {}", count, words.at(verdict)));
+        parts.push_back(fmt::format("{} {}", count, nameOf(verdict)));
     }
-    if (kernels.empty()) {
-        return "Neither session has a kernel.";
+    std::string summary = fmt::format("Kernel time went from {} to {}. Kernels: {}.",
+                                      formatTime(before), formatTime(after), join(parts, ", "));
+    if (isUnsure) {
+        summary += " Record with --repeat 5 to tell small changes from noise.";
     }
-    const bool unsure = std::ranges::any_of(kernels, [](const KernelChange& kernel) {
-        return kernel.verdict <= KernelChange::Slower && !kernel.noiseMeasured;
-    });
-    return fmt::format("Kernel time went from {} to {}. Kernels: {}.{}", formatTime(before),
-                       formatTime(after), join(parts, ", "),
-                       unsure ? " Record with --repeat 5 to tell small changes from noise." : "");
+    return summary;
+}
+
+std::string doubtAbout(const Recording& before, const Recording& after) {
+    if (!before.complete && !after.complete) {
+        return "Both recordings are incomplete, so their times are not those of whole runs.";
+    }
+    if (!before.complete || !after.complete) {
+        return fmt::format(
+            "The {} recording is incomplete, so its times are not those of a whole run.",
+            before.complete ? "second" : "first");
+    }
+    if (before.exitStatus != after.exitStatus) {
+        return fmt::format("The program ended with status {} in the first recording and {} in the "
+                           "second, so one run may be incomplete.",
+                           before.exitStatus, after.exitStatus);
+    }
+    return "";
+}
+
+std::vector<std::string> warningsOfBoth(const Recording& before, const Recording& after) {
+    std::vector<std::string> warnings;
+    for (const auto& warning : warningsOf(before)) {
+        warnings.push_back("Before: " + warning);
+    }
+    for (const auto& warning : warningsOf(after)) {
+        warnings.push_back("After: " + warning);
+    }
+    return warnings;
 }
 
 } // namespace
 
+std::string_view nameOf(KernelChange::Verdict verdict) {
+    switch (verdict) {
+    case KernelChange::Faster: return "faster";
+    case KernelChange::Slower: return "slower";
+    case KernelChange::Added: return "added";
+    case KernelChange::Removed: return "removed";
+    case KernelChange::WithinNoise: break;
+    }
+    return "within noise";
+}
+
+double KernelChange::change() const {
+    if (before.median <= 0 || after.count == 0) {
+        return 0;
+    }
+    return after.median / before.median - 1;
+}
+
 std::string KernelChange::describeVerdict() const {
-    if (verdict == Added || verdict == Removed) {
-        return verdict == Added ? "added" : "removed";
+    if (noiseMeasured || !isOnBothSides()) {
+        return std::string(nameOf(verdict));
     }
-    if (verdict == WithinNoise) {
-        return noiseMeasured ? "within noise" : "unchanged";
+    if (verdict != WithinNoise) {
+        return fmt::format("{} (noise not measured)", nameOf(verdict));
     }
-    return std::string(verdict == Faster ? "faster" : "slower") +
-           (noiseMeasured ? "" : " (noise not measured)");
+    return before.median == after.median ? "unchanged" : "within noise";
 }
 
 Comparison compareSessions(const Session& before, const Session& after) {
-    const Analysis old = analyzeSession(before), now = analyzeSession(after);
+    const Side old(before);
+    const Side now(after);
     Comparison comparison;
-    for (const auto& kernel : now.kernels) {
-        KernelChange& change =
-            comparison.kernels.emplace_back(KernelChange{.name = kernel.name,
-                                                         .verdict = KernelChange::Added,
-                                                         .after = timeOf(after, kernel),
-                                                         .launchAfter = kernel.representative});
-        const KernelSummary* counterpart = counterpartOf(kernel, now.kernels, old.kernels);
-        if (!counterpart) {
-            continue;
-        }
-        change.before = timeOf(before, *counterpart);
-        change.launchBefore = counterpart->representative;
-        judge(change);
-        if (change.launchBefore != 0 && change.launchAfter != 0) {
-            compareLaunches(change, {before, change.launchBefore}, {after, change.launchAfter});
-        }
+    for (std::size_t place = 0; place < now.size(); ++place) {
+        comparison.kernels.push_back(compareKernel(old, now, place));
     }
-    for (const auto& kernel : old.kernels) {
-        if (!counterpartOf(kernel, old.kernels, now.kernels)) {
-            comparison.kernels.push_back({.name = kernel.name,
+    for (std::size_t place = 0; place < old.size(); ++place) {
+        if (!old.counterpartIn(now, place)) {
+            comparison.kernels.push_back({.name = old.kernel(place).name,
                                           .verdict = KernelChange::Removed,
-                                          .before = timeOf(before, kernel),
-                                          .launchBefore = kernel.representative});
+                                          .before = old.time(place),
+                                          .launchBefore = old.kernel(place).representative});
         }
     }
     std::ranges::stable_sort(comparison.kernels, std::greater{}, [](const KernelChange& kernel) {
         return std::max(kernel.before.median, kernel.after.median);
     });
-    comparison.cured = problemsMissingFrom(old.program, now.program, std::identity{});
-    comparison.introduced = problemsMissingFrom(now.program, old.program, std::identity{});
+    comparison.cured = problemsMissingFrom(old.analysis.program, now.analysis.program);
+    comparison.introduced = problemsMissingFrom(now.analysis.program, old.analysis.program);
+    comparison.doubt = doubtAbout(before.recording, after.recording);
+    comparison.warnings = warningsOfBoth(before.recording, after.recording);
     comparison.summary = summarize(comparison.kernels);
+    if (!comparison.doubt.empty()) {
+        comparison.summary += " " + comparison.doubt;
+    }
     return comparison;
 }
 

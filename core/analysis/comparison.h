@@ -1,4 +1,4 @@
-// Before against after.
+// Before against after: which kernels got faster or slower, and what changed inside them.
 #pragma once
 
 #include "core/analysis/kernel_summary.h"
@@ -8,15 +8,19 @@ namespace wg {
 
 struct MetricChange {
     const Metric* metric;
-    double before, after;
+    double before;
+    double after;
 };
 
 /// One line on either side or both. A line is followed by its text, wherever it has moved.
 struct LineChange {
-    std::string file, text;
-    int lineBefore = 0, lineAfter = 0; ///< 0 where there is no such line.
+    std::string file; ///< Without its folder.
+    std::string text;
+    int lineBefore = 0; ///< 0 for an added line.
+    int lineAfter = 0;  ///< 0 for a removed line.
     bool edited = false;
-    Figures before, after;
+    Figures before;
+    Figures after;
 };
 
 struct KernelChange {
@@ -24,32 +28,40 @@ struct KernelChange {
 
     std::string name;
     Verdict verdict = WithinNoise;
-    Spread before, after; ///< The kernel's time in one run.
-    bool noiseMeasured = false;
-    LaunchId launchBefore = 0, launchAfter = 0; ///< Whose metrics, findings and lines are compared.
-    std::vector<MetricChange> metrics;          ///< Those that differ by 2% or more.
-    Findings cured, introduced;
+    /// The kernel's time in one run. Its count is 0 on a side that lacks the kernel.
+    Spread before;
+    Spread after;
+    bool noiseMeasured = false; ///< Whether either side was timed more than once.
+
+    // These are about one launch of each side.
+    LaunchId launchBefore = 0;
+    LaunchId launchAfter = 0;
+    std::vector<MetricChange> metrics; ///< Those that differ by 2% or more.
+    Findings cured;
+    Findings introduced;
     std::vector<LineChange> lines;
 
+    bool isOnBothSides() const { return verdict != Added && verdict != Removed; }
     /// The relative change of the medians; 0 for a kernel that only one side has.
-    double change() const {
-        return before.median > 0 && after.count > 0 ? after.median / before.median - 1 : 0;
-    }
+    double change() const;
+    /// Its name, and whether the noise is known.
     std::string describeVerdict() const;
 };
 
+/// As released in JSON.
+std::string_view nameOf(KernelChange::Verdict verdict);
+
 struct Comparison {
     std::vector<KernelChange> kernels; ///< The most expensive first.
-    Findings cured, introduced;        ///< About the whole program.
-    std::string summary;
+    Findings cured;                    ///< About the whole program, as is `introduced`.
+    Findings introduced;
+    /// Why the two sides' times may not be for the same work; empty if nothing speaks against it.
+    std::string doubt;
+    std::vector<std::string> warnings; ///< Of the two recordings.
+    std::string summary;               ///< It ends with the doubt.
 };
 
+/// Takes about as long as analysing the two sessions.
 Comparison compareSessions(const Session& before, const Session& after);
-
-/// For each text of `after`, its index in `before`, or -1. Equal texts pair up first, in order
-/// where they can; then edited ones that resemble each other and lie between the same neighbours.
-/// O(before × after).
-std::vector<int> matchLines(const std::vector<std::string>& before,
-                            const std::vector<std::string>& after);
 
 } // namespace wg

@@ -4,40 +4,79 @@
 #include "core/base/error.h"
 
 namespace wg {
+namespace {
 
-Findings problemsOfRules(const Session& session, const Analysis& analysis,
-                         const std::vector<std::string>& rules) {
-    std::vector<std::string> known{"any"};
+constexpr const char* anyRule = "any";
+
+void checkIsRule(const std::string& name) {
+    std::vector<std::string> known{anyRule};
     for (const auto& rule : kernelRules()) {
         known.emplace_back(rule.id);
     }
     for (const auto& rule : programRules()) {
         known.emplace_back(rule.id);
     }
+    if (std::ranges::count(known, name) > 0) {
+        return;
+    }
+    const auto similar = similarNames(name, known);
+    if (similar.empty()) {
+        fail("There is no rule named {}. Choose from {}.", name, join(known, ", "));
+    }
+    fail("There is no rule named {}. Did you mean {}?", name, join(similar, " or "));
+}
+
+void checkHadData(const Session& session, const Analysis& analysis, const std::string& name) {
+    const auto rule = std::ranges::find(kernelRules(), name, &KernelRule::id);
+    if (rule == kernelRules().end() || rule->measurements.empty()) {
+        return; // the timeline is all that it needs
+    }
+    for (const auto& [launch, findings] : analysis.launches) {
+        if (rule->canRun(session.profileOf(launch))) {
+            return;
+        }
+    }
+    fail("{} has nothing to judge without the {} pass. Record with --analyze.", name,
+         nameOf(rule->measurements.front()));
+}
+
+} // namespace
+
+Findings problemsOfRules(const Session& session, const Analysis& analysis,
+                         const std::vector<std::string>& rules) {
     for (const auto& name : rules) {
-        if (std::ranges::count(known, name) == 0) {
-            const auto similar = similarNames(name, known);
-            fail("There is no rule named {}. {}", name,
-                 similar.empty() ? "Choose from " + join(known, ", ") + "."
-                                 : "Did you mean " + join(similar, " or ") + "?");
-        }
-        const auto rule = std::ranges::find(kernelRules(), name, &KernelRule::id);
-        if (rule != kernelRules().end() && !rule->measurements.empty() &&
-            std::ranges::none_of(analysis.launches, [&](const auto& entry) {
-                return rule->canRun(session.profileOf(entry.first));
-            })) {
-            fail("{} has nothing to judge without the {} pass. Record with --analyze.", name,
-                 nameOf(rule->measurements.front()));
-        }
+        checkIsRule(name);
+        checkHadData(session, analysis, name);
     }
     if (!rules.empty() && std::ranges::none_of(session.trace.series, isGpuWork, &Series::kind)) {
         fail("The session has no CUDA work, so --fail-on has nothing to judge.");
     }
+    const bool wantsAll = std::ranges::count(rules, anyRule) > 0;
     Findings found;
-    std::ranges::copy_if(analysis.ranked, std::back_inserter(found), [&](const Finding& finding) {
-        return std::ranges::count(rules, finding.rule) + std::ranges::count(rules, "any") > 0;
-    });
+    for (const Finding& finding : analysis.ranked) {
+        if (wantsAll || std::ranges::count(rules, finding.rule) > 0) {
+            found.push_back(finding);
+        }
+    }
     return found;
+}
+
+void checkIsWhole(const Recording& recording) {
+    if (!recording.complete) {
+        fail("The recording is incomplete, so --fail-on cannot judge the program. Record a whole "
+             "run, or a chosen part of one with --range or --duration.");
+    }
+}
+
+void checkIsComparable(const Comparison& comparison) {
+    if (!comparison.doubt.empty()) {
+        fail("{} --fail-above cannot judge that. Record a whole run, or a chosen part of one with "
+             "--range or --duration.",
+             comparison.doubt);
+    }
+    if (std::ranges::none_of(comparison.kernels, &KernelChange::isOnBothSides)) {
+        fail("The two sessions have no kernel in common, so --fail-above has nothing to judge.");
+    }
 }
 
 } // namespace wg

@@ -1,12 +1,21 @@
+// What fails a build: `report --fail-on` and `diff --fail-above`. A gate that had nothing to judge,
+// or only part of a run, would pass for ever, so that is a failure of its own.
 #pragma once
 
 #include "core/analysis/analysis.h"
+#include "core/analysis/comparison.h"
 
 namespace wg {
 
 /// The problems that these rules found; "any" stands for all rules. Throws for a name that is no
-/// rule, and for a rule that had no data to judge, since such a gate would pass for ever.
+/// rule, and for a rule that had no data to judge.
 Findings problemsOfRules(const Session& session, const Analysis& analysis,
                          const std::vector<std::string>& rules);
+
+/// Throws unless --fail-on can judge the recording.
+void checkIsWhole(const Recording& recording);
+
+/// Throws unless --fail-above can judge the comparison.
+void checkIsComparable(const Comparison& comparison);
 
 } // namespace wg

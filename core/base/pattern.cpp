@@ -22,7 +22,7 @@ constexpr std::uint32_t ecmaScriptOptions =
     PCRE2_NEVER_UTF;
 
 /// Bounds on backtracking: about a second, and many times what the longest name needs.
-constexpr std::uint32_t mostSteps = 100'000'000;
+constexpr std::uint32_t mostSteps = 30'000'000;
 constexpr std::uint32_t mostHeapKibibytes = 256 << 10;
 
 template <class Object>

@@ -1,110 +1,156 @@
-// Chrome's trace format, as torch.profiler and chrome_export.cpp write it.
+// Chrome's trace format, as torch.profiler, XLA and chrome_export.cpp write it.
 #include "core/base/text.h"
 #include "core/exchange/chrome_categories.h"
+#include "core/exchange/chrome_fields.h"
 #include "core/exchange/importers.h"
-#include "core/exchange/json_records.h"
+#include "core/exchange/xla_events.h"
 
-#include <cmath>
+#include <algorithm>
 #include <set>
 
-namespace wg {
+namespace wg::chrome {
 namespace {
 
 using Item = TraceBuilder::Item;
 using Place = TraceBuilder::Place;
 
-constexpr Nanoseconds noTime = INT64_MIN;
+/// The row of ranges that have no category.
+constexpr std::string_view annotationsRow = "Annotations";
 
-/// Whole microseconds and their fraction are read apart, since a double cannot hold both.
-Nanoseconds timeOf(const JsonRecord& event, std::string_view key) {
-    const auto text = event.text(key);
-    const auto point = std::min(text.find('.'), text.size());
-    const bool isPlain = text.find_first_of("eE-") == std::string_view::npos;
-    double rest = 0;
-    std::from_chars(text.data() + (isPlain ? point : 0), text.data() + text.size(), rest);
-    const auto whole = isPlain ? event.number<std::int64_t>(key, 0, -1) : 0;
-    constexpr double limit = 4e15;
-    if (whole < 0 || static_cast<double>(whole) > limit || !(std::abs(rest) <= limit)) {
+// These bound the memory of ranges that have begun and not ended.
+constexpr std::size_t mostOpenRanges = 1 << 20;
+constexpr std::size_t longestOpenName = 256;
+
+enum class Phase { Metadata, Complete, Instant, Begin, End, Other };
+
+Phase phaseOf(const JsonRecord& event) {
+    const auto letter = event.text("ph");
+    if (letter == "X") {
+        return Phase::Complete;
+    }
+    if (letter == "B") {
+        return Phase::Begin;
+    }
+    if (letter == "E") {
+        return Phase::End;
+    }
+    if (letter == "M") {
+        return Phase::Metadata;
+    }
+    const bool isInstant = letter == "i" || letter == "I";
+    if (isInstant && event.text("s") != "g") { // a global one belongs to no thread
+        return Phase::Instant;
+    }
+    return Phase::Other;
+}
+
+Nanoseconds endOf(const JsonRecord& event, Phase phase, Nanoseconds start) {
+    const Nanoseconds duration = phase == Phase::Instant ? 0 : timeOf(event, "dur");
+    if (start == noTime || duration == noTime) {
         return noTime;
     }
-    return whole * 1000 + std::llround(rest * 1000);
+    return start + duration;
 }
 
-/// The number in "7" or "stream 7", or else one that stands for the text.
-std::uint32_t idOf(std::string_view text) {
-    std::int64_t id = 0;
-    const auto digits = text.substr(text.starts_with("stream ") ? 7 : 0);
-    const bool isNumber =
-        std::from_chars(digits.data(), digits.data() + digits.size(), id).ec == std::errc{};
-    return static_cast<std::uint32_t>(
-        isNumber || text.empty() ? id : std::hash<std::string_view>{}(text) >> 40);
-}
-
+/// From a name such as "Memcpy HtoA (Pageable -> Array)". A CUDA array is the device's memory.
 std::string_view directionIn(std::string_view name) {
+    static const std::map<std::string_view, std::string_view> directions{
+        {"HtoD", "HtoD"}, {"HtoA", "HtoD"}, {"DtoH", "DtoH"}, {"AtoH", "DtoH"}, {"DtoD", "DtoD"},
+        {"AtoA", "DtoD"}, {"AtoD", "DtoD"}, {"DtoA", "DtoD"}, {"HtoH", "HtoH"}, {"PtoP", "PtoP"}};
     const auto words = split(name, ' ');
-    const auto word = words.size() > 1 ? words[1] : name;
-    for (const char* direction :
-         {"HtoD", "HtoA", "DtoH", "AtoH", "DtoD", "AtoA", "AtoD", "DtoA", "HtoH", "PtoP"}) {
-        if (word == direction) {
-            return word == "HtoA"                ? "HtoD"
-                   : word == "AtoH"              ? "DtoH"
-                   : word.find('A') != word.npos ? "DtoD"
-                                                 : direction;
-        }
-    }
-    return "other";
+    const auto found = directions.find(words.size() > 1 ? words[1] : name);
+    return found == directions.end() ? "other" : found->second;
 }
 
 LaunchShape shapeOf(const JsonRecord& args) {
     const auto count = [&](std::string_view key, int n = 0) {
         return args.number<std::uint32_t>(key, n);
     };
-    const auto dynamic = std::min(count("dynamic shared memory"), count("shared memory"));
-    return {{count("grid", 0), count("grid", 1), count("grid", 2)},
-            {count("block", 0), count("block", 1), count("block", 2)},
-            count("registers per thread"),
-            count("shared memory") - dynamic,
-            dynamic,
-            count("local memory")};
+    const auto shared = count("shared memory");
+    const auto dynamic = std::min(count("dynamic shared memory"), shared);
+    return {.grid = {count("grid", 0), count("grid", 1), count("grid", 2)},
+            .block = {count("block", 0), count("block", 1), count("block", 2)},
+            .registers = count("registers per thread"),
+            .staticShared = shared - dynamic,
+            .dynamicShared = dynamic,
+            .localBytes = count("local memory")};
 }
 
-class ChromeImporter {
-public:
-    explicit ChromeImporter(TraceBuilder& builder) : builder_(builder) {}
+DeviceProperties propertiesOf(const JsonRecord& device) {
+    constexpr int threadsInWarp = 32;
+    return {.major = device.number("computeMajor"),
+            .minor = device.number("computeMinor"),
+            .multiprocessors = device.number("numSms"),
+            .clockKilohertz = device.number("clockKilohertz"),
+            .memoryBytes = device.number("totalGlobalMem"),
+            .memoryBytesPerSecond = device.number("memoryBytesPerSecond"),
+            .l2Bytes = device.number("l2CacheSize"),
+            .copyEngines = device.number("asyncEngineCount"),
+            .warpsPerMultiprocessor = device.number("maxThreadsPerMultiprocessor") / threadsInWarp,
+            .registersPerMultiprocessor = device.number("regsPerMultiprocessor"),
+            .sharedPerMultiprocessor = device.number("sharedMemPerMultiprocessor"),
+            .threadsPerBlock = device.number("maxThreadsPerBlock"),
+            .registersPerBlock = device.number("regsPerBlock"),
+            .sharedPerBlock = device.number("sharedMemPerBlock")};
+}
 
+/// PyTorch's are like "thread 25772 (python)".
+std::string_view plainThreadName(std::string_view name) {
+    const auto open = name.find('(');
+    if (name.starts_with("thread ") && open != std::string_view::npos && name.ends_with(')')) {
+        return name.substr(open + 1, name.size() - open - 2);
+    }
+    return name;
+}
+
+class Importer {
+public:
+    explicit Importer(TraceBuilder& builder) : builder_(builder) {}
+
+    /// A JsonVisitor.
     void add(std::string_view section, const JsonRecord& own, const JsonRecord& inner) {
         if (section == "traceEvents" || section.empty()) {
-            return addEvent(own, inner);
-        }
-        if (section == "deviceProperties") {
-            addDevice(own);
-        }
-        if (section == "distributedInfo") {
+            addEvent(own, inner);
+        } else if (section == "deviceProperties") {
+            Device& device = builder_.devices[own.number<int>("id")];
+            device.name = own.text("name");
+            device.properties = propertiesOf(own);
+        } else if (section == "distributedInfo") {
             rank_ = own.number<int>("rank", 0, -1);
-        }
-        if (section == "baseTimeNanoseconds") {
+        } else if (section == "baseTimeNanoseconds") {
             builder_.epoch = own.number(section);
-        }
-        if (section == "warpglassProcesses") {
+        } else if (section == "warpglassProcesses") {
             addOurProcess(own);
         }
     }
 
     bool sawEvents() const { return sawEvents_; }
 
-    /// PyTorch gives each GPU a pid of its own, and writes one file for each process.
     void finish() {
-        for (auto& [place, stack] : open_) {
+        for (const auto& [place, stack] : open_) {
             for (const auto& range : stack) {
                 addOpened(place, range, std::max(range.start, builder_.latest()),
                           event_flags::unfinished);
             }
         }
-        builder_.recording.recordedBy = builder_.keepsTimes ? "Warpglass" : "PyTorch";
-        if (builder_.keepsTimes) {
+        if (isOurs_) {
+            builder_.recording.recordedBy = "Warpglass";
             return;
         }
-        const auto host = caller_.value_or(hosts_.empty() ? 0 : *hosts_.begin());
+        builder_.recording.recordedBy = xla_.isXlasTrace() ? "XLA" : "PyTorch";
+        giveGpuWorkToItsProcess();
+    }
+
+private:
+    struct Opened {
+        std::string name;
+        Nanoseconds start;
+    };
+
+    /// The other tools write one file for each process.
+    void giveGpuWorkToItsProcess() {
+        const std::int64_t anyHost = hosts_.empty() ? 0 : *hosts_.begin();
+        const std::int64_t host = caller_.value_or(anyHost);
         builder_.aliases[gpuProcess] = host;
         builder_.processes[host].pid = host;
         for (auto& [pid, process] : builder_.processes) {
@@ -112,144 +158,110 @@ public:
         }
     }
 
-private:
-    static constexpr std::int64_t gpuProcess = -1;
-    static constexpr std::size_t mostOpen = 1 << 20;
-
-    struct Opened {
-        std::string name;
-        Nanoseconds start;
-    };
-
-    void addDevice(const JsonRecord& record) {
-        Device& device = builder_.devices[record.number<int>("id")];
-        device.name = record.text("name");
-        const auto value = [&](std::string_view key) { return record.number(key); };
-        device.properties = {value("computeMajor"),
-                             value("computeMinor"),
-                             value("numSms"),
-                             value("clockKilohertz"),
-                             value("totalGlobalMem"),
-                             value("memoryBytesPerSecond"),
-                             value("l2CacheSize"),
-                             value("asyncEngineCount"),
-                             value("maxThreadsPerMultiprocessor") / 32,
-                             value("regsPerMultiprocessor"),
-                             value("sharedMemPerMultiprocessor"),
-                             value("maxThreadsPerBlock"),
-                             value("regsPerBlock"),
-                             value("sharedMemPerBlock")};
-    }
-
     void addOurProcess(const JsonRecord& record) {
+        isOurs_ = true;
         builder_.keepsTimes = true;
         const auto id = record.number("id");
-        builder_.processes[id] = {record.number("pid"), record.number<int>("rank", 0, -1), "",
-                                  std::string(record.text("executable")),
-                                  std::string(record.text("host"))};
-        for (int n = 0; !record.text("gpus", n).empty() && n < 3 * 1024; n += 3) {
+        builder_.processes[id] = {.pid = record.number("pid"),
+                                  .rank = record.number<int>("rank", 0, -1),
+                                  .executable = std::string(record.text("executable")),
+                                  .host = std::string(record.text("host"))};
+        // "gpus" has three numbers for each: its pid in the trace, the process's number for it, and
+        // its id in "deviceProperties".
+        constexpr int mostGpus = 1024;
+        for (int n = 0; n < 3 * mostGpus && !record.text("gpus", n).empty(); n += 3) {
+            const Place gpu{.process = id, .device = record.number<int>("gpus", n + 1)};
             builder_.aliases[record.number("gpus", n)] = id;
-            builder_.deviceNumbers[{id, record.number<int>("gpus", n + 1)}] =
-                record.number<int>("gpus", n + 2);
+            builder_.deviceNumbers[gpu] = record.number<int>("gpus", n + 2);
+        }
+    }
+
+    void addEvent(const JsonRecord& event, const JsonRecord& args) {
+        sawEvents_ = sawEvents_ || !event.text("ph").empty();
+        const Phase phase = phaseOf(event);
+        if (phase == Phase::Other) {
+            return;
+        }
+        if (phase == Phase::Metadata) {
+            addName(event, args);
+            return;
+        }
+        Item item{.kind = EventKind::Range,
+                  .place = threadOf(event),
+                  .name = event.text("name"),
+                  .start = timeOf(event, "ts")};
+        if (item.name == "[memory]") {
+            addMemory(args, item.start);
+        } else if (phase == Phase::Begin) {
+            beginRange(item);
+        } else if (phase == Phase::End) {
+            endRange(item);
+        } else {
+            item.end = endOf(event, phase, item.start);
+            addInterval(event.text("cat"), args, item);
         }
     }
 
     void addName(const JsonRecord& event, const JsonRecord& args) {
-        const std::int64_t pid = idOf(event.text("pid"));
+        Place place = threadOf(event);
         const auto name = trim(args.text("name"));
-        if (event.text("name") == "process_name" && !builder_.keepsTimes) {
-            builder_.processes[pid] = {.pid = pid, .executable = std::string(name)};
+        if (event.text("name") == "process_name" && !isOurs_) {
+            builder_.processes[place.process] = {.pid = place.process,
+                                                 .executable = std::string(name)};
+            xla_.nameProcess(place.process, name);
         }
-        if (event.text("name") != "thread_name") {
+        if (event.text("name") == "thread_name") {
+            place.device = args.number<int>("device", 0, -1);
+            builder_.trackNames[place] = isOurs_ ? args.text("given name") : plainThreadName(name);
+        }
+    }
+
+    void beginRange(const Item& edge) {
+        if (openCount_ == mostOpenRanges) {
+            fail("More than {} of its ranges are open at once, which is the limit.",
+                 formatCount(mostOpenRanges));
+        }
+        open_[edge.place].push_back(
+            {.name = std::string(firstBytes(edge.name, longestOpenName)), .start = edge.start});
+        ++openCount_;
+    }
+
+    void endRange(const Item& edge) {
+        const auto stack = open_.find(edge.place);
+        if (stack == open_.end() || stack->second.empty()) {
             return;
         }
-        const Place place{pid, args.number<int>("device", 0, -1), idOf(event.text("tid"))};
-        // PyTorch's are like "thread 25772 (python)".
-        const auto open = name.find('(');
-        builder_.trackNames[place] =
-            builder_.keepsTimes ? args.text("given name")
-            : name.starts_with("thread ") && open != name.npos && name.ends_with(')')
-                ? name.substr(open + 1, name.size() - open - 2)
-                : name;
+        addOpened(edge.place, stack->second.back(), edge.start, 0);
+        stack->second.pop_back();
+        --openCount_;
     }
 
     void addOpened(Place place, const Opened& range, Nanoseconds end, std::uint32_t flags) {
-        builder_.add({EventKind::Range, place, range.name, range.start, end, 0, 0,
-                      flags | event_flags::notNvtx, "Annotations"});
+        builder_.add({.kind = EventKind::Range,
+                      .place = place,
+                      .name = range.name,
+                      .start = range.start,
+                      .end = end,
+                      .flags = flags | event_flags::notNvtx,
+                      .domain = annotationsRow});
     }
 
-    void addEdge(bool begins, const Item& item) {
-        auto& stack = open_[item.place];
-        if (begins) {
-            if (++openCount_ > mostOpen) {
-                fail("More than {} of its ranges are open at once, which is the limit.",
-                     formatCount(mostOpen));
-            }
-            stack.push_back({std::string(item.name.substr(0, 256)), item.start});
-        } else if (!stack.empty()) {
-            addOpened(item.place, stack.back(), item.start, 0);
-            stack.pop_back();
-            --openCount_;
-        }
-    }
-
+    /// PyTorch's allocator reports a release as a negative size.
     void addMemory(const JsonRecord& args, Nanoseconds time) {
-        constexpr int cuda = 1;
-        const auto bytes = std::max(args.number("Bytes"), -INT64_MAX);
-        if (args.number("Device Type") != cuda) {
+        constexpr int cudaDeviceType = 1;
+        if (args.number("Device Type") != cudaDeviceType) {
             return;
         }
-        builder_.add({bytes < 0 ? EventKind::Release : EventKind::Allocation,
-                      {gpuProcess, args.number<int>("Device Id")},
-                      bytes < 0 ? "Release" : "Allocation",
-                      time,
-                      time,
-                      std::abs(bytes)});
+        const auto bytes = std::max(args.number("Bytes"), -INT64_MAX);
+        const Place gpu{.process = gpuProcess, .device = args.number<int>("Device Id")};
+        builder_.add(bytes < 0 ? releaseItem(gpu, time, -bytes) : allocationItem(gpu, time, bytes));
     }
 
-    void addEvent(const JsonRecord& event, const JsonRecord& args) {
-        const auto phase = event.text("ph");
-        sawEvents_ = sawEvents_ || !phase.empty();
-        if (phase == "M") {
-            return addName(event, args);
-        }
-        const bool isInstant = phase == "i" || phase == "I";
-        if (!(phase == "X" || phase == "B" || phase == "E" ||
-              (isInstant && event.text("s") != "g"))) {
+    void addInterval(std::string_view category, const JsonRecord& args, Item& item) {
+        const bool isKept = category.empty() ? completeUncategorised(args, item)
+                                             : completeByCategory(category, args, item);
+        if (!isKept) {
             return;
-        }
-        Item item{EventKind::Range,
-                  {idOf(event.text("pid")), -1, idOf(event.text("tid"))},
-                  event.text("name"),
-                  timeOf(event, "ts")};
-        if (item.name == "[memory]") {
-            return addMemory(args, item.start);
-        }
-        if (phase == "B" || phase == "E") {
-            return addEdge(phase == "B", item);
-        }
-        const Nanoseconds duration = isInstant ? 0 : timeOf(event, "dur");
-        item.end = item.start == noTime || duration == noTime ? noTime : item.start + duration;
-
-        category_ = event.text("cat");
-        for (char& c : category_) {
-            c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-        }
-        const auto* const known =
-            std::ranges::find(chromeCategories, category_, &ChromeCategory::name);
-        if (category_ == "trace" ||
-            (known != chromeCategories.end() && known->kind > lastEventKind)) {
-            return;
-        }
-        item.domain = known != chromeCategories.end() ? known->row
-                      : category_.empty()             ? "Annotations"
-                                                      : event.text("cat");
-        if (known != chromeCategories.end()) {
-            item.kind = known->kind;
-        }
-        item.flags = item.domain.empty() ? 0 : event_flags::notNvtx;
-        if (item.domain.empty()) {
-            readArguments(args, item);
         }
         if (item.place.device < 0 && hosts_.size() < 2) {
             hosts_.insert(item.place.process);
@@ -260,59 +272,114 @@ private:
         builder_.add(item);
     }
 
+    static void putOnRow(Item& item, std::string_view row) {
+        item.domain = row;
+        item.flags = event_flags::notNvtx;
+    }
+
+    /// Returns whether the event is to be kept.
+    bool completeUncategorised(const JsonRecord& args, Item& item) {
+        const auto reading = xla_.complete(args, item);
+        if (reading == XlaEvents::Reading::Untouched) {
+            putOnRow(item, annotationsRow);
+        }
+        return reading != XlaEvents::Reading::Redundant;
+    }
+
+    /// Returns whether the event is to be kept.
+    bool completeByCategory(std::string_view category, const JsonRecord& args, Item& item) const {
+        const std::string key = lowerCase(category);
+        if (key == "trace") {
+            return false; // PyTorch's span of the whole recording
+        }
+        const auto* const known = std::ranges::find(chromeCategories, key, &ChromeCategory::name);
+        if (known == chromeCategories.end()) {
+            putOnRow(item, category);
+            return true;
+        }
+        if (known->kind > lastEventKind) {
+            return false; // it is worked out again from the other events
+        }
+        item.kind = known->kind;
+        if (known->row.empty()) {
+            readArguments(args, item);
+        } else {
+            putOnRow(item, known->row);
+        }
+        return true;
+    }
+
     void readArguments(const JsonRecord& args, Item& item) const {
-        const bool isOurs = builder_.keepsTimes;
+        const bool movesBytes = item.kind == EventKind::Copy || item.kind == EventKind::Memset;
+        item.value = args.number(movesBytes ? "bytes" : "value");
         item.correlation = static_cast<std::uint32_t>(args.number("correlation"));
-        item.value =
-            args.number(isGpuWork(item.kind) && item.kind != EventKind::Kernel ? "bytes" : "value");
-        const bool onGpu =
-            isGpuWork(item.kind) || (!isOurs && item.kind == EventKind::Synchronization);
-        if (onGpu || (isOurs && !args.text("device").empty())) {
-            // A copy between two GPUs has no "device" but "inDevice".
-            const int device = args.number<int>(
-                "device", 0, args.number<int>("inDevice", 0, static_cast<int>(item.place.process)));
-            item.place = {isOurs ? item.place.process : gpuProcess, std::max(device, 0),
-                          isGpuWork(item.kind)
-                              ? args.number<std::uint32_t>("stream", 0, item.place.lane)
-                              : 0};
-        }
-        if (item.kind == EventKind::Overhead && !isOurs) {
-            item.place = {gpuProcess};
-        }
+        item.place = isOurs_ ? ourPlaceOf(args, item) : pyTorchsPlaceOf(args, item);
         if (item.kind == EventKind::Kernel) {
             item.shape = shapeOf(args);
-        }
-        if (item.kind == EventKind::Memset) {
+        } else if (item.kind == EventKind::Memset) {
             item.name = "Memset";
-        }
-        if (item.kind == EventKind::Copy) {
+        } else if (item.kind == EventKind::Copy) {
             if (item.name.find("Pageable") != std::string_view::npos) {
                 item.flags = event_flags::pageable;
             }
             item.name = directionIn(item.name);
         }
-        if (!isOurs) {
-            return;
+        if (isOurs_) {
+            item.flags = args.number<std::uint32_t>("flags");
+            item.domain = args.text("domain");
         }
-        item.place.lane = args.number<std::uint32_t>("thread", 0, item.place.lane);
-        item.flags = args.number<std::uint32_t>("flags");
-        item.domain = args.text("domain");
+    }
+
+    /// The stream for work, and the GPU's own lane for all else.
+    static Place placeOnGpu(const JsonRecord& args, const Item& item, std::int64_t process) {
+        // A copy between two GPUs has no "device" but "inDevice". Old traces have only the pid.
+        const int implied = args.number<int>("inDevice", 0, static_cast<int>(item.place.process));
+        Place place{.process = process,
+                    .device = std::max(args.number<int>("device", 0, implied), 0)};
+        if (isGpuWork(item.kind)) {
+            place.lane = args.number<std::uint32_t>("stream", 0, item.place.lane);
+        }
+        return place;
+    }
+
+    static Place pyTorchsPlaceOf(const JsonRecord& args, const Item& item) {
+        if (isGpuWork(item.kind) || item.kind == EventKind::Synchronization) {
+            return placeOnGpu(args, item, gpuProcess);
+        }
+        if (item.kind == EventKind::Overhead) {
+            return {.process = gpuProcess};
+        }
+        return item.place;
+    }
+
+    static Place ourPlaceOf(const JsonRecord& args, const Item& item) {
+        Place place = item.place;
+        if (isGpuWork(item.kind) || !args.text("device").empty()) {
+            place = placeOnGpu(args, item, item.place.process);
+        }
+        // An event that overlaps another was exported on a further tid, and names its real one.
+        place.lane = args.number<std::uint32_t>("thread", 0, place.lane);
+        return place;
     }
 
     TraceBuilder& builder_;
+    XlaEvents xla_;
     std::map<Place, std::vector<Opened>> open_;
     std::size_t openCount_ = 0;
-    std::set<std::int64_t> hosts_;
+    std::set<std::int64_t> hosts_;       ///< The first two processes that have host events.
     std::optional<std::int64_t> caller_; ///< The first process that called CUDA.
-    std::string category_;
     int rank_ = -1;
+    bool isOurs_ = false;
     bool sawEvents_ = false;
 };
 
 } // namespace
+} // namespace wg::chrome
+
+namespace wg {
 
 void importChromeTrace(GzipFile& file, TraceBuilder& builder) {
-    ChromeImporter importer(builder);
+    chrome::Importer importer(builder);
     const std::string fault =
         readJsonRecords(file, [&](std::string_view section, const JsonRecord& own,
                                   const JsonRecord& inner) { importer.add(section, own, inner); });

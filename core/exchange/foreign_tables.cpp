@@ -12,9 +12,9 @@ bool ForeignTables::has(std::string_view table) const {
     if (database_.hasPlainTable(table)) {
         return true;
     }
-    sql::Rows::expect(database_.number(fmt::format(
-                          "SELECT count(*) FROM sqlite_schema WHERE name = '{}'", table)) == 0,
-                      "a table is computed and not stored");
+    const auto othersOfThatName = database_.number(
+        fmt::format("SELECT count(*) FROM sqlite_schema WHERE name = '{}'", table));
+    sql::Rows::expect(othersOfThatName == 0, "a table is computed and not stored");
     return false;
 }
 
@@ -39,14 +39,23 @@ void ForeignTables::forEach(std::string_view table, std::string_view columns,
 }
 
 void ForeignTables::readTexts(std::string_view table, std::string_view idAndText) {
-    forEach(table, idAndText, [&](sql::Rows& row) { row.read(texts_[row.take()]); });
+    forEach(table, idAndText, [&](sql::Rows& row) {
+        const auto id = row.take();
+        texts_[id] = row.take<std::string>();
+    });
 }
 
 std::string_view ForeignTables::takeText(sql::Rows& row) const {
+    constexpr std::string_view nvprofsNull = "-- null --";
     const auto id = row.take<std::optional<std::int64_t>>();
-    const auto found = id ? texts_.find(*id) : texts_.end();
-    return found == texts_.end() || found->second == "-- null --" ? std::string_view()
-                                                                  : found->second;
+    if (!id) {
+        return {};
+    }
+    const auto found = texts_.find(*id);
+    if (found == texts_.end() || found->second == nvprofsNull) {
+        return {};
+    }
+    return found->second;
 }
 
 TraceBuilder::Item takeWork(sql::Rows& row, EventKind kind, std::string_view name) {
@@ -57,10 +66,11 @@ TraceBuilder::Item takeWork(sql::Rows& row, EventKind kind, std::string_view nam
 }
 
 LaunchShape takeShape(sql::Rows& row) {
-    LaunchShape s;
-    row.read(s.grid.x, s.grid.y, s.grid.z, s.block.x, s.block.y, s.block.z, s.registers,
-             s.staticShared, s.dynamicShared, s.localBytes);
-    return s;
+    LaunchShape shape;
+    row.read(shape.grid.x, shape.grid.y, shape.grid.z);
+    row.read(shape.block.x, shape.block.y, shape.block.z);
+    row.read(shape.registers, shape.staticShared, shape.dynamicShared, shape.localBytes);
+    return shape;
 }
 
 } // namespace wg

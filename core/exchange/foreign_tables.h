@@ -5,6 +5,7 @@
 #include "core/session/sqlite.h"
 
 #include <functional>
+#include <unordered_map>
 
 namespace wg {
 
@@ -20,6 +21,7 @@ public:
     void forEach(std::string_view table, std::string_view columns,
                  const std::function<void(sql::Rows&)>& visit) const;
 
+    /// Loads the table in which the file keeps each text once, for takeText().
     void readTexts(std::string_view table, std::string_view idAndText);
     /// The text whose number is in the row's next column, or an empty one.
     std::string_view takeText(sql::Rows& row) const;
@@ -35,6 +37,7 @@ inline const std::string shapeColumns =
     "gridX gridY gridZ blockX blockY blockZ registersPerThread "
     "staticSharedMemory dynamicSharedMemory localMemoryPerThread ";
 
+/// These read streamColumns and shapeColumns.
 TraceBuilder::Item takeWork(sql::Rows& row, EventKind kind, std::string_view name = {});
 LaunchShape takeShape(sql::Rows& row);
 

@@ -4,6 +4,8 @@
 #include "core/exchange/importers.h"
 #include "core/exchange/merge.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 namespace wg {
@@ -19,44 +21,50 @@ void importDatabase(const fs::path& path, TraceBuilder& builder) try {
         return importNsight(tables, builder);
     }
     fail("It is not a Warpglass session but another program's SQLite database, and neither "
-         "nvprof's nor Nsight "
-         "Systems'.");
+         "nvprof's nor Nsight Systems'.");
 } catch (const sql::Failure& error) {
     fail("It is damaged or cut short ({}). Copy it again from where it was recorded.",
          error.what());
 }
 
-/// From a database's header: its pages times their size.
-std::uint64_t declaredSize(std::string_view header) {
-    constexpr std::uint64_t largest = std::uint64_t{32} << 30;
-    const auto number = [&](std::size_t at, std::size_t bytes) {
-        std::uint64_t value = 0;
-        for (const unsigned char byte : header.substr(std::min(at, header.size()), bytes)) {
-            value = value << 8 | byte;
-        }
-        return value;
-    };
-    const auto size = (number(16, 2) == 1 ? 1 << 16 : number(16, 2)) * number(28, 4);
-    if (size > largest) {
-        fail("It would unpack to {}, and the limit is {}. Unpack it with gunzip first.",
-             formatBytes(size), formatBytes(largest));
+std::uint64_t bigEndian(std::string_view bytes, std::size_t offset, std::size_t size) {
+    std::uint64_t value = 0;
+    for (const unsigned char byte : bytes.substr(std::min(offset, bytes.size()), size)) {
+        value = value << 8 | byte;
     }
-    return size;
+    return value;
 }
 
-void decompress(GzipFile& file, const fs::path& to) {
-    GzipFile copy(to, GzipFile::writingPlain);
+/// From a database's header, as SQLite's file format lays it out: its pages times their size.
+std::uint64_t declaredSize(std::string_view header) {
+    constexpr std::size_t pageSizeOffset = 16;
+    constexpr std::size_t pageCountOffset = 28;
+    std::uint64_t pageSize = bigEndian(header, pageSizeOffset, 2);
+    if (pageSize == 1) {
+        pageSize = 1 << 16; // which two bytes cannot hold
+    }
+    return pageSize * bigEndian(header, pageCountOffset, 4);
+}
+
+/// Writes no more than the database's header declares, so that a small file cannot fill the disk
+/// unannounced.
+void unpackDatabase(GzipFile& file, const fs::path& to) {
+    constexpr std::uint64_t largest = std::uint64_t{32} << 30;
     std::vector<char> buffer(1 << 20);
-    std::uint64_t room = 0;
-    bool isFirst = true;
-    for (std::string_view piece; !(piece = file.read(buffer)).empty(); room -= piece.size()) {
-        if (std::exchange(isFirst, false)) {
-            room = declaredSize(piece);
-        }
+    std::string_view piece = file.read(buffer);
+    std::uint64_t room = declaredSize(piece);
+    if (room > largest) {
+        fail("It would unpack to {}, and the limit is {}. Unpack it with gunzip first.",
+             formatBytes(room), formatBytes(largest));
+    }
+    GzipFile copy(to, GzipFile::writingPlain);
+    while (!piece.empty()) {
         if (piece.size() > room) {
             fail("It holds more than its SQLite header says. Unpack it with gunzip first.");
         }
         copy.write(piece);
+        room -= piece.size();
+        piece = file.read(buffer);
     }
     copy.close();
     if (file.isDamaged()) {
@@ -65,30 +73,64 @@ void decompress(GzipFile& file, const fs::path& to) {
 }
 
 [[noreturn]] void explainUnreadable(const fs::path& path, std::string_view start) {
-    const auto extension = path.extension();
+    const std::string extension = lowerCase(path.extension().string());
     if (start.starts_with("NVIDIA Tegra Profiler Report") || extension == ".nsys-rep" ||
         extension == ".qdrep") {
         fail("Only Nsight Systems can read its own reports. Export it, and open the .sqlite file: "
-             "nsys export "
-             "--type sqlite {}",
+             "nsys export --type sqlite {}",
              shellJoin({path}));
     }
     if (start.starts_with(std::string_view("NVR\0", 4)) || extension == ".ncu-rep") {
         fail("It is a report of Nsight Compute, which has no timeline. For the same figures, run: "
-             "warpglass record "
-             "--analyze -- PROGRAM");
+             "warpglass record --analyze -- PROGRAM");
     }
     if (start.starts_with('<') && (start.find("<session") != start.npos || extension == ".nvvp")) {
         fail("It is the Visual Profiler's XML, which holds only settings. Open the timeline file "
-             "that it names (in "
-             "the folder .NAME.nvvp beside it), or a file from nvprof -o.");
+             "that it names (in the folder .NAME.nvvp beside it), or a file from nvprof -o.");
+    }
+    if (lowerCase(path.filename().string()).ends_with(".xplane.pb")) {
+        fail("It is XLA's own format. Open the .trace.json.gz file that JAX writes beside it.");
     }
     if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
         fail("It is in UTF-16. Save it as UTF-8.");
     }
-    fail("It is not a Warpglass session, and no file of nvprof, Nsight Systems or PyTorch. Make a "
-         "session with: "
-         "warpglass record -- PROGRAM");
+    fail("It is not a Warpglass session, and no file of nvprof, Nsight Systems, PyTorch or JAX. "
+         "Make a session with: warpglass record -- PROGRAM");
+}
+
+/// The file's first bytes, unpacked, and without a byte-order mark or leading space.
+std::string peek(GzipFile& file) {
+    constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+    std::array<char, 4096> buffer{};
+    std::string_view start = file.read(buffer);
+    file.rewind();
+    if (start.starts_with(byteOrderMark)) {
+        start.remove_prefix(byteOrderMark.size());
+    }
+    return std::string(trim(start));
+}
+
+/// Makes the session `output` of the events that `read` hands to the builder.
+void build(const NamedFile& input, const fs::path& output,
+           const std::function<void(TraceBuilder&)>& read) {
+    TraceBuilder builder(output);
+    builder.recording.command.arguments = {fs::path(input.name).filename()};
+    read(builder);
+    builder.finish();
+}
+
+void convertDatabase(const NamedFile& input, GzipFile& file, const fs::path& output) {
+    const TemporaryFolder folder(output.string() + "-");
+    fs::path database = input.path;
+    if (file.isCompressed()) {
+        database = folder.path() / "plain";
+        unpackDatabase(file, database);
+        if (isSession(database)) {
+            fs::rename(database, output);
+            return;
+        }
+    }
+    build(input, output, [&](TraceBuilder& builder) { importDatabase(database, builder); });
 }
 
 /// Returns the session: `input` itself if it is one, or else `output`.
@@ -97,29 +139,15 @@ fs::path convert(const NamedFile& input, const fs::path& output) {
         return input.path;
     }
     GzipFile file(input.path, GzipFile::reading);
-    std::array<char, 4096> buffer{};
-    const auto lines = splitLines(file.read(buffer));
-    const auto firstLine =
-        std::ranges::find_if(lines, [](std::string_view line) { return !trim(line).empty(); });
-    const auto start =
-        firstLine == lines.end() ? "" : trim({firstLine->begin(), lines.back().end()});
-    file.rewind();
+    const std::string start = peek(file);
     try {
-        const TemporaryFolder folder(output.string() + "-");
-        fs::path database = start.starts_with("SQLite format 3") ? input.path : "";
-        if (!database.empty() && file.isCompressed()) {
-            decompress(file, database = folder.path() / "plain");
-        }
-        if (!database.empty() && isSession(database)) {
-            return fs::rename(database, output), output;
-        }
-        if (database.empty() && !start.starts_with('{') && !start.starts_with('[')) {
+        if (start.starts_with("SQLite format 3")) {
+            convertDatabase(input, file, output);
+        } else if (start.starts_with('{') || start.starts_with('[')) {
+            build(input, output, [&](TraceBuilder& builder) { importChromeTrace(file, builder); });
+        } else {
             explainUnreadable(input.path, start);
         }
-        TraceBuilder builder(output);
-        builder.recording.command.arguments = {fs::path(input.name).filename()};
-        database.empty() ? importChromeTrace(file, builder) : importDatabase(database, builder);
-        builder.finish();
     } catch (const Error& error) {
         fail("Cannot import {}. {}", input.name, error.what());
     }
@@ -131,19 +159,19 @@ fs::path convert(const NamedFile& input, const fs::path& output) {
 void importFiles(const std::vector<NamedFile>& inputs, const std::string& meetingPoint,
                  const fs::path& session) {
     if (inputs.size() == 1) {
-        if (convert(inputs.front(), session) != session) {
-            fs::copy_file(inputs.front().path, session);
+        const fs::path converted = convert(inputs.front(), session);
+        if (converted != session) {
+            fs::copy_file(converted, session);
         }
-    } else {
-        const TemporaryFolder folder(session.string() + "-");
-        std::vector<NamedSession> parts;
-        for (const auto& input : inputs) {
-            parts.push_back(
-                {fs::path(input.name).filename(),
-                 loadSession(convert(input, folder.path() / std::to_string(parts.size())))});
-        }
-        mergeSessions(std::move(parts), meetingPoint, session);
+        return;
     }
+    const TemporaryFolder folder(session.string() + "-");
+    std::vector<NamedSession> parts;
+    for (const auto& input : inputs) {
+        const fs::path converted = convert(input, folder.path() / std::to_string(parts.size()));
+        parts.push_back({fs::path(input.name).filename(), loadSession(converted)});
+    }
+    mergeSessions(std::move(parts), meetingPoint, session);
 }
 
 Session loadAny(const fs::path& path) {

@@ -5,9 +5,13 @@
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
 
+#include <algorithm>
+#include <new>
+
 namespace wg {
 namespace {
 
+// Far past any real trace. They bound the stack and the memory that a hostile file can take.
 constexpr int deepest = 64;
 constexpr std::size_t largestRecord = 16 << 20;
 
@@ -25,7 +29,8 @@ public:
     char Peek() const { return *at_; }
     char Take() {
         const char taken = *at_;
-        if (++at_ == end_) {
+        ++at_;
+        if (at_ == end_) {
             refill();
         }
         return taken;
@@ -40,9 +45,13 @@ public:
     bool hasEnded() const { return ended_; }
 
 private:
+    /// After the end, the buffer is one null character for ever.
     void refill() {
-        passed_ += ended_ ? 0 : end_ - buffer_.data();
-        const auto size = ended_ ? 0 : file_.read(buffer_).size();
+        std::size_t size = 0;
+        if (!ended_) {
+            passed_ += end_ - buffer_.data();
+            size = file_.read(buffer_).size();
+        }
         sinceProgress_ += size;
         if (sinceProgress_ > largestRecord) {
             refuseSize();
@@ -57,11 +66,14 @@ private:
 
     GzipFile& file_;
     std::vector<char> buffer_ = std::vector<char>(1 << 18);
-    const char *at_ = nullptr, *end_ = buffer_.data();
-    std::size_t passed_ = 0, sinceProgress_ = 0;
+    const char* at_ = nullptr;
+    const char* end_ = buffer_.data();
+    std::size_t passed_ = 0; ///< The bytes before those in the buffer.
+    std::size_t sinceProgress_ = 0;
     bool ended_ = false;
 };
 
+/// Gathers the parser's keys and values into records. Each function returns whether to go on.
 // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is how RapidJSON's handlers work
 class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
 public:
@@ -86,19 +98,30 @@ public:
     bool StartObject() {
         if (depth_ == 0) {
             isOneList_ = false;
-        } else if (objects_++ == 0) {
+            return enter();
+        }
+        if (objects_ == 0) {
             own_.clear();
         }
+        ++objects_;
         return enter();
     }
     bool EndObject(unsigned /*members*/) {
-        if (--depth_ > 0 && --objects_ == 0) {
+        --depth_;
+        if (depth_ == 0) {
+            return true;
+        }
+        --objects_;
+        if (objects_ == 0) {
             finishRecord();
         }
         return true;
     }
     bool StartArray() { return enter(); }
-    bool EndArray(unsigned /*elements*/) { return --depth_ >= 0; }
+    bool EndArray(unsigned /*elements*/) {
+        --depth_;
+        return true;
+    }
 
     /// Chrome's format lets a bare list go without its end.
     bool mayEndHere() const { return isOneList_ && depth_ == 1; }
@@ -106,7 +129,8 @@ public:
 private:
     JsonRecord& current() { return objects_ > 1 ? inner_ : own_; }
     bool enter() {
-        if (++depth_ > deepest) {
+        ++depth_;
+        if (depth_ > deepest) {
             fail("It is nested more than {} levels deep, which is the limit.", deepest);
         }
         return true;
@@ -127,11 +151,25 @@ private:
     Input& input_;
     const JsonVisitor& visit_;
     std::string section_;
-    JsonRecord own_, inner_;
-    int depth_ = 0, objects_ = 0; ///< The second counts those that are open within the outermost.
+    JsonRecord own_;
+    JsonRecord inner_;
+    int depth_ = 0;   ///< The objects and lists that are open.
+    int objects_ = 0; ///< The objects that are open, but for one that is the whole file.
     bool isOneList_ = true;
 };
 // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+/// RapidJSON's own allocator returns null when memory runs out, and the parser then crashes.
+struct ThrowingAllocator : rapidjson::CrtAllocator {
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+    void* Realloc(void* old, std::size_t oldSize, std::size_t newSize) {
+        void* memory = CrtAllocator::Realloc(old, oldSize, newSize);
+        if (!memory && newSize > 0) {
+            throw std::bad_alloc();
+        }
+        return memory;
+    }
+};
 
 } // namespace
 
@@ -141,9 +179,10 @@ std::string readJsonRecords(GzipFile& file, const JsonVisitor& visit) {
     EncodedInputStream<UTF8<>, Input> input(bytes);
     Handler handler(bytes, visit);
     // A time in microseconds since 1970 has more digits than a double holds.
-    const ParseResult result =
-        Reader().Parse<kParseNumbersAsStringsFlag | kParseNanAndInfFlag | kParseTrailingCommasFlag>(
-            input, handler);
+    constexpr unsigned flags =
+        kParseNumbersAsStringsFlag | kParseNanAndInfFlag | kParseTrailingCommasFlag;
+    GenericReader<UTF8<>, UTF8<>, ThrowingAllocator> reader;
+    const ParseResult result = reader.Parse<flags>(input, handler);
     if (file.isDamaged()) {
         return "its compression is damaged or cut short";
     }

@@ -10,6 +10,14 @@
 
 namespace wg {
 
+/// The number that a text starts with.
+template <class Number>
+Number leadingNumber(std::string_view text, Number otherwise = 0) {
+    Number number = otherwise;
+    std::from_chars(text.data(), text.data() + text.size(), number);
+    return number;
+}
+
 /// The numbers and texts in one object at any depth, by their own keys. A list of them has its key
 /// for each.
 class JsonRecord {
@@ -17,20 +25,23 @@ public:
     /// The n-th value with this key, or nothing. A number is as it was written.
     std::string_view text(std::string_view key, int n = 0) const {
         for (const auto& field : fields_) {
-            if (field.key.size == key.size() && view(field.key) == key && n-- == 0) {
+            if (field.key.size != key.size() || view(field.key) != key) {
+                continue;
+            }
+            if (n == 0) {
                 return view(field.value);
             }
+            --n;
         }
         return {};
     }
 
     template <class Number = std::int64_t>
     Number number(std::string_view key, int n = 0, Number otherwise = 0) const {
-        const auto digits = text(key, n);
-        std::from_chars(digits.data(), digits.data() + digits.size(), otherwise);
-        return otherwise;
+        return leadingNumber(text(key, n), otherwise);
     }
 
+    // These are for the parser. A record is used again and again, so it soon stops allocating.
     void setKey(std::string_view key) { key_ = keep(key); }
     void add(std::string_view value) { fields_.push_back({key_, keep(value)}); }
     std::size_t bytes() const { return bytes_.size() + fields_.size() * sizeof(Field); }
@@ -41,6 +52,7 @@ public:
     }
 
 private:
+    /// Of `bytes_`, which may move as it grows.
     struct Piece {
         std::uint32_t offset = 0, size = 0;
     };

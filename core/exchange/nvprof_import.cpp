@@ -2,26 +2,34 @@
 #include "core/capture/cupti_words.h"
 #include "core/exchange/importers.h"
 
-#include <cstring>
+#include <algorithm>
+#include <array>
+#include <unordered_map>
 
 namespace wg {
 namespace {
 
 using Item = TraceBuilder::Item;
+using Place = TraceBuilder::Place;
 using sql::Rows;
 
+// runtimeCallNames and driverCallNames, which the build makes of CUPTI's headers.
 #include "call_names.inc"
 
-std::string tableOf(std::string_view kind) {
-    return "CUPTI_ACTIVITY_KIND_" + std::string(kind);
-}
+/// The blob that is CUPTI's CUpti_ActivityObjectKindId: a process and a thread, or a device, a
+/// context and a stream.
+class ObjectId {
+public:
+    explicit ObjectId(std::string_view blob) {
+        blob.copy(reinterpret_cast<char*>(numbers_.data()), sizeof numbers_);
+    }
+    std::uint32_t pid() const { return numbers_[0]; }
+    Place thread() const { return {.lane = numbers_[1]}; }
+    Place stream() const { return {.device = static_cast<int>(numbers_[0]), .lane = numbers_[2]}; }
 
-/// A process and a thread, or a device, a context and a stream.
-std::array<std::uint32_t, 3> takeObject(Rows& row) {
-    std::array<std::uint32_t, 3> ids{};
-    row.take<std::string_view>().copy(reinterpret_cast<char*>(ids.data()), sizeof ids);
-    return ids;
-}
+private:
+    std::array<std::uint32_t, 3> numbers_{};
+};
 
 class NvprofImporter {
 public:
@@ -33,65 +41,57 @@ public:
         builder_.recording.recordedBy = "nvprof";
         readDevices();
         readNames();
-        readWork();
+        readKernels();
+        readCopiesAndMemsets();
         readCalls("RUNTIME", EventKind::RuntimeCall, runtimeCallNames);
         readCalls("DRIVER", EventKind::DriverCall, driverCallNames);
         readWaitsAndOverhead();
-        readMemory();
+        readAllocations();
+        readUnifiedMemory();
         readRanges();
-        bool hasCounters = false;
-        for (const char* kind : {"METRIC", "EVENT", "METRIC_INSTANCE", "EVENT_INSTANCE"}) {
-            forEach(kind, "id", [&](Rows&) { hasCounters = true; });
-        }
-        if (hasCounters) {
-            builder_.recording.notes.emplace_back(
-                "Only the file's timeline is imported, not its metrics. nvprof "
-                "replayed the kernels for those, which stretched the gaps between them.");
-        }
+        noteCounters();
     }
 
 private:
+    /// Visits the rows of one kind of record.
     void forEach(std::string_view kind, std::string_view columns,
                  const std::function<void(Rows&)>& visit) {
-        tables_.forEach(tableOf(kind), columns, visit);
+        tables_.forEach("CUPTI_ACTIVITY_KIND_" + std::string(kind), columns, visit);
     }
 
     void readDevices() {
-        forEach("DEVICE",
-                "id name computeCapabilityMajor computeCapabilityMinor numMultiprocessors "
-                "coreClockRate "
-                "globalMemorySize globalMemoryBandwidth l2CacheSize numMemcpyEngines "
-                "maxWarpsPerMultiprocessor "
-                "maxRegistersPerMultiprocessor maxSharedMemoryPerMultiprocessor maxThreadsPerBlock "
-                "maxRegistersPerBlock maxSharedMemoryPerBlock",
-                [&](Rows& row) {
-                    Device& device = builder_.devices[row.take<int>()];
-                    device.name = tables_.takeText(row);
-                    withDeviceColumns(device.properties,
-                                      [&](auto&... properties) { row.read(properties...); });
-                    auto& kilobytes = device.properties.memoryBytesPerSecond;
-                    kilobytes = std::clamp<std::int64_t>(kilobytes, 0, INT64_MAX / 1000) * 1000;
-                });
+        constexpr const char* columns =
+            "id name computeCapabilityMajor computeCapabilityMinor numMultiprocessors "
+            "coreClockRate globalMemorySize globalMemoryBandwidth l2CacheSize numMemcpyEngines "
+            "maxWarpsPerMultiprocessor maxRegistersPerMultiprocessor "
+            "maxSharedMemoryPerMultiprocessor maxThreadsPerBlock maxRegistersPerBlock "
+            "maxSharedMemoryPerBlock";
+        forEach("DEVICE", columns, [&](Rows& row) {
+            Device& device = builder_.devices[row.take<int>()];
+            device.name = tables_.takeText(row);
+            withDeviceColumns(device.properties,
+                              [&](auto&... properties) { row.read(properties...); });
+            auto& rate = device.properties.memoryBytesPerSecond; // the column is in kB/s
+            rate = std::clamp<std::int64_t>(rate, 0, INT64_MAX / 1000) * 1000;
+        });
     }
 
     void readNames() {
         forEach("NAME", "objectKind objectId name", [&](Rows& row) {
             const auto kind = row.take();
-            const auto ids = takeObject(row);
+            const ObjectId object(row.take<std::string_view>());
             const std::string name(tables_.takeText(row));
             if (kind == CUPTI_ACTIVITY_OBJECT_PROCESS) {
-                process_ = {.pid = ids[0], .executable = name};
-            }
-            if (kind == CUPTI_ACTIVITY_OBJECT_THREAD) {
-                builder_.trackNames[{0, -1, ids[1]}] = name;
-            }
-            if (kind == CUPTI_ACTIVITY_OBJECT_STREAM) {
-                builder_.trackNames[{0, static_cast<int>(ids[0]), ids[2]}] = name;
+                process_ = {.pid = object.pid(), .executable = name};
+            } else if (kind == CUPTI_ACTIVITY_OBJECT_THREAD) {
+                builder_.trackNames[object.thread()] = name;
+            } else if (kind == CUPTI_ACTIVITY_OBJECT_STREAM) {
+                builder_.trackNames[object.stream()] = name;
             }
         });
     }
 
-    void readWork() {
+    void readKernels() {
         for (const char* kind : {"KERNEL", "CONCURRENT_KERNEL", "CDP_KERNEL"}) {
             forEach(kind, streamColumns + shapeColumns + "name", [&](Rows& row) {
                 Item item = takeWork(row, EventKind::Kernel);
@@ -100,21 +100,29 @@ private:
                 builder_.add(item);
             });
         }
-        for (const char* kind : {"MEMCPY", "MEMCPY2"}) {
-            forEach(kind, streamColumns + "bytes copyKind srcKind dstKind flags", [&](Rows& row) {
-                Item item = takeWork(row, EventKind::Copy);
-                std::int64_t direction = 0, from = 0, to = 0, flags = 0;
-                row.read(item.value, direction, from, to, flags);
-                item.name = capture::directionOf(direction);
-                if (from == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
-                    to == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) {
-                    item.flags |= event_flags::pageable;
-                }
-                if ((flags & CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC) != 0) {
-                    item.flags |= event_flags::asynchronous;
-                }
-                builder_.add(item);
-            });
+    }
+
+    void readCopy(Rows& row) {
+        Item item = takeWork(row, EventKind::Copy);
+        item.value = row.take();
+        item.name = capture::directionOf(row.take());
+        const auto from = row.take();
+        const auto to = row.take();
+        const auto flags = row.take();
+        if (from == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+            to == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) {
+            item.flags |= event_flags::pageable;
+        }
+        if ((flags & CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC) != 0) {
+            item.flags |= event_flags::asynchronous;
+        }
+        builder_.add(item);
+    }
+
+    void readCopiesAndMemsets() {
+        for (const char* kind : {"MEMCPY", "MEMCPY2"}) { // the second is between GPUs
+            forEach(kind, streamColumns + "bytes copyKind srcKind dstKind flags",
+                    [&](Rows& row) { readCopy(row); });
         }
         forEach("MEMSET", streamColumns + "bytes", [&](Rows& row) {
             Item item = takeWork(row, EventKind::Memset, "Memset");
@@ -125,22 +133,25 @@ private:
 
     void readCalls(const char* table, EventKind kind,
                    const std::map<std::int64_t, std::string_view>& names) {
-        forEach(
-            table, "cbid start end processId threadId correlationId returnValue", [&](Rows& row) {
-                const auto name = names.find(row.take());
-                Item item{.kind = kind,
-                          .name = capture::plainCallName(name == names.end() ? "" : name->second)};
-                row.read(item.start, item.end, process_.pid, item.place.lane, item.correlation,
-                         item.value);
-                item.flags = capture::isFailure(item.value) ? event_flags::failed : 0;
-                builder_.add(item);
-            });
+        constexpr const char* columns =
+            "cbid start end processId threadId correlationId returnValue";
+        forEach(table, columns, [&](Rows& row) {
+            const auto name = names.find(row.take());
+            Item item{.kind = kind,
+                      .name = capture::plainCallName(name == names.end() ? "" : name->second)};
+            row.read(item.start, item.end, process_.pid, item.place.lane, item.correlation,
+                     item.value);
+            item.flags = capture::isFailure(item.value) ? event_flags::failed : 0;
+            builder_.add(item);
+        });
     }
 
     void readWaitsAndOverhead() {
         std::map<std::int64_t, int> deviceOfContext;
-        forEach("CONTEXT", "contextId deviceId",
-                [&](Rows& row) { row.read(deviceOfContext[row.take()]); });
+        forEach("CONTEXT", "contextId deviceId", [&](Rows& row) {
+            const auto context = row.take();
+            deviceOfContext[context] = row.take<int>();
+        });
         forEach("SYNCHRONIZATION", "type contextId start end correlationId", [&](Rows& row) {
             Item item{.kind = EventKind::Synchronization,
                       .name = capture::describeWait(row.take())};
@@ -149,78 +160,119 @@ private:
             builder_.add(item);
         });
         forEach("OVERHEAD", "overheadKind start end", [&](Rows& row) {
-            builder_.add({EventKind::Overhead,
-                          {},
-                          capture::describeOverhead(row.take()),
-                          row.take(),
-                          row.take()});
+            Item item{.kind = EventKind::Overhead, .name = capture::describeOverhead(row.take())};
+            row.read(item.start, item.end);
+            builder_.add(item);
         });
     }
 
-    void readMemory() {
+    /// A row is an allocation's whole life. One that was never freed has no end.
+    void readAllocations() {
         forEach("MEMORY", "memoryKind deviceId bytes start end", [&](Rows& row) {
             const auto kind = row.take();
             if (kind != CUPTI_ACTIVITY_MEMORY_KIND_DEVICE &&
                 kind != CUPTI_ACTIVITY_MEMORY_KIND_ARRAY) {
                 return;
             }
-            const TraceBuilder::Place place{0, row.take<int>()};
-            const auto bytes = row.take(), start = row.take(), end = row.take();
-            builder_.add({EventKind::Allocation, place, "Allocation", start, start, bytes});
+            const Place gpu{.device = row.take<int>()};
+            const auto bytes = row.take();
+            const auto start = row.take();
+            const auto end = row.take();
+            builder_.add(allocationItem(gpu, start, bytes));
             if (end > start) {
-                builder_.add({EventKind::Release, place, "Release", end, end, bytes});
+                builder_.add(releaseItem(gpu, end, bytes));
             }
         });
-        forEach("UNIFIED_MEMORY_COUNTER", "counterKind srcId dstId start end value",
-                [&](Rows& row) {
-                    const auto kind = row.take();
-                    const int from = row.take<int>(), to = row.take<int>();
-                    const auto add = [&](EventKind what, std::string_view name, int device) {
-                        builder_.add({what, {0, device}, name, row.take(), row.take(), row.take()});
-                    };
-                    if (kind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD) {
-                        add(EventKind::Migration, "Migration HtoD", to);
-                    }
-                    if (kind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH) {
-                        add(EventKind::Migration, "Migration DtoH", from);
-                    }
-                    if (kind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT) {
-                        add(EventKind::PageFault, "GPU page faults", from);
-                    }
-                });
+    }
+
+    void readUnifiedMemory() {
+        constexpr const char* columns = "counterKind srcId dstId start end value";
+        forEach("UNIFIED_MEMORY_COUNTER", columns, [&](Rows& row) {
+            const auto counter = row.take();
+            const Place from{.device = row.take<int>()};
+            const Place to{.device = row.take<int>()};
+            Item item{};
+            switch (counter) {
+            case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
+                item = {.kind = EventKind::Migration, .place = to, .name = "Migration HtoD"};
+                break;
+            case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH:
+                item = {.kind = EventKind::Migration, .place = from, .name = "Migration DtoH"};
+                break;
+            case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT:
+                item = {.kind = EventKind::PageFault, .place = from, .name = "GPU page faults"};
+                break;
+            default: return;
+            }
+            row.read(item.start, item.end, item.value);
+            builder_.add(item);
+        });
+    }
+
+    /// A row of the MARKER table: a mark, or one end of a range.
+    struct Marker {
+        std::int64_t flags = 0;
+        std::int64_t id = 0;
+        Item item{.kind = EventKind::Range}; ///< It lasts no time.
+
+        bool isMark() const { return (flags & CUPTI_ACTIVITY_FLAG_MARKER_INSTANTANEOUS) != 0; }
+        bool isStart() const { return (flags & CUPTI_ACTIVITY_FLAG_MARKER_START) != 0; }
+    };
+
+    Marker takeMarker(Rows& row) const {
+        Marker marker;
+        row.read(marker.flags, marker.id, marker.item.start);
+        marker.item.end = marker.item.start;
+        marker.item.place = ObjectId(row.take<std::string_view>()).thread();
+        marker.item.name = tables_.takeText(row);
+        marker.item.domain = tables_.takeText(row);
+        return marker;
+    }
+
+    void addRange(const Marker& start, Nanoseconds end, std::uint32_t flags) {
+        Item range = start.item;
+        range.end = end;
+        range.flags = flags;
+        builder_.add(range);
     }
 
     /// A range is two rows with one id, in either order. Only its start has the name.
     void readRanges() {
-        std::unordered_map<std::int64_t, Item> lone;
+        std::unordered_map<std::int64_t, Marker> unpaired;
         forEach("MARKER", "flags id timestamp objectId name domain", [&](Rows& row) {
-            const auto flags = row.take(), id = row.take(), time = row.take();
-            const bool begins = (flags & CUPTI_ACTIVITY_FLAG_MARKER_START) != 0;
-            const Item item{.kind = EventKind::Range,
-                            .place = {0, -1, takeObject(row)[1]},
-                            .name = tables_.takeText(row),
-                            .start = time,
-                            .end = time,
-                            .flags = begins ? event_flags::unfinished : 0,
-                            .domain = tables_.takeText(row)};
-            if ((flags & CUPTI_ACTIVITY_FLAG_MARKER_INSTANTANEOUS) != 0) {
-                return builder_.add(item);
+            const Marker marker = takeMarker(row);
+            if (marker.isMark()) {
+                builder_.add(marker.item);
+                return;
             }
-            const auto [other, isFirst] = lone.try_emplace(id, item);
+            const auto [other, isFirst] = unpaired.try_emplace(marker.id, marker);
             if (isFirst) {
                 return;
             }
-            Item range = begins ? item : other->second;
-            range.end = begins ? other->second.end : time;
-            range.flags = 0;
-            builder_.add(range);
-            lone.erase(other);
-        });
-        for (auto& [id, range] : lone) {
-            range.end = std::max(range.start, builder_.latest());
-            if (range.flags == event_flags::unfinished) {
-                builder_.add(range);
+            if (marker.isStart()) {
+                addRange(marker, other->second.item.end, 0);
+            } else {
+                addRange(other->second, marker.item.end, 0);
             }
+            unpaired.erase(other);
+        });
+        for (const auto& [id, marker] : unpaired) {
+            if (marker.isStart()) {
+                addRange(marker, std::max(marker.item.start, builder_.latest()),
+                         event_flags::unfinished);
+            }
+        }
+    }
+
+    void noteCounters() {
+        bool hasCounters = false;
+        for (const char* kind : {"METRIC", "EVENT", "METRIC_INSTANCE", "EVENT_INSTANCE"}) {
+            forEach(kind, "id", [&](Rows&) { hasCounters = true; });
+        }
+        if (hasCounters) {
+            builder_.recording.notes.emplace_back(
+                "Only the file's timeline is imported, not its metrics. nvprof replayed the "
+                "kernels for those, which stretched the gaps between them.");
         }
     }
 

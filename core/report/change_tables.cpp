@@ -9,31 +9,63 @@
 namespace wg {
 namespace {
 
-std::string arrow(const std::string& before, const std::string& after) {
-    return before == after
-               ? after
-               : fmt::format("{} → {}", before.empty() ? "–" : before, after.empty() ? "–" : after);
+/// A dash stands for a side that has no such figure.
+std::string orDash(const std::string& text) {
+    return text.empty() ? "–" : text;
+}
+
+/// Adds two cells for programs. People see only the second, which shows both as "32 → 1".
+void appendPair(Row& row, Cell before, Cell after) {
+    if (before.text != after.text) {
+        after.text = fmt::format("{} → {}", orDash(before.text), orDash(after.text));
+    }
+    append(row, {std::move(before), std::move(after)});
 }
 
 Cell changeCell(double before, double after) {
+    constexpr double roundsToZero = 0.0005; // which gets no sign
+    constexpr double shownAsFactor = 2;     // "3×" reads better than "+200.0%"
     if (before == 0) {
         return {};
     }
     const double change = after / before - 1;
-    if (std::abs(change) < 0.0005) {
-        return {100 * change, "0.0%"};
+    const double percent = 100 * change;
+    if (std::abs(change) < roundsToZero) {
+        return {percent, "0.0%"};
     }
-    return {100 * change, change >= 2 ? formatNumber(after / before) + "×"
-                                      : fmt::format("{:+.1f}%", 100 * change)};
+    if (change >= shownAsFactor) {
+        return {percent, formatNumber(after / before) + "×"};
+    }
+    return {percent, fmt::format("{:+.1f}%", percent)};
 }
 
 Cell spreadCell(const Spread& spread) {
-    return when(
-        spread.count > 0,
-        {std::int64_t{std::llround(spread.median)},
-         formatTime(spread.median) +
-             (spread.count > 1 ? " ±" + formatPercent(ratio(spread.width() / 2, spread.median))
-                               : "")});
+    Cell cell = timeCell(spread.median);
+    if (spread.count > 1) {
+        cell.text += " ±" + formatPercent(ratio(spread.width() / 2, spread.median));
+    }
+    return when(spread.count > 0, cell);
+}
+
+Cell statusCell(const LineChange& line) {
+    if (line.lineBefore == 0) {
+        return textCell("added");
+    }
+    if (line.lineAfter == 0) {
+        return textCell("removed");
+    }
+    if (line.edited) {
+        return textCell("edited");
+    }
+    return {.value = "same"};
+}
+
+Cell positiveCountCell(std::uint64_t count) {
+    return when(count > 0, countCell(count));
+}
+
+Cell perAccessCell(const Traffic& traffic) {
+    return when(traffic.accesses > 0, numberCell(ratio(traffic.transactions, traffic.accesses)));
 }
 
 } // namespace
@@ -48,16 +80,17 @@ Table changeTable(const Comparison& comparison) {
                  {"noise_measured"},
                  {"before_spread_ns"},
                  {"after_spread_ns"}}};
-    constexpr std::array verdicts{"faster", "slower", "within noise", "added", "removed"};
-    for (const auto& k : comparison.kernels) {
-        table.rows.push_back({kernelCell(k.name),
-                              spreadCell(k.before),
-                              spreadCell(k.after),
-                              when(k.after.count > 0, changeCell(k.before.median, k.after.median)),
-                              {verdicts.at(k.verdict), k.describeVerdict()},
-                              countCell(k.noiseMeasured ? 1 : 0),
-                              when(k.before.count > 1, timeCell(k.before.width())),
-                              when(k.after.count > 1, timeCell(k.after.width()))});
+    for (const auto& kernel : comparison.kernels) {
+        const Spread& before = kernel.before;
+        const Spread& after = kernel.after;
+        table.rows.push_back({kernelCell(kernel.name),
+                              spreadCell(before),
+                              spreadCell(after),
+                              when(after.count > 0, changeCell(before.median, after.median)),
+                              {std::string(nameOf(kernel.verdict)), kernel.describeVerdict()},
+                              flagCell(kernel.noiseMeasured),
+                              when(before.count > 1, timeCell(before.width())),
+                              when(after.count > 1, timeCell(after.width()))});
     }
     return table;
 }
@@ -93,27 +126,17 @@ Table lineChangeTable(const KernelChange& change) {
                  {"global_sectors_per_access_after", "Sectors/access"},
                  {"text", "Source"}}};
     for (const auto& line : change.lines) {
-        Row& row = table.rows.emplace_back(Row{textCell(line.file)});
-        const auto addPair = [&](Cell before, Cell after) {
-            after.text = arrow(before.text, after.text);
-            append(row, {std::move(before), std::move(after)});
-        };
-        const auto count = [](std::uint64_t value) { return when(value > 0, countCell(value)); };
-        const auto perAccess = [](const Traffic& traffic) {
-            return when(traffic.accesses > 0,
-                        numberCell(ratio(traffic.transactions, traffic.accesses)));
-        };
-        addPair(idCell(line.lineBefore), idCell(line.lineAfter));
-        const char* status = line.lineBefore == 0  ? "added"
-                             : line.lineAfter == 0 ? "removed"
-                             : line.edited         ? "edited"
-                                                   : "same";
-        row.push_back({status, status == std::string_view("same") ? "" : status});
-        addPair(count(line.before.samples), count(line.after.samples));
-        addPair(count(line.before.executions), count(line.after.executions));
-        addPair(perAccess(line.before.shared), perAccess(line.after.shared));
-        addPair(perAccess(line.before.global), perAccess(line.after.global));
+        const Figures& before = line.before;
+        const Figures& after = line.after;
+        Row row{textCell(line.file)};
+        appendPair(row, idCell(line.lineBefore), idCell(line.lineAfter));
+        row.push_back(statusCell(line));
+        appendPair(row, positiveCountCell(before.samples), positiveCountCell(after.samples));
+        appendPair(row, positiveCountCell(before.executions), positiveCountCell(after.executions));
+        appendPair(row, perAccessCell(before.shared), perAccessCell(after.shared));
+        appendPair(row, perAccessCell(before.global), perAccessCell(after.global));
         row.push_back(textCell(line.text));
+        table.rows.push_back(std::move(row));
     }
     return table;
 }

@@ -6,6 +6,7 @@
 
 namespace wg {
 
+/// A row for each kernel, in the order of `comparison.kernels`.
 Table changeTable(const Comparison& comparison);
 Table metricChangeTable(const KernelChange& change);
 Table lineChangeTable(const KernelChange& change);

@@ -29,144 +29,199 @@ code, .text, .sass { font: 13px ui-monospace, monospace }
 tr:target { outline: 2px solid var(--accent) }
 )";
 
+/// How many lines are shown before and after one that has figures.
+constexpr int contextLines = 2;
+
+/// The width of the bar behind a line that has all of a launch's samples.
+constexpr double fullHeatPixels = 120;
+
+constexpr std::string_view muted = "p class=\"muted\"";
+
 std::string escaped(std::string_view text) {
     std::string html;
     for (const char c : printable(text)) {
-        html += c == '<'   ? "&lt;"
-                : c == '>' ? "&gt;"
-                : c == '&' ? "&amp;"
-                : c == '"' ? "&quot;"
-                           : std::string(1, c);
+        switch (c) {
+        case '<': html += "&lt;"; break;
+        case '>': html += "&gt;"; break;
+        case '&': html += "&amp;"; break;
+        case '"': html += "&quot;"; break;
+        default: html += c;
+        }
     }
     return html;
 }
 
+/// Nothing for an empty text. `tag` may have attributes, and `before` is markup.
 std::string element(std::string_view tag, std::string_view text, std::string_view before = "") {
-    return text.empty() ? ""
-                        : fmt::format("<{}>{}{}</{}>\n", tag, before, escaped(text),
-                                      tag.substr(0, tag.find(' ')));
+    if (text.empty()) {
+        return "";
+    }
+    const std::string_view name = tag.substr(0, tag.find(' '));
+    return fmt::format("<{}>{}{}</{}>\n", tag, before, escaped(text), name);
+}
+
+std::string link(std::string_view anchor, std::string_view text) {
+    return fmt::format("<a href=\"#{}\">{}</a>", anchor, escaped(text));
+}
+
+/// Markup behind a title that opens it; nothing if there is none.
+std::string folded(std::string_view title, const std::string& content) {
+    if (content.empty()) {
+        return "";
+    }
+    return fmt::format("<details><summary>{}</summary>\n{}</details>\n", title, content);
+}
+
+std::string anchorOf(LaunchId launch) {
+    return fmt::format("l{}", launch);
 }
 
 std::string anchorOf(LaunchId launch, const std::string& file, std::int64_t line) {
-    return fmt::format("l{}-{}-{}", launch, digest(file).substr(0, 8), line);
+    constexpr std::size_t digits = 8;
+    return fmt::format("{}-{}-{}", anchorOf(launch), digest(file).substr(0, digits), line);
 }
 
-std::string tableHtml(const Table& table,
-                      const std::function<std::string(std::size_t row)>& attributesOf = {}) {
+/// `rowAttributes` is empty, or has markup for each row's tag.
+std::string tableHtml(const Table& table, std::vector<std::string> rowAttributes = {}) {
     if (table.rows.empty()) {
         return "";
     }
-    std::vector<std::string> rows(table.rows.size() + 1);
+    std::string titles;
+    std::vector<std::string> cells(table.rows.size());
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
         if (!table.isShown(column)) {
             continue;
         }
-        const auto kind = fmt::format(
-            " class=\"{}\"", table.isNumeric(column) ? "number" : table.columns[column].key);
-        rows[0] += fmt::format("<th{}>{}</th>", table.isNumeric(column) ? kind : "",
-                               escaped(table.columns[column].title));
+        const auto& [key, title] = table.columns[column];
+        std::string cellClass = key;
+        if (table.isNumeric(column)) {
+            cellClass = "number";
+            titles += fmt::format("<th class=\"number\">{}</th>", escaped(title));
+        } else {
+            titles += fmt::format("<th>{}</th>", escaped(title));
+        }
         for (std::size_t row = 0; row < table.rows.size(); ++row) {
-            rows[row + 1] +=
-                fmt::format("<td{}>{}</td>", kind, escaped(table.rows[row][column].text));
+            cells[row] += fmt::format("<td class=\"{}\">{}</td>", cellClass,
+                                      escaped(table.rows[row][column].text));
         }
     }
-    std::string html = "<div class=\"scroll\"><table>\n";
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-        html += fmt::format("<tr{}>{}</tr>\n", row > 0 && attributesOf ? attributesOf(row - 1) : "",
-                            rows[row]);
+    rowAttributes.resize(cells.size());
+    std::string html = fmt::format("<div class=\"scroll\"><table>\n<tr>{}</tr>\n", titles);
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+        html += fmt::format("<tr{}>{}</tr>\n", rowAttributes[row], cells[row]);
     }
     return html + "</table></div>\n";
 }
 
-std::string findingHtml(const Finding& finding, bool isRanked) {
-    std::string place = isRanked && !finding.kernel.empty()
-                            ? fmt::format("<a href=\"#l{}\">{}</a> ", finding.launch,
-                                          escaped(shortName(finding.kernel)))
-                            : "";
-    if (finding.code) {
-        place += finding.code->file.empty()
-                     ? escaped(finding.code->text)
-                     : fmt::format("<a href=\"#{}\">{}</a>",
-                                   anchorOf(finding.launch, finding.code->file, finding.code->line),
-                                   escaped(finding.code->text));
+/// A finding is shown under its launch, and a problem once more in the ranked list at the top.
+enum class Shown { UnderLaunch, Ranked };
+
+std::string placeHtml(const Finding& finding, Shown shown) {
+    std::string place;
+    if (shown == Shown::Ranked && !finding.kernel.empty()) {
+        place = link(anchorOf(finding.launch), shortName(finding.kernel)) + " ";
     }
-    return fmt::format(
-        "<article{}>{}{}{}{}{}{}{}</article>\n",
-        finding.severity == Severity::Problem ? " class=\"problem\"" : "",
-        element("h3", finding.title), place.empty() ? "" : "<p>" + place + "</p>",
-        element("p", finding.explanation), element("p class=\"muted\"", finding.arithmetic),
-        element("p", finding.advice, "<b>Change:</b> "), element("code", finding.snippet),
-        isRanked ? element("p class=\"muted\"", describeSaving(finding), "<b>Saves:</b> ") : "");
+    if (const auto& code = finding.code; code && code->file.empty()) {
+        place += escaped(code->text);
+    } else if (code) {
+        place += link(anchorOf(finding.launch, code->file, code->line), code->text);
+    }
+    return place.empty() ? "" : "<p>" + place + "</p>";
+}
+
+std::string findingHtml(const Finding& finding, Shown shown) {
+    std::string html =
+        finding.severity == Severity::Problem ? "<article class=\"problem\">" : "<article>";
+    html += element("h3", finding.title);
+    html += placeHtml(finding, shown);
+    html += element("p", finding.explanation);
+    html += element(muted, finding.arithmetic);
+    html += element("p", finding.advice, "<b>Change:</b> ");
+    html += element("code", finding.snippet);
+    if (shown == Shown::Ranked) {
+        html += element(muted, describeSaving(finding), "<b>Saves:</b> ");
+    }
+    return html + "</article>\n";
+}
+
+/// The rows of a source table for one file, by line number.
+using RowsByLine = std::map<std::int64_t, Row>;
+
+RowsByLine withContext(const RowsByLine& rows, const Table& layout,
+                       const std::vector<std::string_view>& text) {
+    RowsByLine all = rows;
+    for (const auto& [number, row] : rows) {
+        const auto first = std::max<std::int64_t>(1, number - contextLines);
+        const auto last = std::min<std::int64_t>(number + contextLines, std::ssize(text));
+        for (auto near = first; near <= last; ++near) {
+            Row plain(layout.columns.size());
+            plain[layout.place("line")] = idCell(near);
+            plain[layout.place("text")] = textCell(std::string(text[near - 1]));
+            all.try_emplace(near, std::move(plain));
+        }
+    }
+    return all;
+}
+
+/// Each row is a link's target, and has a bar behind it for its share of the samples.
+std::string fileHtml(const LaunchFacts& launch, const std::string& path, const RowsByLine& rows,
+                     const Table& layout) {
+    Table table{"", layout.columns};
+    std::vector<std::string> attributes;
+    for (const auto& [number, row] :
+         withContext(rows, layout, sourceLinesOf(launch.session, path))) {
+        const auto* samples = std::get_if<std::int64_t>(&row[layout.place("samples")].value);
+        const double share = samples ? ratio(*samples, launch.total.samples) : 0;
+        attributes.push_back(fmt::format(" id=\"{0}\" style=\"background:linear-gradient(to right,"
+                                         "var(--heat) {1:.0f}px,#0000 {1:.0f}px)\"",
+                                         anchorOf(launch.id, path, number),
+                                         fullHeatPixels * share));
+        table.rows.push_back(row);
+    }
+    return element(muted, path) + tableHtml(table, std::move(attributes));
 }
 
 /// For each file, the lines that have figures and those near them.
 std::string sourceHtml(const LaunchFacts& launch) {
-    constexpr int context = 2;
-    const Table all = sourceTable({&launch});
-    std::map<std::string, std::map<std::int64_t, std::vector<Cell>>> files;
-    const auto file = all.place("file"), line = all.place("line"), samples = all.place("samples");
-    for (const auto& row : all.rows) {
-        if (const auto* number = std::get_if<std::int64_t>(&row[line].value)) {
-            files[row[file].text][*number] = row;
+    const Table table = sourceTable({&launch});
+    std::map<std::string, RowsByLine> files;
+    for (const auto& row : table.rows) {
+        if (const auto* number = std::get_if<std::int64_t>(&row[table.place("line")].value)) {
+            files[row[table.place("file")].text][*number] = row;
         }
     }
     std::string html;
-    for (auto& [path, rows] : files) {
-        const auto source = launch.session.sources.find(path);
-        const auto text = source != launch.session.sources.end() && source->second.text
-                              ? splitLines(*source->second.text)
-                              : std::vector<std::string_view>();
-        for (const auto& [number, row] : std::map(rows)) {
-            for (auto near = std::max<std::int64_t>(1, number - context);
-                 near <= std::min(number + context, std::ssize(text)); ++near) {
-                if (const auto [added, isNew] = rows.try_emplace(near, row.size()); isNew) {
-                    std::tie(added->second[line], added->second.back()) =
-                        std::pair(idCell(near), textCell(std::string(text[near - 1])));
-                }
-            }
+    for (const auto& [path, rows] : files) {
+        html += fileHtml(launch, path, rows, table);
+    }
+    return html;
+}
+
+std::string findingsHtml(const Report& report, LaunchId launch, Severity severity) {
+    std::string html;
+    for (const auto& finding : report.analysis.launches.at(launch)) {
+        if (report.wants(Section::Findings) && finding.severity == severity) {
+            html += findingHtml(finding, Shown::UnderLaunch);
         }
-        Table table{"", all.columns};
-        for (auto& [number, row] : rows) {
-            table.rows.push_back(std::move(row));
-        }
-        html +=
-            element("p class=\"muted\"", path) +
-            tableHtml(table, [&, &name = path](std::size_t row) {
-                const auto* count = std::get_if<std::int64_t>(&table.rows[row][samples].value);
-                return fmt::format(
-                    R"x( id="{0}" style="background:linear-gradient(to right,var(--heat) {1:.0f}px,#0000 {1:.0f}px)")x",
-                    anchorOf(launch.id, name, std::get<std::int64_t>(table.rows[row][line].value)),
-                    count ? 120 * ratio(*count, launch.total.samples) : 0);
-            });
     }
     return html;
 }
 
 std::string launchHtml(const Report& report, const LaunchFacts& launch) {
     std::string html =
-        element(fmt::format("h2 id=\"l{}\"", launch.id),
-                fmt::format("Launch {}: {}", launch.id, shortName(launch.series.name))) +
-        element("p class=\"muted\"",
-                formatTime(launch.duration()) + ", " + describeShape(launch.series.shape));
-    const auto folded = [](std::string_view title, const std::string& content) {
-        return content.empty()
-                   ? ""
-                   : fmt::format("<details><summary>{}</summary>\n{}</details>\n", title, content);
-    };
-    std::string notes;
-    for (const auto& finding : report.analysis.launches.at(launch.id)) {
-        if (report.wants("findings")) {
-            (finding.severity == Severity::Problem ? html : notes) += findingHtml(finding, false);
-        }
-    }
-    if (report.wants("source")) {
+        element(fmt::format("h2 id=\"{}\"", anchorOf(launch.id)),
+                fmt::format("Launch {}: {}", launch.id, shortName(launch.series.name)));
+    html +=
+        element(muted, formatTime(launch.duration()) + ", " + describeShape(launch.series.shape));
+    html += findingsHtml(report, launch.id, Severity::Problem);
+    if (report.wants(Section::Source)) {
         html += sourceHtml(launch);
     }
-    html += folded("Notes", notes);
-    if (report.wants("sass")) {
+    html += folded("Notes", findingsHtml(report, launch.id, Severity::Note));
+    if (report.wants(Section::Sass)) {
         html += folded("SASS", tableHtml(instructionTable({&launch})));
     }
-    if (report.wants("metrics") && !launch.profile.outcomes.empty()) {
+    if (report.wants(Section::Metrics) && !launch.profile.outcomes.empty()) {
         html += folded("Metrics", tableHtml(metricTable({&launch}, report.metrics)));
     }
     return html;
@@ -183,12 +238,12 @@ std::string reportHtml(const Report& report) {
 <title>{} – Warpglass</title><style>{}</style></head><body>
 )",
                                    escaped(title), style);
-    html += element("h1", title) + element("p class=\"muted\"", describeGpus(session.trace)) +
-            element("p class=\"muted\"", session.recording.recordedAt);
-    for (const auto& warning : warningsOf(session.recording)) {
+    html += element("h1", title) + element(muted, describeGpus(session.trace)) +
+            element(muted, session.recording.recordedAt);
+    for (const auto& warning : caveatsOf(session.recording)) {
         html += element("p", warning, "<b>Warning:</b> ");
     }
-    if (report.wants("summary")) {
+    if (report.wants(Section::Summary)) {
         html += element("h2", "Verdict");
         for (const auto& line : report.analysis.verdict) {
             html += element("p", line);
@@ -196,10 +251,10 @@ std::string reportHtml(const Report& report) {
         html +=
             tableHtml(kernelTable(report.analysis.kernels)) + tableHtml(copyTable(session.trace));
     }
-    if (report.wants("findings") && !report.analysis.ranked.empty()) {
+    if (report.wants(Section::Findings) && !report.analysis.ranked.empty()) {
         html += element("h2", "Problems, the largest saving first");
         for (const auto& finding : report.analysis.ranked) {
-            html += findingHtml(finding, true);
+            html += findingHtml(finding, Shown::Ranked);
         }
     }
     for (const auto* launch : report.launches) {

@@ -1,3 +1,5 @@
+// Reports for scripts. docs/exchange.md describes the keys.
+#include "core/base/text.h"
 #include "core/report/report.h"
 
 #include <nlohmann/json.hpp>
@@ -11,9 +13,37 @@ Json document() {
     return {{"schema_version", jsonSchemaVersion}};
 }
 
-/// Bytes that are not UTF-8, as in a source file of another encoding, become U+FFFD.
-std::string print(const Json& json) {
-    return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+/// Names, paths and sources may be in any encoding, and JSON may not.
+void makeValidUtf8(Json& json) {
+    if (json.is_string()) {
+        auto& text = json.get_ref<std::string&>();
+        text = validUtf8(text);
+    } else if (json.is_structured()) {
+        for (Json& element : json) {
+            makeValidUtf8(element);
+        }
+    }
+}
+
+/// In ASCII, so that it cannot drive a terminal.
+std::string print(Json json) {
+    constexpr int indent = 2;
+    constexpr bool ensureAscii = true;
+    makeValidUtf8(json);
+    return json.dump(indent, ' ', ensureAscii, Json::error_handler_t::replace) + "\n";
+}
+
+Json valueOf(const Cell& cell) {
+    if (const auto* integer = std::get_if<std::int64_t>(&cell.value)) {
+        return *integer;
+    }
+    if (const auto* number = std::get_if<double>(&cell.value)) {
+        return *number;
+    }
+    if (const auto* text = std::get_if<std::string>(&cell.value)) {
+        return *text;
+    }
+    return nullptr;
 }
 
 Json toJson(const Table& table) {
@@ -21,29 +51,44 @@ Json toJson(const Table& table) {
     for (const auto& row : table.rows) {
         Json& object = rows.emplace_back();
         for (std::size_t i = 0; i < row.size(); ++i) {
-            std::visit(
-                [&]<class Value>(const Value& value) {
-                    if constexpr (std::is_same_v<Value, std::monostate>) {
-                        object[table.columns[i].key] = nullptr;
-                    } else {
-                        object[table.columns[i].key] = value;
-                    }
-                },
-                row[i].value);
+            object[table.columns[i].key] = valueOf(row[i]);
         }
     }
     return rows;
 }
 
+/// Their table, with each one's figures as an object in it.
 Json toJson(const Findings& findings) {
     Json rows = toJson(findingTable("", findings));
     for (std::size_t i = 0; i < findings.size(); ++i) {
-        Json& values = rows[i]["values"] = Json::object();
+        Json& values = rows[i]["values"];
+        values = Json::object();
         for (const auto& [name, value] : findings[i].values) {
             values[name] = value;
         }
     }
     return rows;
+}
+
+/// A device's property is 0 where an imported file did not have it.
+Json ifKnown(std::int64_t property) {
+    return property > 0 ? Json(property) : Json();
+}
+
+Json describeDevice(const Trace& trace, const Device& device) {
+    const DeviceProperties& properties = device.properties;
+    Json capability;
+    if (properties.major > 0) {
+        capability = std::to_string(properties.major) + "." + std::to_string(properties.minor);
+    }
+    return {{"process_id", trace.processes[device.process].pid},
+            {"device_id", device.ordinal},
+            {"name", device.name},
+            {"compute_capability", capability},
+            {"multiprocessors", ifKnown(properties.multiprocessors)},
+            {"clock_khz", ifKnown(properties.clockKilohertz)},
+            {"memory_bytes", ifKnown(properties.memoryBytes)},
+            {"l2_bytes", ifKnown(properties.l2Bytes)}};
 }
 
 Json describeSession(const Session& session) {
@@ -57,22 +102,14 @@ Json describeSession(const Session& session) {
               {"notes", recording.notes},
               {"passes", Json::array()},
               {"devices", Json::array()}};
-    for (const auto& run : recording.measurements) {
-        json["passes"].push_back({{"name", nameOf(run.measurement)},
-                                  {"seconds", run.seconds},
-                                  {"failure", run.failure.empty() ? Json() : Json(run.failure)},
-                                  {"output", run.log}});
+    for (const auto& taken : recording.measurements) {
+        json["passes"].push_back({{"name", nameOf(taken.measurement)},
+                                  {"seconds", taken.seconds},
+                                  {"failure", valueOf(optionalTextCell(taken.failure))},
+                                  {"output", taken.log}});
     }
-    for (const auto& [process, ordinal, name, p] : session.trace.devices) {
-        json["devices"].push_back(
-            {{"process_id", session.trace.processes[process].pid},
-             {"device_id", ordinal},
-             {"name", name},
-             {"compute_capability", std::to_string(p.major) + "." + std::to_string(p.minor)},
-             {"multiprocessors", p.multiprocessors},
-             {"clock_khz", p.clockKilohertz},
-             {"memory_bytes", p.memoryBytes},
-             {"l2_bytes", p.l2Bytes}});
+    for (const Device& device : session.trace.devices) {
+        json["devices"].push_back(describeDevice(session.trace, device));
     }
     return json;
 }
@@ -84,26 +121,34 @@ std::string reportJson(const Report& report) {
     json["session"] = describeSession(report.session);
     json["verdict"] = report.analysis.verdict;
     for (const auto& table : report.tables()) {
-        json[table.key] = table.key == "problems"   ? toJson(report.analysis.ranked)
-                          : table.key == "findings" ? toJson(report.allFindings())
-                                                    : toJson(table);
+        if (table.key == "problems") {
+            json[table.key] = toJson(report.analysis.ranked);
+        } else if (table.key == "findings") {
+            json[table.key] = toJson(report.allFindings());
+        } else {
+            json[table.key] = toJson(table);
+        }
     }
-    return print(json);
+    return print(std::move(json));
 }
 
 std::string comparisonJson(const Comparison& comparison) {
     Json json = document();
     json["summary"] = comparison.summary;
+    json["complete"] = comparison.doubt.empty();
+    json["warnings"] = comparison.warnings;
     json["cured"] = toJson(comparison.cured);
     json["introduced"] = toJson(comparison.introduced);
     json["kernels"] = toJson(changeTable(comparison));
-    for (std::size_t i = 0; const auto& kernel : comparison.kernels) {
-        json["kernels"][i++].update({{"metrics", toJson(metricChangeTable(kernel))},
-                                     {"cured", toJson(kernel.cured)},
-                                     {"introduced", toJson(kernel.introduced)},
-                                     {"lines", toJson(lineChangeTable(kernel))}});
+    for (std::size_t i = 0; i < comparison.kernels.size(); ++i) {
+        const KernelChange& kernel = comparison.kernels[i];
+        Json& object = json["kernels"][i];
+        object["metrics"] = toJson(metricChangeTable(kernel));
+        object["cured"] = toJson(kernel.cured);
+        object["introduced"] = toJson(kernel.introduced);
+        object["lines"] = toJson(lineChangeTable(kernel));
     }
-    return print(json);
+    return print(std::move(json));
 }
 
 std::string laneMapJson(const LaneMap& map) {
@@ -119,7 +164,7 @@ std::string laneMapJson(const LaneMap& map) {
                    {"broadcast", 100 * split.broadcast},
                    {"narrow", 100 * split.narrow},
                    {"idle", 100 * split.idle}}}});
-    return print(json);
+    return print(std::move(json));
 }
 
 } // namespace wg

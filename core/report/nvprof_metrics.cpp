@@ -4,10 +4,30 @@
 #include "core/report/nvprof_report.h"
 #include "core/report/table.h"
 
+#include <algorithm>
+#include <cctype>
 #include <numeric>
 
 namespace wg::nvprof {
 namespace {
+
+/// CUPTI's names have a unit, two underscores and a counter, as in sm__inst_executed.sum.
+bool isHardwareName(std::string_view name) {
+    return name.find("__") != std::string_view::npos;
+}
+
+/// "Achieved Occupancy" for "achieved_occupancy".
+std::string titleCase(std::string_view name) {
+    std::vector<std::string> words;
+    for (const std::string_view part : split(name, '_')) {
+        std::string& word = words.emplace_back(part);
+        if (!word.empty()) {
+            word.front() =
+                static_cast<char>(std::toupper(static_cast<unsigned char>(word.front())));
+        }
+    }
+    return join(words, " ");
+}
 
 /// Scripts look for these words, so they are nvprof's.
 std::string titleOf(const Metric& metric) {
@@ -38,23 +58,20 @@ std::string titleOf(const Metric& metric) {
     if (titles.contains(metric.name)) {
         return titles.at(metric.name);
     }
-    if (metric.name.find("__") != std::string::npos) {
+    if (isHardwareName(metric.name)) {
         return "Hardware Metric";
     }
-    const bool isStall = metric.name.starts_with("stall_");
-    std::string title = metric.name.substr(isStall ? 6 : 0);
-    for (char previous = ' '; char& c : title) {
-        previous = c = c == '_' ? ' ' : previous == ' ' ? static_cast<char>(std::toupper(c)) : c;
+    constexpr std::string_view stallPrefix = "stall_";
+    if (metric.name.starts_with(stallPrefix)) {
+        return "Issue Stall Reasons (" + titleCase(metric.name.substr(stallPrefix.size())) + ")";
     }
-    return isStall          ? "Issue Stall Reasons (" + title + ")"
-           : metric.derived ? title + " (derived)"
-                            : title;
+    return titleCase(metric.name) + (metric.derived ? " (derived)" : "");
 }
 
 std::string valueText(const Metric& metric, double value, bool csv) {
     switch (metric.unit) {
     case Metric::Count: return fmt::format("{:.0f}", value);
-    case Metric::Percent: return fmt::format("{:.{}f}%", value, csv ? 6 : 2);
+    case Metric::Percent: return percentText(value, csv);
     case Metric::BytesPerSecond: return sizeText(value) + "/s";
     default: return fmt::format("{:f}", value);
     }
@@ -69,13 +86,27 @@ std::optional<double> valueOf(const Metric& metric, const LaunchFacts& launch) {
                          (metric.name.ends_with("_efficiency") &&
                           metric.measurements.front() != Measurement::Counters);
     const auto value = metric.valueFor(launch);
-    return !value && collected && isRatio ? 0 : value;
+    if (!value && collected && isRatio) {
+        return 0;
+    }
+    return value;
 }
 
+/// The values of all the requests for events, or of all those for metrics, in one process.
 struct Results {
     std::vector<Metric> metrics;
     std::map<LaunchId, std::map<std::size_t, double>> values; ///< By the metric's place.
-    std::set<LaunchId> wanted;
+    std::set<LaunchId> wanted;                                ///< With or without values.
+
+    /// Adds the metric if it is new.
+    std::size_t placeOf(const Metric& metric) {
+        const auto known = std::ranges::find(metrics, metric.name, &Metric::name);
+        if (known != metrics.end()) {
+            return known - metrics.begin();
+        }
+        metrics.push_back(metric);
+        return metrics.size() - 1;
+    }
 };
 
 Results gather(const Session& session, std::uint32_t process, const Layouts& layouts,
@@ -88,11 +119,7 @@ Results gather(const Session& session, std::uint32_t process, const Layouts& lay
         }
         std::set<std::size_t> places;
         for (const auto& metric : select(request, known)) {
-            const auto place = std::ranges::find(results.metrics, metric.name, &Metric::name);
-            places.insert(place - results.metrics.begin());
-            if (place == results.metrics.end()) {
-                results.metrics.push_back(metric);
-            }
+            places.insert(results.placeOf(metric));
         }
         for (const auto id : request.launches) {
             if (session.trace.trackOf(session.trace.launch(id)).process != process) {
@@ -114,150 +141,226 @@ Results gather(const Session& session, std::uint32_t process, const Layouts& lay
 }
 
 std::string printByLaunch(const Trace& trace, const Results& results, const Style& style) {
-    Table table{{{"Device", 15}, {"Context", 8}, {"Stream", 8}, {"Kernel", 20}}};
+    constexpr int deviceWidth = 15;
+    constexpr int idWidth = 8;
+    constexpr int kernelWidth = 20;
+    constexpr int leastValueWidth = 11;
+    Table table{{{"Device", deviceWidth},
+                 {"Context", idWidth},
+                 {"Stream", idWidth},
+                 {"Kernel", kernelWidth}}};
     for (const auto& metric : results.metrics) {
-        table.fields.push_back(
-            {metric.name, std::max(11, static_cast<int>(metric.name.size())), Field::Count});
+        const int width = std::max(leastValueWidth, static_cast<int>(metric.name.size()));
+        table.fields.push_back({.title = metric.name, .width = width, .kind = Field::Count});
     }
+    const auto fitted = [&](const std::string& text, std::size_t width) {
+        return style.csv ? text : std::string(firstBytes(text, width));
+    };
     for (const auto& [id, values] : results.values) {
         const Event& launch = trace.launch(id);
-        const auto fitted = [&](const std::string& text, std::size_t width) {
-            return style.csv ? text : text.substr(0, width);
-        };
-        auto& row = table.rows.emplace_back(
-            std::vector<Value>{fitted(deviceName(trace, trace.trackOf(launch)), 15),
-                               {},
-                               std::to_string(trace.trackOf(launch).lane),
-                               fitted(trace.seriesOf(launch).name, 20)});
+        std::vector<Value> row{fitted(deviceName(trace, trace.trackOf(launch)), deviceWidth),
+                               Value(), std::to_string(trace.trackOf(launch).lane),
+                               fitted(trace.seriesOf(launch).name, kernelWidth)};
         for (std::size_t place = 0; place < results.metrics.size(); ++place) {
-            row.push_back(values.contains(place)
-                              ? valueText(results.metrics[place], values.at(place), style.csv)
-                              : Value());
+            Value& cell = row.emplace_back();
+            if (values.contains(place)) {
+                cell = valueText(results.metrics[place], values.at(place), style.csv);
+            }
         }
+        table.rows.push_back(std::move(row));
     }
     return print(table, style);
 }
 
-std::string printByKernel(const Trace& trace, const Results& results, bool ofEvents, bool csv) {
-    std::map<std::pair<std::string, std::string>, std::map<std::size_t, std::vector<double>>>
-        kernels;
-    for (const auto& [id, values] : results.values) {
-        for (const auto& [place, value] : values) {
-            kernels[{deviceName(trace, trace.trackOf(trace.launch(id))),
-                     trace.seriesOf(trace.launch(id)).name}][place]
-                .push_back(value);
+/// Prints the smallest, largest and average value of each kernel's launches. Events have a total
+/// too, and no description.
+class KernelPrinter {
+public:
+    KernelPrinter(const Results& results, bool ofEvents, bool csv)
+        : results_(results), ofEvents_(ofEvents), csv_(csv) {
+        for (const auto& metric : results.metrics) {
+            titleWidth_ = std::max(titleWidth_, titleOf(metric).size());
         }
     }
-    std::size_t titleWidth = 40;
-    for (const auto& metric : results.metrics) {
-        titleWidth = std::max(titleWidth, titleOf(metric).size());
+
+    std::string print(const Trace& trace) const {
+        std::string text = headings();
+        for (const auto& [device, kernels] : group(trace)) {
+            if (!csv_) {
+                text += fmt::format("Device \"{}\"\n", printable(device));
+            }
+            for (const auto& [kernel, byMetric] : kernels) {
+                if (!csv_) {
+                    text += fmt::format("    Kernel: {}\n", printable(kernel));
+                }
+                for (const auto& [place, values] : byMetric) {
+                    const Metric& metric = results_.metrics[place];
+                    text += format({.device = device,
+                                    .kernel = kernel,
+                                    .invocations = std::to_string(values.size()),
+                                    .name = metric.name,
+                                    .title = titleOf(metric),
+                                    .figures = figuresOf(metric, values)});
+                }
+            }
+        }
+        return text;
     }
-    const auto line = [&](const std::string& device, const std::string& kernel,
-                          const std::string& invocations, const std::string& name,
-                          const std::string& title, const std::vector<std::string>& figures) {
-        if (csv) {
-            return fmt::format("{},{},{},{},{}{}\n", quotedForCsv(device), quotedForCsv(kernel),
-                               invocations, quotedForCsv(name),
-                               ofEvents ? "" : quotedForCsv(title) + ",", join(figures, ","));
+
+private:
+    struct Line {
+        std::string device;
+        std::string kernel;
+        std::string invocations;
+        std::string name;
+        std::string title;
+        std::vector<std::string> figures;
+    };
+    using ByMetric = std::map<std::size_t, std::vector<double>>;
+    using ByKernel = std::map<std::string, ByMetric>;
+
+    /// By the device's name.
+    std::map<std::string, ByKernel> group(const Trace& trace) const {
+        std::map<std::string, ByKernel> devices;
+        for (const auto& [id, values] : results_.values) {
+            const Event& launch = trace.launch(id);
+            ByKernel& kernels = devices[deviceName(trace, trace.trackOf(launch))];
+            for (const auto& [place, value] : values) {
+                kernels[trace.seriesOf(launch).name][place].push_back(value);
+            }
         }
-        std::string text = fmt::format("{:>11}  {:>40}", invocations, printable(name));
-        if (!ofEvents) {
-            text += fmt::format("  {:>{}}", title, titleWidth);
+        return devices;
+    }
+
+    std::string headings() const {
+        const auto heading = [&](const char* title) { return csv_ ? quotedForCsv(title) : title; };
+        Line line{.device = "Device",
+                  .kernel = "Kernel",
+                  .invocations = heading("Invocations"),
+                  .name = "Metric Name",
+                  .title = "Metric Description",
+                  .figures = {heading("Min"), heading("Max"), heading("Avg")}};
+        if (ofEvents_) {
+            line.name = "Event Name";
+            line.figures.push_back(heading("Total"));
         }
-        for (const auto& figure : figures) {
+        return format(line);
+    }
+
+    std::vector<std::string> figuresOf(const Metric& metric,
+                                       const std::vector<double>& values) const {
+        const double total = std::reduce(values.begin(), values.end());
+        std::vector<std::string> figures{valueText(metric, std::ranges::min(values), csv_),
+                                         valueText(metric, std::ranges::max(values), csv_),
+                                         valueText(metric, total / values.size(), csv_)};
+        if (ofEvents_) {
+            figures.push_back(valueText(metric, total, csv_));
+        }
+        return figures;
+    }
+
+    std::string format(const Line& line) const {
+        if (csv_) {
+            std::vector<std::string> fields{quotedForCsv(line.device), quotedForCsv(line.kernel),
+                                            line.invocations, quotedForCsv(line.name)};
+            if (!ofEvents_) {
+                fields.push_back(quotedForCsv(line.title));
+            }
+            return join(fields, ",") + "," + join(line.figures, ",") + "\n";
+        }
+        std::string text = fmt::format("{:>11}  {:>40}", line.invocations, printable(line.name));
+        if (!ofEvents_) {
+            text += fmt::format("  {:>{}}", line.title, titleWidth_);
+        }
+        for (const auto& figure : line.figures) {
             text += fmt::format("  {:>10}", figure);
         }
         return text + "\n";
-    };
-    const auto heading = [&](const char* title) { return csv ? quotedForCsv(title) : title; };
-    std::vector<std::string> headings{heading("Min"), heading("Max"), heading("Avg"),
-                                      heading("Total")};
-    headings.resize(ofEvents ? 4 : 3);
-    std::string text =
-        line("Device", "Kernel", heading("Invocations"), ofEvents ? "Event Name" : "Metric Name",
-             "Metric Description", headings);
-    for (std::string shownDevice; const auto& [key, byMetric] : kernels) {
-        const auto& [device, kernel] = key;
-        if (!csv && std::exchange(shownDevice, device) != device) {
-            text += fmt::format("Device \"{}\"\n", printable(device));
-        }
-        if (!csv) {
-            text += fmt::format("    Kernel: {}\n", printable(kernel));
-        }
-        for (const auto& [place, values] : byMetric) {
-            const Metric& metric = results.metrics[place];
-            const double total = std::reduce(values.begin(), values.end());
-            std::vector<std::string> figures;
-            for (const double figure : {std::ranges::min(values), std::ranges::max(values),
-                                        total / values.size(), total}) {
-                figures.push_back(valueText(metric, figure, csv));
-            }
-            figures.resize(headings.size());
-            text += line(device, kernel, std::to_string(values.size()), metric.name,
-                         titleOf(metric), figures);
-        }
     }
-    return text;
+
+    const Results& results_;
+    bool ofEvents_;
+    bool csv_;
+    std::size_t titleWidth_ = 40;
+};
+
+using Count = std::function<std::uint64_t(const LaunchFacts&)>;
+
+Metric instructionEvent(const char* name, const char* definition, const Count& count) {
+    return {.name = name,
+            .unit = Metric::Count,
+            .definition = definition,
+            .measurements = {Measurement::Instructions},
+            .compute = [count](const LaunchFacts& launch) {
+                return std::optional<double>(count(launch));
+            }};
+}
+
+Count requests(Space space, Direction direction) {
+    return [=](const LaunchFacts& launch) {
+        return sumMoving(launch.profile, space, direction).traffic(space).accesses;
+    };
+}
+
+Metric renamed(std::string_view familiarName, const char* name) {
+    Metric metric = familiarMetric(familiarName);
+    metric.name = name;
+    return metric;
+}
+
+std::vector<Metric> listEvents() {
+    const std::vector<Metric> further{
+        instructionEvent("shared_load", "Shared loads, by warps.",
+                         requests(Space::Shared, Direction::Load)),
+        instructionEvent("shared_store", "Shared stores, by warps.",
+                         requests(Space::Shared, Direction::Store)),
+        instructionEvent("gld_request", "Global loads, by warps.",
+                         requests(Space::Global, Direction::Load)),
+        instructionEvent("gst_request", "Global stores, by warps.",
+                         requests(Space::Global, Direction::Store)),
+        instructionEvent("branch", "Branches, by warps.",
+                         [](const LaunchFacts& launch) {
+                             return launch.total.uniformBranches + launch.total.divergentBranches;
+                         }),
+        instructionEvent("divergent_branch", "Branches on which a warp's lanes parted.",
+                         [](const LaunchFacts& launch) { return launch.total.divergentBranches; }),
+        instructionEvent("thread_inst_executed", "Instructions, by threads.",
+                         [](const LaunchFacts& launch) { return launch.total.threads; }),
+        instructionEvent("warps_launched", "The warps of the grid.",
+                         [](const LaunchFacts& launch) { return launch.warps(); }),
+        renamed("shared_load_transactions", "shared_ld_transactions"),
+        renamed("shared_store_transactions", "shared_st_transactions")};
+    std::vector<Metric> all = familiarMetrics();
+    std::erase_if(all, [](const Metric& metric) { return metric.unit != Metric::Count; });
+    all.insert(all.end(), further.begin(), further.end());
+    return all;
+}
+
+bool hasName(const std::vector<Metric>& metrics, const std::string& name) {
+    return std::ranges::count(metrics, name, &Metric::name) > 0;
 }
 
 } // namespace
 
 const std::vector<Metric>& events() {
-    static const auto all = [] {
-        std::vector<Metric> counts;
-        std::ranges::copy_if(familiarMetrics(), std::back_inserter(counts),
-                             [](const Metric& metric) { return metric.unit == Metric::Count; });
-        const auto add = [&](const char* name, const char* definition, auto count) {
-            counts.push_back({name,
-                              Metric::Count,
-                              definition,
-                              "",
-                              {Measurement::Instructions},
-                              false,
-                              [count](const LaunchFacts& launch) {
-                                  return std::optional<double>(count(launch));
-                              }});
-        };
-        const auto requests = [](Space space, Direction direction) {
-            return [=](const LaunchFacts& l) {
-                return sumMoving(l.profile, space, direction).traffic(space).accesses;
-            };
-        };
-        add("shared_load", "Shared loads, by warps.", requests(Space::Shared, Direction::Load));
-        add("shared_store", "Shared stores, by warps.", requests(Space::Shared, Direction::Store));
-        add("gld_request", "Global loads, by warps.", requests(Space::Global, Direction::Load));
-        add("gst_request", "Global stores, by warps.", requests(Space::Global, Direction::Store));
-        add("branch", "Branches, by warps.", [](const LaunchFacts& l) {
-            return l.total.uniformBranches + l.total.divergentBranches;
-        });
-        add("divergent_branch", "Branches on which a warp's lanes parted.",
-            [](const LaunchFacts& l) { return l.total.divergentBranches; });
-        add("thread_inst_executed", "Instructions, by threads.",
-            [](const LaunchFacts& l) { return l.total.threads; });
-        add("warps_launched", "The warps of the grid.",
-            [](const LaunchFacts& l) { return l.warps(); });
-        counts.emplace_back(familiarMetric("shared_load_transactions")).name =
-            "shared_ld_transactions";
-        counts.emplace_back(familiarMetric("shared_store_transactions")).name =
-            "shared_st_transactions";
-        return counts;
-    }();
+    static const auto all = listEvents();
     return all;
 }
 
 std::vector<Metric> select(const Request& request, const std::vector<Metric>& metrics) {
+    if (request.areEvents) {
+        for (const auto& name : request.names) {
+            if (!hasName(events(), name) && hasName(metrics, name)) {
+                fail("{} is a metric, and no event. Ask for it with --metrics.", name);
+            }
+        }
+        return selectMetrics(events(), request.names);
+    }
     auto names = request.names;
     std::erase_if(names, [&](const std::string& name) {
-        return !request.areEvents && name.find("__") != std::string::npos &&
-               std::ranges::count(metrics, name, &Metric::name) == 0;
+        return isHardwareName(name) && !hasName(metrics, name);
     });
-    for (const auto& name : request.areEvents ? names : std::vector<std::string>()) {
-        if (std::ranges::count(events(), name, &Metric::name) == 0 &&
-            std::ranges::count(metrics, name, &Metric::name) > 0) {
-            fail("{} is a metric, and no event. Ask for it with --metrics.", name);
-        }
-    }
-    return selectMetrics(request.areEvents ? events() : metrics, names);
+    return selectMetrics(metrics, names);
 }
 
 std::string listNames(bool ofEvents) {
@@ -290,7 +393,7 @@ std::string printRequests(const Session& session, std::uint32_t process, const L
             text += printByLaunch(session.trace, results, layouts.style);
         } else {
             text += start + (ofEvents ? "Event result:\n" : "Metric result:\n") +
-                    printByKernel(session.trace, results, ofEvents, layouts.style.csv);
+                    KernelPrinter(results, ofEvents, layouts.style.csv).print(session.trace);
         }
     }
     return join(parts, "\n");

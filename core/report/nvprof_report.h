@@ -14,9 +14,13 @@ struct Request {
     std::set<LaunchId> launches;
 };
 
+/// What to print, and how.
 struct Layouts {
     Style style;
-    bool gpuSummary = false, apiSummary = false, gpuTrace = false, apiTrace = false;
+    bool gpuSummary = false;
+    bool apiSummary = false;
+    bool gpuTrace = false;
+    bool apiTrace = false;
     std::set<int> devices; ///< Empty for all.
     std::vector<Request> requests;
 };
@@ -34,7 +38,9 @@ std::string prefix(std::int64_t pid = 0);
 const std::vector<Metric>& events();
 /// Throws with suggestions. A hardware metric that the session lacks has no values.
 std::vector<Metric> select(const Request& request, const std::vector<Metric>& metrics);
+/// For --query-events and --query-metrics.
 std::string listNames(bool ofEvents);
+/// One process's events and metrics. `start` is its prefix().
 std::string printRequests(const Session& session, std::uint32_t process, const Layouts& layouts,
                           const std::string& start);
 std::string deviceName(const Trace& trace, const Track& track);

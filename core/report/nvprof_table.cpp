@@ -11,16 +11,21 @@
 namespace wg::nvprof {
 namespace {
 
+/// nvprof gives each figure this many characters, its unit included.
+constexpr int figureWidth = 8;
+
 struct Unit {
     std::string name;
     double size = 1;
 };
-const std::vector<Unit> timeUnits{{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}},
-    sizeUnits{{"B", 1}, {"KB", 1 << 10}, {"MB", 1 << 20}, {"GB", 1 << 30}};
+const std::vector<Unit> timeUnits{{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+const std::vector<Unit> sizeUnits{{"B", 1}, {"KB", 1 << 10}, {"MB", 1 << 20}, {"GB", 1 << 30}};
 
+/// The smallest in which the value has at most three digits before the point.
 Unit unitFor(double value, const std::vector<Unit>& units) {
+    constexpr double roundsToThousand = 999.995;
     auto unit = units.begin();
-    while (unit + 1 != units.end() && std::abs(value) >= 999.995 * unit->size) {
+    while (unit + 1 != units.end() && std::abs(value) >= roundsToThousand * unit->size) {
         ++unit;
     }
     return *unit;
@@ -37,59 +42,97 @@ std::string fitted(double value, int width) {
 
 std::string withOwnUnit(double value, const std::vector<Unit>& units) {
     const auto [name, size] = unitFor(value, units);
-    return (size == 1 ? fmt::format("{:.0f}", value)
-                      : fitted(value / size, 8 - static_cast<int>(name.size()))) +
-           name;
+    if (size == 1) {
+        return fmt::format("{:.0f}{}", value, name);
+    }
+    return fitted(value / size, figureWidth - static_cast<int>(name.size())) + name;
 }
 
-/// Without a name, each value has its own.
-Unit unitOfColumn(const Table& table, std::size_t column, const Style& style) {
-    const Field::Kind kind = table.fields[column].kind;
-    if (style.timeUnit == "auto" || kind == Field::Text || kind == Field::Count) {
-        return {};
-    }
-    if (kind == Field::Percent) {
-        return {"%"};
-    }
+double largestIn(const Table& table, std::size_t column) {
     double largest = 0;
     for (const auto& row : table.rows) {
         if (const auto* value = std::get_if<double>(&row[column])) {
             largest = std::max(largest, *value);
         }
     }
-    if (kind != Field::Time) {
-        const Unit unit =
-            unitFor(kind == Field::Size ? std::min(largest, 1024.0) : largest, sizeUnits);
-        return style.csv ? Unit{unit.name + (kind == Field::Rate ? "/s" : ""), unit.size} : Unit{};
+    return largest;
+}
+
+/// Without a name, each value has its own.
+Unit unitOfColumn(const Table& table, std::size_t column, const Style& style) {
+    // No larger units than these, so that six decimals keep each nanosecond and each byte.
+    constexpr double millisecond = 1e6;
+    constexpr double kilobyte = 1024;
+    const Field::Kind kind = table.fields[column].kind;
+    if (style.timeUnit == "auto") {
+        return {};
     }
-    const auto asked = std::ranges::find(timeUnits, style.timeUnit, &Unit::name);
-    return asked != timeUnits.end()
-               ? *asked
-               : unitFor(std::min(largest, 1e6), timeUnits); // six decimals keep each ns
+    if (kind == Field::Percent) {
+        return {"%"};
+    }
+    const double largest = largestIn(table, column);
+    if (kind == Field::Time) {
+        const auto asked = std::ranges::find(timeUnits, style.timeUnit, &Unit::name);
+        if (asked != timeUnits.end()) {
+            return *asked;
+        }
+        return unitFor(std::min(largest, millisecond), timeUnits);
+    }
+    if (kind == Field::Size && style.csv) {
+        return unitFor(std::min(largest, kilobyte), sizeUnits);
+    }
+    if (kind == Field::Rate && style.csv) {
+        Unit unit = unitFor(largest, sizeUnits);
+        unit.name += "/s";
+        return unit;
+    }
+    return {};
+}
+
+/// For a column whose unit is in its heading.
+std::string bareNumber(double number, Field::Kind kind, const Unit& unit, bool csv) {
+    if (csv) {
+        return fmt::format("{:f}", number / unit.size);
+    }
+    if (kind == Field::Percent) {
+        return fmt::format("{:.2f}", number);
+    }
+    return fitted(number / unit.size, figureWidth);
+}
+
+std::string numberWithUnit(double number, Field::Kind kind, bool csv) {
+    switch (kind) {
+    case Field::Count: return fmt::format("{:.0f}", number);
+    case Field::Percent: return percentText(number, csv);
+    case Field::Time: return withOwnUnit(number, timeUnits);
+    case Field::Rate: return sizeText(number) + "/s";
+    default: return sizeText(number);
+    }
 }
 
 std::string textOf(const Value& value, Field::Kind kind, const Unit& unit, bool csv) {
     if (const auto* text = std::get_if<std::string>(&value)) {
         return csv && kind == Field::Text ? quotedForCsv(*text) : printable(*text);
     }
-    if (!std::holds_alternative<double>(value)) {
+    const auto* number = std::get_if<double>(&value);
+    if (!number) {
         return csv ? "" : "-";
     }
-    const double number = std::get<double>(value);
-    if (kind == Field::Count) {
-        return fmt::format("{:.0f}", number);
+    if (unit.name.empty()) {
+        return numberWithUnit(*number, kind, csv);
     }
-    if (kind == Field::Percent && !csv) {
-        return fmt::format("{:.2f}{}", number, unit.name.empty() ? "%" : "");
+    return bareNumber(*number, kind, unit, csv);
+}
+
+std::string lineOf(std::vector<std::string> cells, const Table& table, bool csv) {
+    if (csv) {
+        return join(cells, ",") + '\n';
     }
-    if (!unit.name.empty()) {
-        return csv ? fmt::format("{:f}", number / unit.size) : fitted(number / unit.size, 8);
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+        cells[column] = fmt::format("{:>{}}", cells[column], table.fields[column].width);
     }
-    if (kind == Field::Percent) {
-        return fmt::format("{:f}%", number);
-    }
-    return kind == Field::Time ? withOwnUnit(number, timeUnits)
-                               : sizeText(number) + (kind == Field::Rate ? "/s" : "");
+    const std::string line = join(cells, "  ");
+    return line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
 }
 
 } // namespace
@@ -98,33 +141,30 @@ std::string sizeText(double bytes) {
     return withOwnUnit(bytes, sizeUnits);
 }
 
+std::string percentText(double percent, bool csv) {
+    return fmt::format("{:.{}f}%", percent, csv ? 6 : 2);
+}
+
 std::string print(const Table& table, const Style& style) {
     std::vector<Unit> units;
+    std::vector<std::string> titles;
+    std::vector<std::string> unitNames;
     for (std::size_t column = 0; column < table.fields.size(); ++column) {
         units.push_back(unitOfColumn(table, column, style));
+        unitNames.push_back(units.back().name);
+        titles.push_back(textOf(table.fields[column].title, Field::Text, {}, style.csv));
     }
-    std::string text;
-    const auto addLine = [&](const auto& cellAt) {
-        for (std::size_t column = 0; column < units.size(); ++column) {
-            text += fmt::format("{}{:>{}}",
-                                column == 0 ? ""
-                                : style.csv ? ","
-                                            : "  ",
-                                cellAt(column), style.csv ? 0 : table.fields[column].width);
-        }
-        text.erase(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    };
-    addLine([&](std::size_t column) {
-        return textOf(table.fields[column].title, Field::Text, {}, style.csv);
-    });
+    std::string text = lineOf(titles, table, style.csv);
     if (std::ranges::any_of(units, [](const Unit& unit) { return !unit.name.empty(); })) {
-        addLine([&](std::size_t column) { return units[column].name; });
+        text += lineOf(unitNames, table, style.csv);
     }
     for (const auto& row : table.rows) {
-        addLine([&](std::size_t column) {
-            return textOf(row[column], table.fields[column].kind, units[column], style.csv);
-        });
+        std::vector<std::string> cells;
+        for (std::size_t column = 0; column < units.size(); ++column) {
+            cells.push_back(
+                textOf(row[column], table.fields[column].kind, units[column], style.csv));
+        }
+        text += lineOf(std::move(cells), table, style.csv);
     }
     return text;
 }

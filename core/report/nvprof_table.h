@@ -9,15 +9,15 @@ namespace wg::nvprof {
 
 struct Style {
     bool csv = false;
-    std::string
-        timeUnit; ///< s, ms, us or ns; "col" for one in each column; "auto" for one for each value.
+    /// s, ms, us or ns; "col" for one in each column; "auto" for one for each value.
+    std::string timeUnit;
 };
 
 struct Field {
     enum Kind { Text, Count, Percent, Time, Size, Rate };
     std::string title;
-    int width = 0; ///< Of a column that is aligned to the right; 0 for the last, which is aligned
-                   ///< to the left.
+    /// Of a column that is aligned to the right; 0 for the last, which is aligned to the left.
+    int width = 0;
     Kind kind = Text;
 };
 
@@ -34,5 +34,8 @@ std::string print(const Table& table, const Style& style);
 
 /// Five digits and a unit in steps of 1024, as in "4.0000KB".
 std::string sizeText(double bytes);
+
+/// Two decimals, or six in CSV, and the sign.
+std::string percentText(double percent, bool csv);
 
 } // namespace wg::nvprof

@@ -1,26 +1,41 @@
 #include "core/report/report.h"
 
 #include "core/base/error.h"
-#include "core/base/pattern.h"
 #include "core/base/text.h"
 
 #include <algorithm>
 
 namespace wg {
+namespace {
+
+Section sectionNamed(const std::string& name) {
+    constexpr std::array sections{
+        std::pair{"summary", Section::Summary}, std::pair{"findings", Section::Findings},
+        std::pair{"metrics", Section::Metrics}, std::pair{"source", Section::Source},
+        std::pair{"sass", Section::Sass}};
+    std::vector<std::string> names;
+    for (const auto& [key, section] : sections) {
+        if (name == key) {
+            return section;
+        }
+        names.emplace_back(key);
+    }
+    fail("There is no section \"{}\". Choose from {}.", name, join(names, ", "));
+}
+
+} // namespace
 
 Report::Report(const Session& session, ReportOptions given)
     : session(session), options(std::move(given)), metrics(metricsOf(session)) {
-    const std::vector<std::string> sections{"summary", "findings", "metrics", "source", "sass"};
-    for (const auto& section : options.sections) {
-        if (std::ranges::count(sections, section) == 0) {
-            fail("There is no section \"{}\". Choose from {}.", section, join(sections, ", "));
-        }
+    // The options are checked first, since the analysis may take a while.
+    for (const auto& name : options.sections) {
+        askedFor_.insert(sectionNamed(name));
     }
     if (!options.metrics.empty()) {
         metrics = selectMetrics(metrics, options.metrics);
-    }
-    if (!options.metrics.empty() && options.sections.empty()) {
-        options.sections = {"metrics"};
+        if (askedFor_.empty()) {
+            askedFor_ = {Section::Metrics};
+        }
     }
     for (const auto launch : options.launches) {
         if (!session.trace.hasLaunch(launch)) {
@@ -31,40 +46,47 @@ Report::Report(const Session& session, ReportOptions given)
     const KernelPattern pattern(options.kernel);
 
     analysis = analyzeSession(session);
+    if (!options.kernel.empty() || !options.launches.empty()) {
+        narrowAnalysis(pattern);
+    }
+    for (const auto& [launch, findings] : analysis.launches) {
+        launches.push_back(&facts_.emplace_back(session, launch));
+    }
+}
+
+/// Drops what was not chosen, and adds the chosen launches that the analysis passed over.
+void Report::narrowAnalysis(const KernelPattern& pattern) {
     const auto chosen = [&](LaunchId launch) {
         return launch != 0 &&
                pattern.matches(session.trace.seriesOf(session.trace.launch(launch)).name) &&
                (options.launches.empty() || std::ranges::count(options.launches, launch) > 0);
     };
-    if (!options.kernel.empty() || !options.launches.empty()) {
-        std::erase_if(analysis.kernels,
-                      [&](const KernelSummary& kernel) { return !pattern.matches(kernel.name); });
-        if (analysis.kernels.empty()) {
-            fail("No kernel of the session matches \"{}\".", options.kernel);
-        }
-        for (const auto& kernel : analysis.kernels) {
-            analysis.launches.try_emplace(kernel.representative);
-        }
-        for (const auto launch : options.launches) {
-            analysis.launches.try_emplace(launch);
-        }
-        std::erase_if(analysis.launches, [&](const auto& entry) { return !chosen(entry.first); });
-        for (auto& [launch, findings] : analysis.launches) {
-            if (findings.empty()) {
-                findings = analyzeLaunch(session, launch);
-            }
-        }
-        std::erase_if(analysis.ranked,
-                      [&](const Finding& finding) { return !chosen(finding.launch); });
-        analysis.program.clear();
+    std::erase_if(analysis.kernels,
+                  [&](const KernelSummary& kernel) { return !pattern.matches(kernel.name); });
+    if (analysis.kernels.empty()) {
+        fail("No kernel of the session matches \"{}\".", options.kernel);
     }
-    for (const auto& [launch, findings] : analysis.launches) {
-        launches.push_back(&facts.emplace_back(session, launch));
+    for (const auto& kernel : analysis.kernels) {
+        analysis.launches.try_emplace(kernel.representative);
     }
+    for (const auto launch : options.launches) {
+        analysis.launches.try_emplace(launch);
+    }
+    std::erase_if(analysis.launches, [&](const auto& entry) { return !chosen(entry.first); });
+    for (auto& [launch, findings] : analysis.launches) {
+        if (findings.empty()) {
+            findings = analyzeLaunch(session, launch);
+        }
+    }
+    std::erase_if(analysis.ranked, [&](const Finding& finding) { return !chosen(finding.launch); });
+    analysis.program.clear();
 }
 
-bool Report::wants(std::string_view section) const {
-    return options.sections.empty() || std::ranges::count(options.sections, section) > 0;
+std::vector<std::string> Report::caveats() const {
+    if (session.recording.complete && !wants(Section::Summary)) {
+        return {};
+    }
+    return caveatsOf(session.recording);
 }
 
 Findings Report::allFindings() const {
@@ -77,21 +99,21 @@ Findings Report::allFindings() const {
 
 std::vector<Table> Report::tables() const {
     std::vector<Table> tables;
-    if (wants("summary")) {
+    if (wants(Section::Summary)) {
         tables = {kernelTable(analysis.kernels), copyTable(session.trace), callTable(session.trace),
                   rangeTable(session.trace), launchTable(launches)};
     }
-    if (wants("findings")) {
+    if (wants(Section::Findings)) {
         tables.insert(tables.end(), {findingTable("problems", analysis.ranked),
                                      findingTable("findings", allFindings())});
     }
-    if (wants("metrics")) {
+    if (wants(Section::Metrics)) {
         tables.push_back(metricTable(launches, metrics));
     }
-    if (wants("source")) {
+    if (wants(Section::Source)) {
         tables.push_back(sourceTable(launches));
     }
-    if (wants("sass")) {
+    if (wants(Section::Sass)) {
         tables.push_back(instructionTable(launches));
     }
     if (!options.table.empty()) {
@@ -100,12 +122,26 @@ std::vector<Table> Report::tables() const {
     return tables;
 }
 
+std::vector<std::string> caveatsOf(const Recording& recording) {
+    std::vector<std::string> caveats = warningsOf(recording);
+    if (!recording.complete) {
+        caveats.insert(caveats.begin(),
+                       "This recording is incomplete, so its totals are not those of a whole run.");
+    }
+    return caveats;
+}
+
 std::string reportCsv(const Report& report) {
     std::vector<std::string> parts;
     for (const auto& table : report.tables()) {
         if (!table.rows.empty() || !report.options.table.empty()) {
             parts.push_back(toCsv(table));
         }
+    }
+    // A single table stays a file with one header, which any program can read.
+    const auto caveats = report.caveats();
+    if (!caveats.empty() && report.options.table.empty()) {
+        parts.push_back(toCsv(warningTable(caveats)));
     }
     return join(parts, "\n");
 }

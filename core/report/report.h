@@ -1,29 +1,39 @@
 // A session, a comparison or one access, as text, CSV or JSON.
 #pragma once
 
+#include "core/base/pattern.h"
 #include "core/memory/lane_map.h"
 #include "core/report/change_tables.h"
 #include "core/report/tables.h"
 
+#include <array>
 #include <deque>
+#include <set>
 
 namespace wg {
 
+/// It changes only when a key goes or changes its meaning.
 inline constexpr int jsonSchemaVersion = 1;
 
-/// Their keys and titles.
-inline constexpr std::array<std::pair<const char*, const char*>, 10> reportTables{
-    {{"kernels", "Kernels"},
-     {"copies", "Copies"},
-     {"api_calls", "API Calls"},
-     {"ranges", "Ranges"},
-     {"launches", "Analysed Launches"},
-     {"problems", "Problems"},
-     {"findings", "All Findings"},
-     {"metrics", "Metrics"},
-     {"source_lines", "Source Lines"},
-     {"instructions", "Instructions"}}};
+struct TableName {
+    const char* key;   ///< In --table, CSV and JSON.
+    const char* title; ///< In the window's menu.
+};
 
+inline constexpr std::array reportTables{TableName{"kernels", "Kernels"},
+                                         TableName{"copies", "Copies"},
+                                         TableName{"api_calls", "API Calls"},
+                                         TableName{"ranges", "Ranges"},
+                                         TableName{"launches", "Analysed Launches"},
+                                         TableName{"problems", "Problems"},
+                                         TableName{"findings", "All Findings"},
+                                         TableName{"metrics", "Metrics"},
+                                         TableName{"source_lines", "Source Lines"},
+                                         TableName{"instructions", "Instructions"}};
+
+enum class Section { Summary, Findings, Metrics, Source, Sass };
+
+/// As the user gave them.
 struct ReportOptions {
     std::vector<std::string> sections; ///< Empty for all that have data.
     std::vector<std::string> metrics;  ///< Empty for all.
@@ -32,8 +42,10 @@ struct ReportOptions {
     std::string table;                 ///< One of reportTables; empty for all.
 };
 
-/// What a report is about. Throws if the options name something that the session lacks.
-struct Report {
+/// What a report is about, whatever its format. It refers to the session, which must outlive it.
+class Report {
+public:
+    /// Runs the analysis. Throws if the options name something that the session lacks.
     Report(const Session& session, ReportOptions options);
     Report(const Report&) = delete;
     Report& operator=(const Report&) = delete;
@@ -41,26 +53,46 @@ struct Report {
     const Session& session;
     ReportOptions options;
     Analysis analysis; ///< Narrowed to the chosen launches and kernels.
-    std::deque<LaunchFacts> facts;
     Launches launches;
     std::vector<Metric> metrics;
 
-    bool wants(std::string_view section) const;
+    /// The sections that the options name, or none if they leave the choice to the format.
+    const std::set<Section>& askedFor() const { return askedFor_; }
+    bool wants(Section section) const { return askedFor_.empty() || askedFor_.contains(section); }
+
+    /// caveatsOf() the recording. They belong to the summary, unless the recording is incomplete:
+    /// that is said whichever sections are wanted.
+    std::vector<std::string> caveats() const;
+
+    /// Those about the program, and then those of each launch.
     Findings allFindings() const;
 
     /// The wanted ones, in the order in which they are printed.
     std::vector<Table> tables() const;
+
+private:
+    void narrowAnalysis(const KernelPattern& pattern);
+
+    std::set<Section> askedFor_;
+    std::deque<LaunchFacts> facts_; ///< What `launches` points to.
 };
+
+/// A recording's warnings, and first of all that it is incomplete, if it is.
+std::vector<std::string> caveatsOf(const Recording& recording);
 
 std::string reportText(const Report& report);
 std::string reportCsv(const Report& report);
 std::string reportJson(const Report& report);
 std::string reportHtml(const Report& report);
-/// A line for each problem, as a compiler prints its warnings.
+
+/// A line for each caveat and each problem, as a compiler prints its warnings.
 std::string reportWarnings(const Report& report);
 std::string warningLine(const Finding& finding, std::string_view severity);
 
+/// Each kind once, as "NVIDIA H200 (132 multiprocessors)".
 std::string describeGpus(const Trace& trace);
+
+/// "About 2 ms over 5 launches", and how that was reckoned. Empty if nothing is saved.
 std::string describeSaving(const Finding& finding);
 
 /// What `record` prints when it is done. `analysis` may be null.

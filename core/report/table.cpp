@@ -6,13 +6,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace wg {
 namespace {
-
-std::size_t displayWidth(std::string_view text) {
-    return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
-}
 
 std::string csvField(const Cell::Value& value) {
     if (const auto* number = std::get_if<std::int64_t>(&value)) {
@@ -24,31 +21,51 @@ std::string csvField(const Cell::Value& value) {
     if (!std::holds_alternative<std::string>(value)) {
         return "";
     }
-    const std::string quoted = quotedForCsv(std::get<std::string>(value));
-    return quoted.find_first_of(",\";", 1) + 1 == quoted.size()
-               ? quoted.substr(1, quoted.size() - 2)
-               : quoted;
+    std::string quoted = quotedForCsv(std::get<std::string>(value));
+    std::string bare = quoted.substr(1, quoted.size() - 2);
+    // A semicolon separates fields where the comma is the decimal mark.
+    if (bare.find_first_of(",\";") == std::string::npos) {
+        return bare;
+    }
+    return quoted;
+}
+
+/// The column's title and cells, each padded to the width of the widest.
+std::vector<std::string> alignedColumn(const Table& table, std::size_t column) {
+    std::vector<std::string> texts{table.columns[column].title};
+    for (const auto& row : table.rows) {
+        texts.push_back(printable(row[column].text));
+    }
+    const auto width = characterCount(std::ranges::max(texts, {}, characterCount));
+    const bool isNumeric = table.isNumeric(column);
+    for (auto& text : texts) {
+        text.insert(isNumeric ? 0 : text.size(), width - characterCount(text), ' ');
+    }
+    return texts;
 }
 
 } // namespace
 
 std::string quotedForCsv(std::string_view text) {
     const std::string safe = printable(text);
-    std::string quoted = trim(safe).find_first_of("=+-@") == 0 ? "\"'" : "\"";
-    for (const char c : safe) {
-        quoted += c == '"' ? "\"\"" : std::string(1, c);
-    }
-    return quoted + '"';
+    const bool looksLikeFormula = trim(safe).find_first_of("=+-@") == 0;
+    return fmt::format("\"{}{}\"", looksLikeFormula ? "'" : "", replaced(safe, "\"", "\"\""));
 }
 
 Cell textCell(std::string text) {
     return {text, std::move(text)};
 }
+Cell optionalTextCell(const std::string& text) {
+    return when(!text.empty(), textCell(text));
+}
+Cell flagCell(bool isSet) {
+    return countCell(isSet ? 1 : 0);
+}
 Cell kernelCell(const std::string& name) {
-    return name.empty() ? Cell{} : Cell{name, shortName(name)};
+    return when(!name.empty(), {name, shortName(name)});
 }
 Cell idCell(std::int64_t id) {
-    return id == 0 ? Cell{} : Cell{id, std::to_string(id)};
+    return when(id != 0, {id, std::to_string(id)});
 }
 Cell countCell(std::uint64_t count) {
     return {static_cast<std::int64_t>(count), formatCount(count)};
@@ -84,16 +101,9 @@ std::string toText(const Table& table, std::string_view indent) {
         if (!table.isShown(column)) {
             continue;
         }
-        std::vector<std::string> texts{table.columns[column].title};
-        for (const auto& row : table.rows) {
-            texts.push_back(printable(row[column].text));
-        }
-
-        const auto width = displayWidth(std::ranges::max(texts, {}, displayWidth));
-        const bool numeric = table.isNumeric(column);
+        const auto texts = alignedColumn(table, column);
         for (std::size_t i = 0; i < lines.size(); ++i) {
-            const std::string padding(width - displayWidth(texts[i]), ' ');
-            lines[i] += (numeric ? padding + texts[i] : texts[i] + padding) + "  ";
+            lines[i] += texts[i] + "  ";
         }
     }
     std::string text;
@@ -122,18 +132,19 @@ std::string wrapText(std::string_view text, std::string_view indent, std::string
     if (text.empty()) {
         return "";
     }
-    const std::string safe = printable(text),
-                      hanging = std::string(indent) + std::string(displayWidth(label), ' ');
-    std::string wrapped, line = std::string(indent) + std::string(label);
-    for (bool first = true; const auto word : split(safe, ' ')) {
-        if (!first && displayWidth(line) + 1 + displayWidth(word) > width) {
+    const std::string safe = printable(text);
+    const auto words = split(safe, ' ');
+    const std::string hanging = std::string(indent) + std::string(characterCount(label), ' ');
+    std::string wrapped;
+    std::string line = fmt::format("{}{}{}", indent, label, words.front());
+    for (const std::string_view word : std::span(words).subspan(1)) {
+        if (characterCount(line) + 1 + characterCount(word) > width) {
             wrapped += line + '\n';
             line = hanging;
-        } else if (!first) {
+        } else {
             line += ' ';
         }
         line += word;
-        first = false;
     }
     return wrapped + line + '\n';
 }

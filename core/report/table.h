@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
 namespace wg {
 
+/// One value in two forms. A default one is empty.
 struct Cell {
     using Value = std::variant<std::monostate, std::int64_t, double, std::string>;
     Value value;      ///< For programs, and for sorting. Nothing when the figure was not collected.
@@ -16,13 +18,16 @@ struct Cell {
 };
 
 Cell textCell(std::string text);
-Cell kernelCell(const std::string& name); ///< The full name, shown short.
-Cell idCell(std::int64_t id);             ///< Empty for 0.
+Cell optionalTextCell(const std::string& text); ///< Without a value if the text is empty.
+Cell flagCell(bool isSet);                      ///< 1 or 0.
+Cell kernelCell(const std::string& name);       ///< The full name, shown short.
+Cell idCell(std::int64_t id);                   ///< Empty for 0.
 Cell countCell(std::uint64_t count);
 Cell numberCell(double value);
 Cell timeCell(double nanoseconds);
 Cell percentCell(double fraction);
 
+/// The cell, or an empty one for a figure that is not known.
 inline Cell when(bool collected, Cell cell) {
     return collected ? std::move(cell) : Cell{};
 }
@@ -45,9 +50,11 @@ struct Table {
     std::vector<Column> columns;
     std::vector<Row> rows;
 
+    /// Whether no cell of the column holds a string. Such a column is aligned to the right.
     bool isNumeric(std::size_t column) const;
     /// Whether it has a title and some text.
     bool isShown(std::size_t column) const;
+    /// The index of a column that it has.
     std::size_t place(std::string_view columnKey) const;
 };
 
@@ -60,7 +67,8 @@ std::string quotedForCsv(std::string_view text);
 /// RFC 4180, with the table's key in the first column, and texts made safe in the same way.
 std::string toCsv(const Table& table);
 
-/// Breaks text at spaces, and indents each line.
+/// Breaks text at spaces, and indents each line. `label` goes before the first, and the others are
+/// aligned after it. An empty text gives no line at all.
 std::string wrapText(std::string_view text, std::string_view indent, std::string_view label = "");
 
 } // namespace wg

@@ -11,9 +11,10 @@ Table kernelTable(const std::vector<KernelSummary>& kernels);
 Table copyTable(const Trace& trace);
 Table callTable(const Trace& trace);
 Table rangeTable(const Trace& trace);
+Table warningTable(const std::vector<std::string>& warnings);
 Table findingTable(std::string key, const Findings& findings);
 
-// These have one row or more for each launch.
+// These are in launch_tables.cpp, and have one row or more for each launch.
 using Launches = std::vector<const LaunchFacts*>;
 Table launchTable(const Launches& launches);
 Table metricTable(const Launches& launches, const std::vector<Metric>& metrics);
@@ -23,10 +24,16 @@ Table instructionTable(const Launches& launches);
 /// Everything that the timeline knows about one event, as names and values.
 Table propertyTable(const Session& session, EventIndex index);
 
+/// The lines of one of the session's source files; none if it lacks the file.
+std::vector<std::string_view> sourceLinesOf(const Session& session, std::string_view path);
+
+/// The grid, the block and the registers, each empty if an imported file did not have it.
+Row shapeCells(const LaunchShape& shape);
+
 /// "32 (ideal 1)", "4", or nothing without accesses.
 std::string describePerAccess(const Traffic& traffic);
 
-/// "128×128 blocks of 32×8 threads"
+/// "128×128 blocks of 32×8 threads", or "shape not recorded" for an imported launch that has none.
 std::string describeShape(const LaunchShape& shape);
 
 } // namespace wg

@@ -1,5 +1,7 @@
+// A session for a terminal: the whole report, the summary after a recording, and warnings.
 #include "core/base/text.h"
 #include "core/report/report.h"
+#include "core/report/text_parts.h"
 
 #include <fmt/format.h>
 
@@ -10,10 +12,6 @@
 namespace wg {
 namespace {
 
-std::string heading(std::string_view title) {
-    return fmt::format("\n== {} ==\n\n", printable(title));
-}
-
 Table firstRows(Table table, std::size_t count) {
     if (table.rows.size() > count) {
         table.rows.resize(count);
@@ -21,12 +19,81 @@ Table firstRows(Table table, std::size_t count) {
     return table;
 }
 
-std::string titleLine(const Finding& finding, bool withKernel) {
-    std::string text = finding.title;
-    if (withKernel && !finding.kernel.empty()) {
-        text += fmt::format(", in {} (launch {})", shortName(finding.kernel), finding.launch);
+/// The names and values of the metrics that have one, in two columns.
+Table foldedMetrics(Table metrics) {
+    const std::size_t name = metrics.place("name");
+    const std::size_t value = metrics.place("value");
+    std::erase_if(metrics.rows, [&](const Row& row) {
+        return std::holds_alternative<std::monostate>(row[value].value);
+    });
+    const std::size_t half = (metrics.rows.size() + 1) / 2;
+    metrics.rows.resize(2 * half, Row(metrics.columns.size()));
+    Table folded{"", {{"", "Metric"}, {"", "Value"}, {"", "  Metric"}, {"", "Value"}}};
+    for (std::size_t i = 0; i < half; ++i) {
+        const Row& left = metrics.rows[i];
+        const Row& right = metrics.rows[half + i];
+        folded.rows.push_back(
+            {left[name], left[value], textCell("  " + right[name].text), right[value]});
     }
-    return finding.code ? fmt::format("{}, at {}", text, finding.code->text) : text;
+    return folded;
+}
+
+std::string describeAccesses(const LineFigures& line, Space space) {
+    const Figures& figures = line.figures;
+    if (space == Space::Shared) {
+        return fmt::format("Line {}, shared: {}", line.location->line,
+                           describe(splitEfficiency(figures.sharedDetail)));
+    }
+    return fmt::format("Line {}, global: {} B asked for; moved {}", line.location->line,
+                       formatCount(figures.globalBytesAsked),
+                       describeTransactions(figures.globalDetail));
+}
+
+/// What a line's accesses cost, with a picture of the worst one if they cost more than they must.
+std::string accessText(const LaunchFacts& launch, const LineFigures& line, Space space) {
+    constexpr int pictureRows = 3;
+    const AccessTotals& totals =
+        space == Space::Shared ? line.figures.sharedDetail : line.figures.globalDetail;
+    if (totals.accesses == 0) {
+        return "";
+    }
+    std::string text = wrapText(describeAccesses(line, space), "  ");
+    const auto worst = launch.linkToHeaviest(line, [&](const InstructionRow& row) {
+        return launch.profile.traffic(row, space).extra();
+    });
+    const auto* site = launch.profile.rows[worst.row].site(space);
+    if (totals.transactions > totals.ideal && site && site->modelled && worstPattern(*site)) {
+        text +=
+            laneMapText(mapLanes(*worstPattern(*site), site->kind), space, "      ", pictureRows);
+    }
+    return text;
+}
+
+/// One table, so that all files are aligned alike, with its titles repeated for each file.
+std::string annotatedSource(const LaunchFacts& launch) {
+    const std::string aligned = toText(sourceTable({&launch}));
+    const auto rows = splitLines(aligned);
+    std::size_t nextRow = 1;
+    std::string_view file;
+    std::string text;
+    std::string accesses;
+    for (const auto& line : launch.lines) {
+        if (!line.location) {
+            continue;
+        }
+        if (line.location->file != file) {
+            file = line.location->file;
+            text += fmt::format("  {}\n{}\n", printable(file), rows.front());
+        }
+        text += fmt::format("{}\n", rows[nextRow]);
+        ++nextRow;
+        accesses += accessText(launch, line, Space::Shared);
+        accesses += accessText(launch, line, Space::Global);
+    }
+    if (!accesses.empty()) {
+        text += "\n" + accesses;
+    }
+    return text;
 }
 
 class TextWriter {
@@ -34,36 +101,46 @@ public:
     explicit TextWriter(const Report& report) : report_(report), session_(report.session) {}
 
     std::string write() {
-        if (report_.wants("summary")) {
+        if (report_.wants(Section::Summary)) {
+            addProgram();
+        }
+        for (const auto& caveat : report_.caveats()) {
+            text_ += wrapText(caveat, "", "Warning:  ");
+        }
+        if (report_.wants(Section::Summary)) {
             addSummary();
         }
-        if (report_.wants("findings")) {
-            addProgramFindings();
+        if (report_.wants(Section::Findings)) {
+            addRankedProblems();
+            addProgramNotes();
         }
-        if (report_.options.sections != std::vector<std::string>{"summary"}) {
+        if (report_.askedFor() != std::set{Section::Summary}) {
             for (const auto* launch : report_.launches) {
                 addLaunch(*launch);
             }
         }
-        return text_.substr(text_.starts_with('\n') ? 1 : 0);
+        if (text_.starts_with('\n')) {
+            text_.erase(0, 1);
+        }
+        return text_;
     }
 
 private:
-    void addSummary() {
+    void addProgram() {
         const Recording& recording = session_.recording;
         text_ += wrapText(shellJoin(recording.command.arguments), "", "Program:  ");
-        text_ += wrapText(recording.command.host, "", "Host:     ") +
-                 wrapText(describeGpus(session_.trace), "", "GPU:      ") +
-                 wrapText(recording.recordedAt, "", "Recorded: ");
-        for (const auto& warning : warningsOf(recording)) {
-            text_ += wrapText(warning, "", "Warning:  ");
-        }
+        text_ += wrapText(recording.command.host, "", "Host:     ");
+        text_ += wrapText(describeGpus(session_.trace), "", "GPU:      ");
+        text_ += wrapText(recording.recordedAt, "", "Recorded: ");
+    }
+
+    void addSummary() {
+        constexpr std::size_t longestList = 12;
         text_ += heading("Verdict");
         for (const auto& line : report_.analysis.verdict) {
             text_ += wrapText(line, "  ");
         }
         text_ += heading("Summary");
-        constexpr std::size_t longestList = 12;
         std::vector<std::string> tables;
         for (const auto& table : {kernelTable(report_.analysis.kernels), copyTable(session_.trace),
                                   firstRows(callTable(session_.trace), longestList),
@@ -75,142 +152,89 @@ private:
         text_ += tables.empty() ? "  Nothing was recorded.\n" : join(tables, "\n");
     }
 
-    void addProgramFindings() {
-        if (!report_.analysis.ranked.empty()) {
-            text_ += heading("Problems, the largest saving first");
+    void addRankedProblems() {
+        constexpr std::string_view indent = "     ";
+        std::vector<std::string> entries;
+        for (const auto& finding : report_.analysis.ranked) {
+            const std::string number = fmt::format("{:>3}. ", entries.size() + 1);
+            entries.push_back(wrapText(titleWithKernel(finding), "", number) +
+                              bodyOf(finding, indent) +
+                              wrapText(describeSaving(finding), indent, "Saves:  "));
+            printed_.insert({finding.explanation, finding.advice});
         }
-        for (int number = 0; const auto& finding : report_.analysis.ranked) {
-            text_ += (number > 0 ? "\n" : "") +
-                     wrapText(titleLine(finding, true), "", fmt::format("{:>3}. ", number + 1));
-            addBody(finding, "     ", true);
-            ++number;
-        }
-        bool headed = false;
-        for (const auto& finding : report_.analysis.program) {
-            if (finding.severity == Severity::Problem) {
-                continue;
-            }
-            if (!std::exchange(headed, true)) {
-                text_ += heading("Notes on the program");
-            }
-            addBrief(finding);
+        if (!entries.empty()) {
+            text_ += heading("Problems, the largest saving first") + join(entries, "\n");
         }
     }
 
-    /// Unless `inFull`, a sentence that has been printed before is left out.
-    void addBody(const Finding& finding, std::string_view indent, bool inFull) {
-        const auto fresh = [&](const std::string& sentence) {
-            return printed_.insert(sentence).second || inFull ? sentence : "";
-        };
-        text_ += wrapText(fresh(finding.explanation), indent) +
-                 wrapText(finding.arithmetic, indent) +
-                 wrapText(fresh(finding.advice), indent, "Change: ") +
-                 wrapText(finding.snippet, indent, "Copy:   ");
-        if (inFull) {
-            text_ += wrapText(describeSaving(finding), indent, "Saves:  ");
+    void addProgramNotes() {
+        Findings notes = report_.analysis.program;
+        std::erase_if(notes, [](const Finding& note) { return note.severity != Severity::Note; });
+        if (!notes.empty()) {
+            text_ += heading("Notes on the program");
+        }
+        for (const auto& note : notes) {
+            addBrief(note);
         }
     }
 
-    void addBrief(const Finding& finding) {
-        text_ += wrapText(titleLine(finding, false), "  ",
-                          finding.severity == Severity::Problem ? "! " : "- ");
-        addBody(finding, "      ", false);
+    static std::string bodyOf(const Finding& finding, std::string_view indent) {
+        return wrapText(finding.explanation, indent) + wrapText(finding.arithmetic, indent) +
+               wrapText(finding.advice, indent, "Change: ") +
+               wrapText(finding.snippet, indent, "Copy:   ");
+    }
+
+    /// Leaves out an explanation or advice that has been printed before.
+    void addBrief(Finding finding) {
+        for (std::string* sentence : {&finding.explanation, &finding.advice}) {
+            const bool isNew = printed_.insert(*sentence).second;
+            if (!isNew) {
+                sentence->clear();
+            }
+        }
+        const char* mark = finding.severity == Severity::Problem ? "! " : "- ";
+        text_ += wrapText(titleWithPlace(finding), "  ", mark) + bodyOf(finding, "      ");
     }
 
     void addLaunch(const LaunchFacts& launch) {
         text_ +=
             heading(fmt::format("Launch {}: {}, {}, {}", launch.id, shortName(launch.series.name),
                                 formatTime(launch.duration()), describeShape(launch.series.shape)));
-        const auto& sections = report_.options.sections;
-        const bool hasUnmapped = std::ranges::any_of(
-            launch.lines, [](const LineFigures& line) { return !line.location; });
-        std::vector<std::string> parts;
-        if (report_.wants("source") && !launch.lines.empty()) {
-            parts.push_back(annotatedSource(launch));
-        }
-        if (!launch.profile.rows.empty() && (std::ranges::count(sections, "sass") > 0 ||
-                                             (report_.wants("source") && hasUnmapped))) {
-            parts.push_back(toText(instructionTable({&launch})));
-        }
-        if (report_.wants("metrics") && (!launch.profile.outcomes.empty() || !sections.empty())) {
-            parts.push_back(metrics(launch));
-        }
-        std::erase(parts, "");
         for (const auto& finding : report_.analysis.launches.at(launch.id)) {
-            if (report_.wants("findings") || finding.rule == "source-mapping") {
+            // Why lines are missing belongs with any section.
+            if (report_.wants(Section::Findings) || finding.rule == "source-mapping") {
                 addBrief(finding);
             }
         }
-        for (const auto& part : parts) {
-            text_ += (text_.ends_with("\n\n") ? "" : "\n") + part;
+        if (report_.wants(Section::Source) && !launch.lines.empty()) {
+            addParagraph(annotatedSource(launch));
+        }
+        if (showsSass(launch)) {
+            addParagraph(toText(instructionTable({&launch})));
+        }
+        if (report_.askedFor().contains(Section::Metrics)) {
+            addParagraph(toText(metricTable({&launch}, report_.metrics)));
+        } else if (report_.wants(Section::Metrics) && !launch.profile.outcomes.empty()) {
+            addParagraph(toText(foldedMetrics(metricTable({&launch}, familiarMetrics()))));
         }
     }
 
-    /// With their definitions when they were asked for; otherwise the familiar ones that have
-    /// values, in two columns.
-    std::string metrics(const LaunchFacts& launch) const {
-        const bool askedFor = !report_.options.sections.empty();
-        Table table = metricTable({&launch}, askedFor ? report_.metrics : familiarMetrics());
-        if (askedFor) {
-            return toText(table);
+    /// It is long, so unasked it only stands in for source that is missing.
+    bool showsSass(const LaunchFacts& launch) const {
+        if (launch.profile.rows.empty()) {
+            return false;
         }
-        std::erase_if(table.rows, [](const auto& row) {
-            return std::holds_alternative<std::monostate>(row[3].value);
-        });
-        Table folded{"", {{"", "Metric"}, {"", "Value"}, {"", "  Metric"}, {"", "Value"}}};
-        for (std::size_t left = 0, half = (table.rows.size() + 1) / 2; left < half; ++left) {
-            const auto right =
-                left + half < table.rows.size() ? table.rows[left + half] : std::vector<Cell>(4);
-            folded.rows.push_back({table.rows[left][2], table.rows[left][3],
-                                   textCell("  " + right[2].text), right[3]});
-        }
-        return toText(folded);
+        const bool hasUnmapped = std::ranges::any_of(
+            launch.lines, [](const LineFigures& line) { return !line.location; });
+        return report_.askedFor().contains(Section::Sass) ||
+               (report_.wants(Section::Source) && hasUnmapped);
     }
 
-    static std::string annotatedSource(const LaunchFacts& launch) {
-        const Table table = sourceTable({&launch});
-        const std::string aligned = toText(table);
-        const auto rows = splitLines(aligned);
-        std::string text, patterns;
-        std::string_view file;
-        for (std::size_t index = 0; const auto& line : launch.lines) {
-            if (!line.location) {
-                continue;
-            }
-            if (std::exchange(file, line.location->file) != line.location->file) {
-                text += fmt::format("  {}\n{}\n", printable(file), rows.front());
-            }
-            text += fmt::format("{}\n", rows[++index]);
-            for (const auto space : {Space::Shared, Space::Global}) {
-                patterns += accessPicture(launch, line, space);
-            }
+    void addParagraph(const std::string& paragraph) {
+        if (!paragraph.empty() && !text_.ends_with("\n\n")) {
+            text_ += '\n';
         }
-        return patterns.empty() ? text : text + "\n" + patterns;
-    }
-
-    static std::string accessPicture(const LaunchFacts& launch, const LineFigures& line,
-                                     Space space) {
-        const AccessTotals& totals =
-            space == Space::Shared ? line.figures.sharedDetail : line.figures.globalDetail;
-        if (totals.accesses == 0) {
-            return "";
-        }
-        std::string text = wrapText(space == Space::Shared
-                                        ? fmt::format("Line {}, shared: {}", line.location->line,
-                                                      describe(splitEfficiency(totals)))
-                                        : fmt::format("Line {}, global: {} B asked for; moved {}",
-                                                      line.location->line,
-                                                      formatCount(line.figures.globalBytesAsked),
-                                                      describeTransactions(totals)),
-                                    "  ");
-        const auto worst = launch.linkToHeaviest(line, [&](const InstructionRow& row) {
-            return launch.profile.traffic(row, space).extra();
-        });
-        const auto* site = launch.profile.rows[worst.row].site(space);
-        if (totals.transactions > totals.ideal && site && site->modelled && worstPattern(*site)) {
-            text += laneMapText(mapLanes(*worstPattern(*site), site->kind), space, "      ", 3);
-        }
-        return text;
+        text_ += paragraph;
     }
 
     const Report& report_;
@@ -219,48 +243,52 @@ private:
     std::string text_;
 };
 
-std::string listChanges(const Findings& findings, std::string_view label) {
-    std::string text;
-    for (const auto& finding : findings) {
-        text += wrapText(titleLine(finding, false), "  ", label);
-    }
-    return text;
-}
-
 } // namespace
 
 std::string describeSaving(const Finding& finding) {
     if (finding.savedTime <= 0) {
         return "";
     }
-    return fmt::format(
-        "About {}{}. {}", formatTime(finding.savedTime),
-        finding.launches > 1 ? " over " + counted(finding.launches, "launch", "launches") : "",
-        finding.estimate);
+    std::string text = "About " + formatTime(finding.savedTime);
+    if (finding.launches > 1) {
+        text += " over " + counted(finding.launches, "launch", "launches");
+    }
+    return text + ". " + finding.estimate;
 }
 
 std::string describeGpus(const Trace& trace) {
     std::set<std::string> gpus;
     for (const auto& device : trace.devices) {
-        gpus.insert(
-            fmt::format("{} ({} multiprocessors)", device.name, device.properties.multiprocessors));
+        std::string text = device.name;
+        if (device.properties.multiprocessors > 0) {
+            text += fmt::format(" ({} multiprocessors)", device.properties.multiprocessors);
+        }
+        gpus.insert(std::move(text));
     }
     return join({gpus.begin(), gpus.end()}, ", ");
 }
 
 std::string warningLine(const Finding& finding, std::string_view severity) {
-    const bool hasLine = finding.code && !finding.code->file.empty();
-    return printable(fmt::format(
-               "{}: {}: {}{}. {}{}[{}]",
-               hasLine ? fmt::format("{}:{}", finding.code->file, finding.code->line) : "warpglass",
-               severity, finding.title,
-               finding.kernel.empty() ? "" : ", in " + shortName(finding.kernel), finding.advice,
-               finding.advice.empty() ? "" : " ", finding.rule)) +
-           "\n";
+    std::string place = "warpglass";
+    if (finding.code && !finding.code->file.empty()) {
+        place = fmt::format("{}:{}", finding.code->file, finding.code->line);
+    }
+    std::string message = finding.title;
+    if (!finding.kernel.empty()) {
+        message += ", in " + shortName(finding.kernel);
+    }
+    message += '.';
+    if (!finding.advice.empty()) {
+        message += " " + finding.advice;
+    }
+    return printable(fmt::format("{}: {}: {} [{}]", place, severity, message, finding.rule)) + "\n";
 }
 
 std::string reportWarnings(const Report& report) {
     std::string text;
+    for (const auto& caveat : report.caveats()) {
+        text += fmt::format("warpglass: warning: {} [recording]\n", printable(caveat));
+    }
     for (const auto& finding : report.analysis.ranked) {
         text += warningLine(finding, "warning");
     }
@@ -272,96 +300,28 @@ std::string reportText(const Report& report) {
 }
 
 std::string briefSummary(const Session& session, const Analysis* analysis) {
-    constexpr std::size_t shownKernels = 8, shownProblems = 5;
+    constexpr std::size_t shownKernels = 8;
+    constexpr std::size_t shownProblems = 5;
     Table kernels = kernelTable(summarizeKernels(session));
     const auto count = kernels.rows.size();
-    for (auto& column : kernels.columns) {
-        if (column.key == "grid" || column.key == "block" || column.key == "registers") {
-            column.title.clear();
-        }
+    for (const char* hidden : {"grid", "block", "registers"}) {
+        kernels.columns[kernels.place(hidden)].title.clear();
     }
-    std::string text = count > 0 ? toText(firstRows(kernels, shownKernels)) : "";
+    std::string text;
+    if (count > 0) {
+        text += toText(firstRows(std::move(kernels), shownKernels));
+    }
     if (count > shownKernels) {
         text += fmt::format("  and {}\n", counted(count - shownKernels, "more kernel"));
     }
-    for (std::size_t i = 0; analysis && i < std::min(shownProblems, analysis->ranked.size()); ++i) {
-        text += (i == 0 ? "\n" : "") +
-                wrapText(titleLine(analysis->ranked[i], true), "  ", fmt::format("{}. ", i + 1));
-    }
-    return text;
-}
-
-std::string comparisonText(const Comparison& comparison) {
-    std::string text = wrapText(comparison.summary, "");
-    if (!comparison.kernels.empty()) {
-        text += "\n" + toText(changeTable(comparison));
-    }
-    if (const auto changes = listChanges(comparison.cured, "Cured: ") +
-                             listChanges(comparison.introduced, "New:   ");
-        !changes.empty()) {
-        text += heading("The program") + changes;
-    }
-    for (const auto& kernel : comparison.kernels) {
-        const bool codeDiffers = std::ranges::any_of(kernel.lines, [](const LineChange& line) {
-            return line.edited || line.before.executions != line.after.executions ||
-                   line.before.shared.transactions != line.after.shared.transactions ||
-                   line.before.global.transactions != line.after.global.transactions;
-        });
-        std::vector<std::string> parts{listChanges(kernel.cured, "Cured: ") +
-                                       listChanges(kernel.introduced, "New:   ")};
-        if (!kernel.metrics.empty() &&
-            (codeDiffers || kernel.verdict != KernelChange::WithinNoise)) {
-            parts.push_back(toText(metricChangeTable(kernel)));
-        }
-        if (codeDiffers) {
-            parts.push_back(toText(lineChangeTable(kernel)));
-        }
-        std::erase(parts, "");
-        if (!parts.empty()) {
-            text += heading(fmt::format("{}: launch {} against launch {}", shortName(kernel.name),
-                                        kernel.launchBefore, kernel.launchAfter)) +
-                    join(parts, "\n");
-        }
-    }
-    return text;
-}
-
-std::string laneMapText(const LaneMap& map, Space space, std::string_view indent, int rows) {
-    std::string text = wrapText(map.sentence, indent);
-    if (map.rows == 0) {
+    if (!analysis || analysis->ranked.empty()) {
         return text;
     }
-    const bool shared = space == Space::Shared;
-    text += fmt::format(
-        "{}{}\n", indent,
-        shared
-            ? "bank         0       8       16      24        (o one lane, B broadcast, X conflict)"
-            : "byte         0       32      64      96        (o used, - moved unused)");
-    for (int row = 0; row < std::min(rows, map.rows); ++row) {
-        std::string picture(bankCount, '.');
-        std::uint32_t lanes = 0;
-        for (const auto& cell : map.cells) {
-            if (cell.row != row) {
-                continue;
-            }
-            lanes |= cell.lanes;
-            constexpr int wordsInSector = sectorBytes / bankBytes;
-            const int used = std::min(wordsInSector, (cell.usedBytes + bankBytes - 1) / bankBytes);
-            if (shared) {
-                picture.replace(cell.column, cell.width, cell.width,
-                                cell.collides        ? 'X'
-                                : cell.isBroadcast() ? 'B'
-                                                     : 'o');
-            } else {
-                picture.replace(cell.column * wordsInSector, wordsInSector,
-                                std::string(used, 'o') + std::string(wordsInSector - used, '-'));
-            }
-        }
-        text += fmt::format("{}{:<9} {:>2} {}  {} {}\n", indent, shared ? "wavefront" : "line",
-                            row + 1, picture, (lanes & (lanes - 1)) == 0 ? "lane" : "lanes",
-                            describeLanes(lanes));
+    text += '\n';
+    for (std::size_t i = 0; i < std::min(shownProblems, analysis->ranked.size()); ++i) {
+        text += wrapText(titleWithKernel(analysis->ranked[i]), "  ", fmt::format("{}. ", i + 1));
     }
-    return map.rows > rows ? text + fmt::format("{}and {} more\n", indent, map.rows - rows) : text;
+    return text;
 }
 
 } // namespace wg

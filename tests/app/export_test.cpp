@@ -1,10 +1,15 @@
+#include "core/base/installation.h"
 #include "core/base/text.h"
 #include "core/exchange/import.h"
+#include "core/report/export.h"
 #include "tests/support/support.h"
 
 #include <nlohmann/json.hpp>
 
+#include <csignal>
 #include <random>
+#include <sys/wait.h>
+#include <thread>
 
 namespace wg::test {
 namespace {
@@ -43,6 +48,23 @@ protected:
         const auto result = warpglass(more);
         EXPECT_EQ(result.status, 0) << result.text;
         return readFile(name).value_or("");
+    }
+
+    /// A Chrome trace of this many kernels.
+    static void writeTrace(const fs::path& path, int kernels, std::string_view name = "k") {
+        std::string text = "[";
+        for (int i = 0; i < kernels; ++i) {
+            text +=
+                fmt::format(R"({{"ph": "X", "cat": "kernel", "name": "{}", "ts": {}, "dur": 1}},)",
+                            name, 2 * i);
+        }
+        writeFile(path, text + "]");
+    }
+
+    /// Runs `warpglass` after shell commands that set its limits.
+    static ProcessOutput limited(const std::string& limits, Words words) {
+        words.insert(words.begin(), installationRoot() / "bin/warpglass");
+        return runForOutput("/bin/sh", {"-c", limits + "; exec " + shellJoin(words)});
     }
 
     /// Two processes of one pid, whose events overlap at random.
@@ -174,6 +196,129 @@ TEST_F(Export, NothingIsReplacedUnasked) {
     EXPECT_TRUE(contains(warpglass({"export", "s.json", "-o", "x.doc"}).text, "--format"));
     EXPECT_EQ(readFile("kept.html"), "precious");
     EXPECT_EQ(files(), (Words{"kept.html", "s.json"}));
+}
+
+TEST_F(Export, TheEndingCountsInAnyLetterCaseAndBeforeGz) {
+    const std::string tour = recordingPath("tour");
+    EXPECT_TRUE(exported(tour, "R.HTML").starts_with("<!DOCTYPE html>"));
+    for (const auto& [plain, packed] :
+         {std::pair{"r.csv", "r.csv.gz"}, {"r.html", "R.Html.GZ"}, {"r.json", "r.gz"}}) {
+        exported(tour, packed);
+        EXPECT_TRUE(runForOutput("/bin/sh", {"-c", fmt::format("gzip -dc <{}", packed)}).text ==
+                    exported(tour, plain))
+            << packed;
+    }
+    EXPECT_TRUE(contains(warpglass({"export", tour, "-o", "r.pdf.gz"}).text, "--format"));
+}
+
+TEST_F(Export, AnImportNeverDestroysItsInput) {
+    writeTrace("t.json", 1);
+    writeTrace("u.warpglass", 1);
+    fs::create_symlink("t.json", "link");
+    fs::create_directory("r.warpglass.partial");
+    const auto before = readFile("t.json");
+    for (const Words& words :
+         {Words{"import", "t.json", "--force", "-o", "./t.json"},
+          Words{"import", "t.json", "--force", "-o", "link"},
+          Words{"import", "u.warpglass", "t.json", "--force", "-o", "t.json"},
+          Words{"import", "u.warpglass", "--force"},
+          Words{"import", "r.warpglass.partial/", "-o", "r.warpglass.partial/s"}}) {
+        const auto result = warpglass(words);
+        EXPECT_EQ(result.status, 125);
+        EXPECT_TRUE(contains(result.text, "Give -o another name"));
+    }
+    EXPECT_EQ(readFile("t.json"), before);
+    EXPECT_EQ(readFile("u.warpglass"), before);
+}
+
+TEST_F(Export, AReplacedFileKeepsItsLinkAndItsMode) {
+    constexpr auto ownerOnly = fs::perms::owner_read | fs::perms::owner_write;
+    writeTrace("t.json", 1);
+    fs::create_directory("far");
+    fs::create_symlink("file", "far/link");
+    fs::create_symlink("far/link", "out.html");
+    for (const auto& [command, start] :
+         {std::pair{"export", "<!DOCTYPE"}, {"import", "SQLite format"}}) {
+        writeFile("far/file", "old");
+        fs::permissions("far/file", ownerOnly);
+        EXPECT_EQ(warpglass({command, "t.json", "--force", "-o", "out.html"}).status, 0);
+        EXPECT_TRUE(fs::is_symlink("out.html") && fs::is_symlink("far/link"));
+        EXPECT_TRUE(readFile("far/file").value().starts_with(start));
+        EXPECT_EQ(fs::status("far/file").permissions(), ownerOnly);
+    }
+    fs::create_symlink("loop.html", "loop.html");
+    EXPECT_EQ(warpglass({"export", "t.json", "--force", "-o", "loop.html"}).status, 125);
+}
+
+TEST_F(Export, ASignalLeavesNoTemporaryFile) {
+    writeTrace("t.json", 500'000);
+    for (const auto& [signal, words] :
+         {std::pair{SIGINT, Words{"warpglass", "import", "t.json", "-o", "s"}},
+          {SIGTERM, Words{"warpglass", "export", "t.json", "-o", "out.json"}},
+          {SIGHUP, Words{"warpglass", "report", "t.json"}}}) {
+        ProcessSpec spec{.program = installationRoot() / "bin/warpglass",
+                         .arguments = words,
+                         .output = "/dev/null"};
+        spec.environment["TMPDIR"] = fs::current_path();
+        const auto handler = std::signal(signal, SIG_DFL); // a background job ignores SIGINT
+        const pid_t child = startProcess(spec);
+        std::signal(signal, handler);
+        int status = 0;
+        while (files().size() == 1) {
+            ASSERT_EQ(waitpid(child, &status, WNOHANG), 0) << "it made no temporary folder";
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        }
+        kill(child, signal);
+        waitpid(child, &status, 0);
+        EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == signal);
+        ASSERT_EQ(files(), Words{"t.json"});
+    }
+}
+
+TEST_F(Export, AFailedWriteNamesItsCauseAndKeepsTheOldFile) {
+    writeFile("old.html", "precious");
+    for (const char* format : {"html", "trace"}) {
+        const auto result = limited("ulimit -f 8", {"export", recordingPath("tour"), "--force",
+                                                    "--format", format, "-o", "old.html"});
+        EXPECT_EQ(result.status, 125);
+        EXPECT_TRUE(contains(result.text, "Cannot write old.html: File too large."));
+    }
+    EXPECT_EQ(readFile("old.html"), "precious");
+    EXPECT_EQ(files(), Words{"old.html"});
+}
+
+TEST_F(Export, AnImportThatRunsOutOfRoomNamesTheCause) {
+    writeTrace("t.json", 100'000);
+    const auto result = limited("ulimit -f 1000", {"import", "t.json"});
+    EXPECT_EQ(result.status, 125);
+    EXPECT_TRUE(contains(result.text, "File too large"));
+    EXPECT_EQ(files(), Words{"t.json"});
+}
+
+TEST_F(Export, EveryFormatIsValidUtf8WhateverTheNamesAndSourcesAre) {
+    writeTrace("caf\xE9.json", 1,
+               "gr\xF6\xDF"
+               "e\\u0001");
+    for (const char* name : {"r.csv", "r.html", "r.json"}) {
+        const std::string text = exported("caf\xE9.json", name);
+        EXPECT_NO_THROW(Json(text).dump()) << name; // it refuses all but UTF-8
+        EXPECT_FALSE(contains(text, "\x01"));
+    }
+    const std::string text = warpglass({"report", "caf\xE9.json"}).text;
+    EXPECT_TRUE(contains(text, "café.json"));
+    EXPECT_TRUE(contains(text, "größe\\x01"));
+
+    Session session = loadSession(recordingPath("tour"));
+    for (auto& [path, file] : session.sources) {
+        if (file.text) {
+            file.text = replaced(*file.text, "= tile[x][row]", "= tile[x][row] /* \xB5s */");
+        }
+    }
+    const Report report(session, {});
+    for (const char* format : {"text", "csv", "html"}) {
+        EXPECT_TRUE(contains(reportAs(report, format), "/* µs */")) << format;
+    }
+    EXPECT_TRUE(contains(reportAs(report, "json"), "/* \\u00b5s */"));
 }
 
 } // namespace

@@ -1,4 +1,5 @@
 // report, diff and banks.
+#include "core/base/installation.h"
 #include "core/base/text.h"
 #include "tests/support/support.h"
 
@@ -137,6 +138,58 @@ TEST_F(Print, DiffGatesABuild) {
     expectRefusal({"diff", before_, after_, "--fail-above", "some"}, "percentage");
     expectRefusal({"diff", before_, recordingPath("race"), "--fail-above", "5%"},
                   "no kernel in common");
+}
+
+TEST_F(Print, NoGatePassesOnAnIncompleteRecordingAndEveryFormatSaysWhy) {
+    fs::copy_file(before_, "cut");
+    Recording stopped = loadSession("cut").recording;
+    stopped.complete = false;
+    writeRecording("cut", stopped);
+    expectRefusal({"diff", before_, "cut", "--fail-above", "5%"}, "second recording is incomplete");
+    expectRefusal({"diff", "cut", before_, "--fail-above", "5%"}, "first recording is incomplete");
+    expectRefusal({"report", "cut", "--fail-on", "spills"}, "--fail-on cannot judge");
+    EXPECT_EQ(json({"diff", before_, "cut"}).at("complete"), false);
+    EXPECT_EQ(json({"report", "cut"}).at("session").at("complete"), false);
+    for (const auto& words : std::vector<std::vector<std::string>>{
+             {"diff", before_, "cut"},
+             {"report", "cut", "--section", "metrics"},
+             {"report", "cut", "--format", "csv"},
+             {"report", "cut", "--format", "csv", "--table", "kernels"},
+             {"report", "cut", "--format", "warnings"},
+             {"report", "cut", "--format", "html"},
+             {"export", "cut", "-o", "trace.json"}}) {
+        const auto result = warpglass(words);
+        EXPECT_EQ(result.status, 0) << join(words, " ");
+        EXPECT_TRUE(contains(result.text, "recording is incomplete")) << join(words, " ");
+    }
+
+    stopped.complete = true;
+    stopped.exitStatus = 3;
+    writeRecording("cut", stopped);
+    expectRefusal({"diff", before_, "cut", "--fail-above", "5%"}, "and 3 in the second");
+}
+
+TEST_F(Print, OutputThatCannotBeWrittenIsAFailure) {
+    const auto run = [](std::vector<std::string> words, const std::string& redirection) {
+        words.insert(words.begin(), installationRoot() / "bin/warpglass");
+        return runForOutput("/bin/sh", {"-c", shellJoin(words) + redirection});
+    };
+    for (const auto& words :
+         std::vector<std::vector<std::string>>{{"report", tour_},
+                                               {"report", tour_, "--section", "summary"},
+                                               {"diff", before_, after_},
+                                               {"reference", "bash"},
+                                               {"--version"},
+                                               {"report", "--help"},
+                                               {"nvprof", "--help"}}) {
+        const auto result = run(words, " >/dev/full");
+        EXPECT_EQ(result.status, 125) << join(words, " ");
+        EXPECT_TRUE(contains(result.text, "No space left on device")) << join(words, " ");
+    }
+    EXPECT_EQ(run({"report", "absent"}, " 2>/dev/full").status, 125);
+    EXPECT_EQ(run({"report", "absent"}, " 2>&-").status, 125);
+    EXPECT_EQ(run({"diff", after_, before_, "--fail-above", "5%"}, " 2>/dev/full").status, 125);
+    EXPECT_EQ(run({"diff", after_, before_}, " 2>/dev/full").status, 0); // it had nothing to say
 }
 
 TEST_F(Print, AMistypedCommandGetsASuggestion) {

@@ -1,5 +1,7 @@
 #include "core/analysis/comparison.h"
+#include "core/analysis/line_matching.h"
 #include "core/base/text.h"
+#include "core/exchange/import.h"
 #include "tests/support/support.h"
 
 #include <cmath>
@@ -45,6 +47,75 @@ TEST(Comparison, AChangeWithinTheSpreadOfTheRunsIsNoise) {
     EXPECT_EQ(
         compareSessions(before, withRuns({2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2})).kernels.at(0).verdict,
         KernelChange::Slower);
+}
+
+/// Sessions whose kernels take exactly the given times.
+class Timings : public InFolder {
+protected:
+    using Times = std::vector<Nanoseconds>;
+
+    static Session withKernels(const std::map<std::string, Times>& kernels) {
+        std::vector<std::string> events;
+        for (const auto& [name, launches] : kernels) {
+            for (const Nanoseconds duration : launches) {
+                events.push_back(fmt::format(
+                    R"({{"ph": "X", "cat": "kernel", "name": "{}", "ts": {}, "dur": {}}})", name,
+                    10'000 * events.size(), static_cast<double>(duration) / 1000));
+            }
+        }
+        writeFile("trace", "[" + join(events, ",") + "]");
+        return loadAny("trace");
+    }
+
+    static Session withLaunches(const Times& launches) { return withKernels({{"k", launches}}); }
+
+    /// One launch in each run.
+    static Session withRuns(const Times& runs) {
+        Session session = withLaunches({runs.front()});
+        for (std::size_t run = 1; run < runs.size(); ++run) {
+            session.repeats.push_back({{"k", {1, runs[run]}}});
+        }
+        return session;
+    }
+
+    static KernelChange::Verdict verdict(const Session& before, const Session& after) {
+        return compareSessions(before, after).kernels.at(0).verdict;
+    }
+};
+
+TEST_F(Timings, AChangeThatIsTooSmallToTellIsNoise) {
+    const auto noise = KernelChange::WithinNoise;
+    // 0.01% between single launches, and two ticks of the timer on a kernel of 1 µs.
+    EXPECT_EQ(verdict(withLaunches({1'000'000}), withLaunches({1'000'100})), noise);
+    EXPECT_EQ(verdict(withLaunches({1'024}), withLaunches({1'088})), noise);
+    // 1%, between launches that agree within each run.
+    EXPECT_EQ(verdict(withLaunches(Times(9, 100'000)), withLaunches(Times(9, 99'000))), noise);
+    // 2.2% with a spread of 2.3%, though the two ranges do not overlap.
+    EXPECT_EQ(verdict(withRuns({97'800, 99'900, 100'000, 100'000, 100'100}),
+                      withRuns({102'100, 102'200, 102'200, 102'300, 104'400})),
+              noise);
+}
+
+TEST_F(Timings, AChangePastTheNoiseCounts) {
+    EXPECT_EQ(verdict(withLaunches({100'000}), withLaunches({103'000})), KernelChange::Slower);
+    EXPECT_EQ(verdict(withLaunches(Times(9, 100'000)), withLaunches(Times(9, 97'000))),
+              KernelChange::Faster);
+    EXPECT_EQ(verdict(withRuns({99'900, 100'000, 100'000, 100'000, 100'100}),
+                      withRuns({100'900, 101'000, 101'000, 101'000, 101'100})),
+              KernelChange::Slower);
+}
+
+TEST_F(Timings, ThousandsOfRenamedKernelsEachFindTheirOwnCounterpart) {
+    constexpr int count = 2000;
+    std::map<std::string, Times> before{{"twin(int)", {5}}, {"twin(long)", {5}}};
+    std::map<std::string, Times> after{{"twin(char)", {5}}};
+    for (int i = 0; i < count; ++i) {
+        before[fmt::format("k{}(float*)", i)] = {1000 + i};
+        after[fmt::format("k{}(float*, int)", i)] = {2 * (1000 + i)};
+    }
+    const Comparison comparison = compareSessions(withKernels(before), withKernels(after));
+    EXPECT_EQ(std::ranges::count(comparison.kernels, 1.0, &KernelChange::change), count);
+    EXPECT_TRUE(contains(comparison.summary, "2000 slower, 1 added, 2 removed"));
 }
 
 TEST(Comparison, KernelsOnOneSideOnlyAreAddedOrRemoved) {

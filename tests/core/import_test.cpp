@@ -1,10 +1,10 @@
 // Other profilers' files: constructed ones, and real ones where WARPGLASS_IMPORT_SAMPLES names a
 // folder of them.
 #include "core/analysis/analysis.h"
-#include "core/base/pattern.h"
 #include "core/base/text.h"
 #include "core/exchange/gzip_file.h"
 #include "core/exchange/import.h"
+#include "core/report/report.h"
 #include "tests/support/support.h"
 
 #include <random>
@@ -149,11 +149,74 @@ INSERT INTO NVTX_EVENTS VALUES (10, NULL, 59, NULL, 3, 281475681353771, 1), (5, 
     }
 }
 
+TEST_F(Importing, NsightSystemsFurtherRowsOfOneCallCountOnce) {
+    // Call 2 has a backtrace, and of call 3 there is nothing else.
+    execute("n", R"(
+CREATE TABLE StringIds(id, value); INSERT INTO StringIds VALUES (1, 'cudaMemcpy_v3020'), (2, 'cudaMemcpy'), (3, 'MPI_Waitall');
+CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME(start, end, eventClass, globalTid, correlationId, nameId);
+INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (10, 20, 0, 5, 1, 1), (29, 41, 67, 5, 2, 2), (30, 40, 0, 5, 2, 1), (50, 60, 67, 5, 3, 2);
+CREATE TABLE MPI_START_WAIT_EVENTS(start, end, globalTid, textId, requestHandle);
+INSERT INTO MPI_START_WAIT_EVENTS VALUES (70, 80, 5, 3, 1), (70, 80, 5, 3, 2), (90, 95, 5, 3, 1);)");
+    const Session session = import("n");
+    EXPECT_EQ(eventsOf(session, EventKind::RuntimeCall),
+              (Words{"cudaMemcpy 10 20", "cudaMemcpy 30 40", "cudaMemcpy 50 60"}));
+    EXPECT_EQ(eventsOf(session, EventKind::Range),
+              (Words{"MPI_Waitall@MPI 70 80", "MPI_Waitall@MPI 90 95"}));
+}
+
+TEST_F(Importing, JaxsWorkIsToldFromTheCallsThatStartedIt) {
+    writeFile("jax", R"json({"displayTimeUnit": "ns", "traceEvents": [
+{"ph": "M", "pid": 2, "name": "process_name", "args": {"name": "/device:GPU:1"}},
+{"ph": "M", "pid": 2, "tid": 13, "name": "thread_name", "args": {"name": "Stream #13(Compute)"}},
+{"ph": "M", "pid": 701, "name": "process_name", "args": {"name": "/host:CPU"}},
+{"ph": "X", "pid": 2, "tid": 13, "ts": 20, "dur": 3.5, "name": "loop_fusion", "args": {"correlation_id": "1",
+ "kernel_details": "regs:16 static_shared:64 dynamic_shared:32 grid:2048,2,1 block:128,1,1 occ_pct:100"}},
+{"ph": "X", "pid": 2, "tid": 14, "ts": 40, "dur": 9, "name": "MemcpyD2H", "args": {"correlation_id": "2",
+ "memcpy_details": "kind_src:device kind_dst:pinned size:4194304 dest:0 async:1"}},
+{"ph": "X", "pid": 2, "tid": 13, "ts": 50, "dur": 1, "name": "Memset", "args": {"memset_details": "kind:device num_bytes:8 async:1"}},
+{"ph": "X", "pid": 2, "tid": 3735928562, "ts": 20, "dur": 3.5, "name": "jit_step"},
+{"ph": "X", "pid": 701, "tid": 9, "ts": 0, "dur": 18, "name": "PjitFunction(step)"},
+{"ph": "X", "pid": 701, "tid": 9, "ts": 10, "dur": 5, "name": "loop_fusion", "args": {"correlation_id": "1", "device_id": "1"}},
+{"ph": "X", "pid": 701, "tid": 9, "ts": 30, "dur": 5, "name": "MemcpyD2H", "args": {"correlation_id": "2", "device_id": "1",
+ "memcpy_details": "kind_src:unknown kind_dst:unknown size:4194304 dest:0 async:1"}},
+{}]})json");
+    const Session session = import("jax");
+    EXPECT_EQ(all("kernels"), Words{"1|loop_fusion|20000|23500|701|1|13||"});
+    EXPECT_EQ(query("s", "SELECT kind, bytes, start_ns, stream_id FROM memory_copies"),
+              Words{"DtoH|4194304|40000|14"});
+    EXPECT_EQ(eventsOf(session, EventKind::Memset), Words{"Memset 50000 51000"});
+    EXPECT_EQ(eventsOf(session, EventKind::DriverCall),
+              (Words{"cuLaunchKernel 10000 15000", "cuMemcpyAsync 30000 35000"}));
+    EXPECT_EQ(eventsOf(session, EventKind::Range), Words{"PjitFunction(step)@Annotations 0 18000"});
+    const LaunchShape shape{.grid = {2048, 2, 1},
+                            .block = {128, 1, 1},
+                            .registers = 16,
+                            .staticShared = 64,
+                            .dynamicShared = 32};
+    EXPECT_EQ(summarizeKernels(session).at(0).shape, shape);
+    EXPECT_EQ(session.recording.notes, Words{});
+}
+
+TEST_F(Importing, WhatAFileDoesNotTellIsLeftOutAndNotShownAsZero) {
+    writeFile("bare", R"({"deviceProperties": [{"id": 0, "name": "Some GPU"}], "traceEvents": [
+{"ph": "X", "cat": "kernel", "name": "k", "ts": 1, "dur": 2},
+{"ph": "X", "cat": "gpu_memset", "name": "Memset", "ts": 4, "dur": 1}]})");
+    const Session session = import("bare");
+    const Report report(session, {.sections = {"summary", "metrics"}});
+    EXPECT_TRUE(contains(reportText(report), "Some GPU\n"));
+    for (const char* zero : {"0 B", "0 blocks", "Registers"}) {
+        EXPECT_FALSE(contains(reportText(report), zero));
+    }
+    for (const char* key : {"clock_khz", "compute_capability", "bytes_per_second", "registers"}) {
+        EXPECT_TRUE(contains(reportJson(report), fmt::format("\"{}\": null", key)));
+    }
+}
+
 TEST_F(Importing, APyTorchTraceIsTheSameHoweverItIsSaved) {
     const std::string text = torchTrace;
     compress("ä b.gz", "\xEF\xBB\xBF" + text);
     writeFile("plain", text);
-    writeFile("windows", "\xEF\xBB\xBF\r\n" + Pattern("\n").replaceAll(text, "\r\n"));
+    writeFile("windows", "\xEF\xBB\xBF\r\n" + replaced(text, "\n", "\r\n"));
     for (const char* name : {"plain", "windows", "ä b.gz"}) {
         const Session session = import(name);
         EXPECT_EQ(all("kernels"), Words{"1|größe<1>()|10001|10001|77|1|7|3|"});

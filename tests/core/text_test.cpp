@@ -116,6 +116,14 @@ TEST(Patterns, ABadOneIsExplained) {
     EXPECT_TRUE(contains(failureOf("^(a+)+$", std::string(64, 'a') + "b"), "takes too long"));
 }
 
+TEST(Text, WantOfMemoryIsPutInWords) {
+    EXPECT_TRUE(contains(explainFailure(std::bad_alloc()), "not enough memory"));
+    const std::system_error noThread(
+        std::make_error_code(std::errc::resource_unavailable_try_again));
+    EXPECT_TRUE(contains(explainFailure(noThread), "not enough memory for another thread"));
+    EXPECT_EQ(explainFailure(Error("As it is.")), "As it is.");
+}
+
 TEST(Text, AShellGetsBackTheWordsThatWereJoined) {
     const std::vector<std::string> words{"plain", "",     "two words", "it's", "$HOME",
                                          "`id`",  "a\nb", "*",         "é;"};

@@ -72,6 +72,18 @@ TEST_F(Exchange, PicturesShowTheTimelineAndTheBankMap) {
         "--analyze"));
 }
 
+TEST_F(Exchange, AControlCharacterInANameLeavesThePictureWellFormed) {
+    writeFile("t.json",
+              R"([{"ph": "X", "cat": "kernel", "name": "a\u0001<b", "ts": 1, "dur": 9}])");
+    EXPECT_EQ(warpglass({"export", "t.json", "-o", "line.svg"}).status, 0);
+    EXPECT_TRUE(contains(textOfSvg("line.svg"), "a\\x01<b"));
+
+    open("t.json");
+    answerWithFile("LINE.SVG");
+    choose("Picture of the Timeline");
+    EXPECT_TRUE(contains(textOfSvg("LINE.SVG"), "a\\x01<b"));
+}
+
 TEST_F(Exchange, AMachineWithoutFontsIsToldSoAndGetsNoPicture) {
     writeFile("none.conf", "<fontconfig/>");
     setenv("FONTCONFIG_FILE", fs::absolute("none.conf").c_str(), 1);

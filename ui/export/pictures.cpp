@@ -1,7 +1,9 @@
 #include "ui/export/pictures.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/exchange/import.h"
+#include "core/report/export.h"
 #include "ui/banks/lane_picture.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
@@ -14,69 +16,106 @@
 namespace wg::ui {
 namespace {
 
-void save(QSize size, const std::function<void(QPainter&)>& paint, const fs::path& path,
-          std::string_view format) {
-    // Qt stands in for missing fonts with one that draws boxes, claims every character, and has no
-    // tables.
+using Paint = std::function<void(QPainter&)>;
+
+/// Qt stands in for missing fonts with one that draws boxes, claims every character, and has no
+/// tables.
+void checkHasFont() {
     if (QRawFont::fromFont(QApplication::font()).fontTable("head").isEmpty()) {
         fail("This machine has no font to write in the picture with. Install one, such as "
              "fonts-dejavu-core.");
     }
-    QBuffer bytes;
-    const auto paintOn = [&](QPaintDevice& device) {
-        QPainter painter(&device);
-        paint(painter);
-    };
-    if (format == "svg") {
-        QSvgGenerator svg(QSvgGenerator::SvgVersion::Svg11); // the default version cannot clip
-        svg.setOutputDevice(&bytes);
-        svg.setSize(size);
-        svg.setViewBox(QRect({}, size));
-        svg.setResolution(QImage(1, 1, QImage::Format_RGB32).logicalDpiY());
-        svg.setTitle("Warpglass");
-        svg.setDescription("");
-        paintOn(svg);
-        // Other machines may lack the font, and Qt's own name for the default one means nothing to
-        // a browser.
-        bytes.buffer().replace("font-family=\"Sans Serif\"",
-                               "font-family=\"DejaVu Sans, sans-serif\"");
-    } else {
-        QImage image(2 * size, QImage::Format_RGB32);
-        image.setDevicePixelRatio(2);
-        paintOn(image);
-        image.save(&bytes, "PNG");
-    }
-    writeAtomically(path,
-                    [&](const fs::path& draft) { writeFile(draft, bytes.data().toStdString()); });
 }
 
-void saveWorstAccess(const Session& session, LaunchId launch, const fs::path& path,
-                     std::string_view format) {
-    const AccessSite* worst = nullptr;
-    std::string caption;
-    const auto waste = [](const AccessSite* site) {
-        return std::tuple(
-            site->totals.transactions > site->totals.ideal && site->kind.space == Space::Shared,
-            site->totals.transactions - site->totals.ideal, site->totals.transactions);
-    };
+void paintOn(QPaintDevice& device, const Paint& paint) {
+    QPainter painter(&device);
+    paint(painter);
+}
+
+std::string drawSvg(QSize size, const Paint& paint) {
+    QBuffer bytes;
+    QSvgGenerator svg(QSvgGenerator::SvgVersion::Svg11); // the default version cannot clip
+    svg.setOutputDevice(&bytes);
+    svg.setSize(size);
+    svg.setViewBox(QRect({}, size));
+    svg.setResolution(QImage(1, 1, QImage::Format_RGB32).logicalDpiY());
+    svg.setTitle("Warpglass");
+    svg.setDescription("");
+    paintOn(svg, paint);
+    // Other machines may lack the font, and Qt's own name for the default one means nothing to a
+    // browser.
+    const std::string text = replaced(bytes.data().toStdString(), R"(font-family="Sans Serif")",
+                                      R"(font-family="DejaVu Sans, sans-serif")");
+    // Qt passes on the control characters of a name, which XML does not allow even as references.
+    std::string wellFormed;
+    for (const std::string_view line : splitLines(text)) {
+        wellFormed += printable(line) + '\n';
+    }
+    return wellFormed;
+}
+
+std::string drawPng(QSize size, const Paint& paint) {
+    constexpr int scale = 2; // to stay sharp on a dense screen
+    QImage image(scale * size, QImage::Format_RGB32);
+    if (image.isNull()) {
+        throw std::bad_alloc();
+    }
+    image.setDevicePixelRatio(scale);
+    paintOn(image, paint);
+    QBuffer bytes;
+    image.save(&bytes, "PNG");
+    return bytes.data().toStdString();
+}
+
+void save(QSize size, const Paint& paint, const fs::path& path, std::string_view format) {
+    checkHasFont();
+    exportBytes(format == "svg" ? drawSvg(size, paint) : drawPng(size, paint), path);
+}
+
+/// For sorting: bank conflicts come first, then the most extra transactions, then the most in all.
+auto wasteOf(const AccessSite& site) {
+    const AccessTotals& totals = site.totals;
+    const bool hasConflicts =
+        site.kind.space == Space::Shared && totals.transactions > totals.ideal;
+    return std::tuple(hasConflicts, totals.transactions - totals.ideal, totals.transactions);
+}
+
+struct FoundAccess {
+    const AccessSite* site = nullptr;
+    LaunchId launch = 0;
+    std::size_t row = 0; ///< In the launch's profile.
+};
+
+/// Among those with lane addresses, in one launch or for launch 0 in all.
+FoundAccess findWorstAccess(const Session& session, LaunchId launch) {
+    FoundAccess worst;
     for (const auto& [id, profile] : session.profiles) {
-        for (std::size_t row = 0; row < profile.rows.size() && (launch == 0 || launch == id);
-             ++row) {
+        if (launch != 0 && launch != id) {
+            continue;
+        }
+        for (std::size_t row = 0; row < profile.rows.size(); ++row) {
             for (const auto& site : profile.rows[row].sites) {
-                if (!site.patterns.empty() && (!worst || waste(&site) > waste(worst))) {
-                    worst = &site;
-                    caption = fmt::format(
-                        "{}, {}", shortName(session.trace.seriesOf(session.trace.launch(id)).name),
-                        linkTo(profile, row).text);
+                if (!site.patterns.empty() &&
+                    (!worst.site || wasteOf(site) > wasteOf(*worst.site))) {
+                    worst = {.site = &site, .launch = id, .row = row};
                 }
             }
         }
     }
-    if (!worst) {
+    return worst;
+}
+
+void saveWorstAccess(const Session& session, LaunchId launch, const fs::path& path,
+                     std::string_view format) {
+    const auto [site, id, row] = findWorstAccess(session, launch);
+    if (!site) {
         fail("There are no lane addresses to draw{}. Record with --analyze.",
              launch == 0 ? "" : " for that launch");
     }
-    saveBankMap(*worstPattern(*worst), worst->kind, qs(caption), path, format);
+    const std::string caption =
+        fmt::format("{}, {}", shortName(session.trace.seriesOf(session.trace.launch(id)).name),
+                    linkTo(session.profiles.at(id), row).text);
+    saveBankMap(*worstPattern(*site), site->kind, qs(caption), path, format);
 }
 
 } // namespace
@@ -99,6 +138,7 @@ void saveBankMap(const LanePattern& pattern, AccessKind kind, const QString& cap
                  const fs::path& path, std::string_view format) {
     LanePicture picture;
     picture.setMap(pattern, kind);
+    // All is measured in lines of text: a caption, a sentence of two lines, and the map.
     const int line = picture.fontMetrics().height();
     picture.resize(60 * line, 4 * line + picture.map().rows * 5 * line / 4);
     const QSize size = picture.size() + QSize(2 * line, 5 * line);
@@ -118,15 +158,21 @@ void saveBankMap(const LanePattern& pattern, AccessKind kind, const QString& cap
 
 void savePictureOfSession(std::string_view view, const fs::path& session, LaunchId launch,
                           const fs::path& path, std::string_view format) {
+    constexpr int width = 1600;
+    constexpr double margin = 0.02;         // of the GPU's work, on each side of it
+    constexpr double leastNanoseconds = 50; // for work that lasts no time
+    removeTemporaryFoldersOnSignal();
     if (view != "timeline") {
-        return saveWorstAccess(loadAny(session), launch, path, format);
+        saveWorstAccess(loadAny(session), launch, path, format);
+        return;
     }
     TimelineScene scene(std::make_shared<const OpenSession>(loadAny(session)),
                         QApplication::font());
     const Interval work = scene.timeline().gpuWork;
-    scene.size.setWidth(1600);
-    scene.span = 1.04 * std::max(50.0, static_cast<double>(work.duration()));
-    scene.start = static_cast<double>(work.start) - scene.span / 52;
+    const double duration = std::max(leastNanoseconds, static_cast<double>(work.duration()));
+    scene.size.setWidth(width);
+    scene.span = (1 + 2 * margin) * duration;
+    scene.start = static_cast<double>(work.start) - margin * duration;
     saveTimeline(scene, path, format);
 }
 

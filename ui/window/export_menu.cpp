@@ -12,59 +12,98 @@
 #include <QMenu>
 
 namespace wg::ui {
+namespace {
+
+constexpr const char* failureTitle = "The export failed";
+
+/// One entry of the menu that exportSession() carries out.
+struct ReportExport {
+    QString title;
+    QString filters; ///< For the file dialog.
+    const char* format;
+    std::string table; ///< The only one to write; empty for all.
+};
+
+std::vector<ReportExport> wholeReports() {
+    return {{.title = "&Report as HTML", .filters = "Web pages (*.html)", .format = "html"},
+            {.title = "&Trace for Perfetto",
+             .filters = "Chrome traces (*.json);;Compressed Chrome traces (*.json.gz)",
+             .format = "trace"},
+            {.title = "Findings as &Warnings", .filters = "Text (*.txt)", .format = "warnings"}};
+}
+
+QString suggestedName(MainWindow& window) {
+    return QFileInfo(window.workspace().name()).baseName();
+}
+
+void exportReport(MainWindow& window, const ReportExport& report) {
+    QString name = suggestedName(window);
+    if (!report.table.empty()) {
+        name += "-" + qs(report.table);
+    }
+    const QString path = askWhereToWrite(&window, "Export", name, report.filters);
+    if (path.isEmpty()) {
+        return;
+    }
+    const auto open = window.document().open();
+    const QString failure = runBehindProgress(&window, "Exporting…", [&] {
+        exportSession(open->session, report.format, {.table = report.table}, path.toStdString());
+    });
+    if (!failure.isEmpty()) {
+        showError(&window, failureTitle, failure);
+    }
+}
+
+void addReportAction(MainWindow& window, QMenu* menu, const ReportExport& report) {
+    menu->addAction(report.title + "…", &window,
+                    [&window, report] { exportReport(window, report); });
+}
+
+using SavePicture = std::function<void(const fs::path&, std::string_view format)>;
+
+void exportPicture(MainWindow& window, const SavePicture& save) {
+    const fs::path path = askWhereToWrite(&window, "Export", suggestedName(window),
+                                          "PNG pictures (*.png);;SVG pictures (*.svg)")
+                              .toStdString();
+    if (path.empty()) {
+        return;
+    }
+    const char* format = formatOfName(path) == "svg" ? "svg" : "png";
+    attempt(&window, failureTitle, [&] { save(path, format); });
+}
+
+QAction* addPictureAction(MainWindow& window, QMenu* menu, const QString& title,
+                          const SavePicture& save) {
+    return menu->addAction(title + "…", &window, [&window, save] { exportPicture(window, save); });
+}
+
+} // namespace
 
 void MainWindow::addExportMenu(QMenu* parent) {
     auto* menu = parent->addMenu("&Export");
     needSession_ << menu->menuAction();
-    const auto stem = [this] { return QFileInfo(workspace_.name()).baseName(); };
-    const auto addReport = [=, this](QMenu* to, const QString& title, const QString& filter,
-                                     const char* format, const std::string& table = "") {
-        to->addAction(title + "…", this, [=, this] {
-            const QString path = askWhereToWrite(
-                this, "Export", stem() + qs(table.empty() ? "" : "-" + table), filter);
-            if (path.isEmpty()) {
-                return;
-            }
-            const QString failure =
-                runBehindProgress(this, "Exporting…", [&, open = document_.open()] {
-                    exportSession(open->session, format, {.table = table}, path.toStdString());
-                });
-            if (!failure.isEmpty()) {
-                showError(this, "The export failed", failure);
-            }
-        });
-    };
-    const auto addPicture =
-        [=, this](const QString& title,
-                  const std::function<void(const fs::path&, std::string_view)>& save) {
-            return menu->addAction(title + "…", this, [=, this] {
-                const QString path = askWhereToWrite(this, "Export", stem(),
-                                                     "PNG pictures (*.png);;SVG pictures (*.svg)");
-                if (!path.isEmpty()) {
-                    attempt(this, "The export failed", [&] {
-                        save(path.toStdString(), path.endsWith(".svg") ? "svg" : "png");
-                    });
-                }
-            });
-        };
-    addReport(menu, "&Report as HTML", "Web pages (*.html)", "html");
-    addReport(menu, "&Trace for Perfetto",
-              "Chrome traces (*.json);;Compressed Chrome traces (*.json.gz)", "trace");
-    addReport(menu, "Findings as &Warnings", "Text (*.txt)", "warnings");
+    for (const ReportExport& report : wholeReports()) {
+        addReportAction(*this, menu, report);
+    }
     auto* tables = menu->addMenu("Table as &CSV");
     for (const auto& [key, title] : reportTables) {
-        addReport(tables, title, "Tables (*.csv)", "csv", key);
+        addReportAction(
+            *this, tables,
+            {.title = title, .filters = "Tables (*.csv)", .format = "csv", .table = key});
     }
     menu->addSeparator();
-    addPicture("Picture of the Time&line", [this](const fs::path& path, std::string_view format) {
+
+    const auto saveScene = [this](const fs::path& path, std::string_view format) {
         saveTimeline(*dynamic_cast<TimelineView*>(docks_[ViewId::Timeline]->widget())->scene(),
                      path, format);
-    });
+    };
+    addPictureAction(*this, menu, "Picture of the Time&line", saveScene);
+
     auto* banks = dynamic_cast<BankView*>(docks_[ViewId::BankMap]->widget());
-    auto* bankMap = addPicture("Picture of the &Bank Map",
-                               [banks](const fs::path& path, std::string_view format) {
-                                   banks->savePicture(path, format);
-                               });
+    const auto saveBanks = [banks](const fs::path& path, std::string_view format) {
+        banks->savePicture(path, format);
+    };
+    auto* bankMap = addPictureAction(*this, menu, "Picture of the &Bank Map", saveBanks);
     connect(menu, &QMenu::aboutToShow, this, [=] { bankMap->setEnabled(banks->hasPicture()); });
 }
 

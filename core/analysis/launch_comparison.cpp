@@ -1,0 +1,180 @@
+#include "core/analysis/launch_comparison.h"
+
+#include "core/analysis/analysis.h"
+#include "core/analysis/line_matching.h"
+#include "core/analysis/rules.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace wg {
+namespace {
+
+/// A metric that moves by less than this share is not listed.
+constexpr double leastMetricChange = 0.02;
+
+/// Shares of samples move by a few points between runs of the same code.
+constexpr double leastSampledPoints = 5;
+
+std::vector<MetricChange> compareMetrics(const LaunchFacts& before, const LaunchFacts& after) {
+    std::vector<MetricChange> changes;
+    for (const auto& metric : familiarMetrics()) {
+        const auto old = metric.valueFor(before);
+        const auto now = metric.valueFor(after);
+        if (!old || !now) {
+            continue;
+        }
+        const bool isSampledShare =
+            metric.unit == Metric::Percent && metric.measurements.front() == Measurement::Samples;
+        const double least =
+            isSampledShare ? leastSampledPoints : leastMetricChange * std::abs(*old);
+        if (std::abs(*now - *old) > least) {
+            changes.push_back({.metric = &metric, .before = *old, .after = *now});
+        }
+    }
+    return changes;
+}
+
+struct SourceLine {
+    std::string file; ///< Without its folder.
+    std::string text; ///< Its file and number, where the session lacks the source.
+    int number = 0;
+    const Figures* figures = nullptr;
+};
+
+std::vector<SourceLine> mappedLines(const LaunchFacts& launch) {
+    std::map<std::string_view, std::vector<std::string_view>> texts;
+    for (const auto& [path, file] : launch.session.sources) {
+        if (file.text) {
+            texts[path] = splitLines(*file.text);
+        }
+    }
+    std::vector<SourceLine> lines;
+    for (const auto& line : launch.lines) {
+        if (!line.location) {
+            continue;
+        }
+        const Location& location = *line.location;
+        SourceLine mapped{.file = location.file.substr(location.file.rfind('/') + 1),
+                          .text = describe(location),
+                          .number = location.line,
+                          .figures = &line.figures};
+        const auto& text = texts[location.file];
+        if (location.line >= 1 && location.line <= std::ssize(text)) {
+            mapped.text = trim(text[location.line - 1]);
+        }
+        lines.push_back(std::move(mapped));
+    }
+    return lines;
+}
+
+std::vector<std::string> textsOf(const std::vector<SourceLine>& lines) {
+    std::vector<std::string> texts;
+    for (const auto& line : lines) {
+        texts.push_back(line.text);
+    }
+    return texts;
+}
+
+/// The lines of `launchAfter` in their order, and then the removed ones.
+std::vector<LineChange> compareLines(const LaunchFacts& launchBefore,
+                                     const LaunchFacts& launchAfter) {
+    const auto before = mappedLines(launchBefore);
+    const auto after = mappedLines(launchAfter);
+    const auto match = matchLines(textsOf(before), textsOf(after));
+    std::vector<LineChange> changes;
+    for (std::size_t j = 0; j < after.size(); ++j) {
+        LineChange change{.file = after[j].file,
+                          .text = after[j].text,
+                          .lineAfter = after[j].number,
+                          .after = *after[j].figures};
+        if (match[j] != unmatchedLine) {
+            const SourceLine& old = before[match[j]];
+            change.lineBefore = old.number;
+            change.edited = old.text != change.text;
+            change.before = *old.figures;
+        }
+        changes.push_back(std::move(change));
+    }
+    for (int i = 0; i < std::ssize(before); ++i) {
+        if (std::ranges::count(match, i) == 0) {
+            changes.push_back({.file = before[i].file,
+                               .text = before[i].text,
+                               .lineBefore = before[i].number,
+                               .before = *before[i].figures});
+        }
+    }
+    return changes;
+}
+
+/// A problem is not cured because one side lacks the measurement that finds it.
+bool judgesBothAlike(const KernelRule& rule, const LaunchProfile& before,
+                     const LaunchProfile& after) {
+    if (!rule.canRun(&before) || !rule.canRun(&after)) {
+        return false;
+    }
+    if (rule.id == "occupancy" || rule.id == "hotspots") {
+        return before.has(Measurement::Counters) == after.has(Measurement::Counters);
+    }
+    if (rule.id == "different-work") {
+        return before.repeats != 0 && after.repeats != 0;
+    }
+    if (rule.id == "source-mapping") {
+        return !before.rows.empty() && !after.rows.empty();
+    }
+    return true;
+}
+
+Findings comparableFindings(const LaunchFacts& launch, const LaunchFacts& other) {
+    Findings findings = analyzeLaunch(launch.session, launch.id);
+    std::erase_if(findings, [&](const Finding& finding) {
+        const KernelRule& rule = *std::ranges::find(kernelRules(), finding.rule, &KernelRule::id);
+        return !judgesBothAlike(rule, launch.profile, other.profile);
+    });
+    return findings;
+}
+
+bool hasLine(const Finding& finding) {
+    return finding.code && finding.code->line > 0;
+}
+
+} // namespace
+
+Findings problemsMissingFrom(const Findings& these, const Findings& others,
+                             const std::function<int(int)>& lineIn) {
+    Findings missing;
+    for (const Finding& finding : these) {
+        const auto isSameProblem = [&](const Finding& other) {
+            if (other.severity != Severity::Problem || other.rule != finding.rule) {
+                return false;
+            }
+            return !hasLine(finding) || !hasLine(other) ||
+                   lineIn(finding.code->line) == other.code->line;
+        };
+        if (finding.severity == Severity::Problem && std::ranges::none_of(others, isSameProblem)) {
+            missing.push_back(finding);
+        }
+    }
+    return missing;
+}
+
+void compareLaunches(KernelChange& change, const LaunchFacts& before, const LaunchFacts& after) {
+    change.metrics = compareMetrics(before, after);
+    if (!before.profile.rows.empty() && !after.profile.rows.empty()) {
+        change.lines = compareLines(before, after);
+    }
+    const auto lineAfter = [&](int line) {
+        const auto found = std::ranges::find(change.lines, line, &LineChange::lineBefore);
+        return found == change.lines.end() ? 0 : found->lineAfter;
+    };
+    const auto lineBefore = [&](int line) {
+        const auto found = std::ranges::find(change.lines, line, &LineChange::lineAfter);
+        return found == change.lines.end() ? 0 : found->lineBefore;
+    };
+    const Findings old = comparableFindings(before, after);
+    const Findings now = comparableFindings(after, before);
+    change.cured = problemsMissingFrom(old, now, lineAfter);
+    change.introduced = problemsMissingFrom(now, old, lineBefore);
+}
+
+} // namespace wg
