@@ -1,4 +1,6 @@
+// warpglass-gui: the window, and the painter of the pictures that `warpglass export` writes.
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "ui/export/pictures.h"
 #include "ui/window/main_window.h"
 
@@ -8,13 +10,22 @@
 namespace {
 
 /// --picture VIEW FORMAT SESSION FILE LAUNCH, from `warpglass export`.
-int savePicture(char** words) try {
-    wg::ui::applyTheme(wg::ui::Theme::Light);
-    wg::ui::savePictureOfSession(words[0], words[2], std::stoul(words[4]), words[3], words[1]);
-    return 0;
-} catch (const std::exception& error) {
-    fmt::print(stderr, "warpglass: {}\n", wg::printable(error.what()));
-    return wg::Error::ownFailure;
+constexpr int wordsOfPicture = 6;
+
+int savePicture(char** words) {
+    const char* view = words[1];
+    const char* format = words[2];
+    const char* session = words[3];
+    const char* file = words[4];
+    const char* launch = words[5];
+    try {
+        wg::ui::applyTheme(wg::ui::Theme::Light);
+        wg::ui::savePictureOfSession(view, session, std::stoul(launch), file, format);
+        return 0;
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "warpglass: {}\n", wg::printable(wg::explainFailure(error)));
+        return wg::Error::ownFailure;
+    }
 }
 
 } // namespace
@@ -31,8 +42,8 @@ int main(int argc, char** argv) {
     QApplication::setApplicationName("warpglass");
     QApplication::setDesktopFileName("warpglass");
 
-    if (words.size() == 6 && words.front() == "--picture") {
-        return savePicture(argv + 2);
+    if (words.size() == wordsOfPicture && words.front() == "--picture") {
+        return savePicture(argv + 1);
     }
 
     wg::ui::MainWindow window;

@@ -15,75 +15,101 @@
 namespace wg::cli {
 namespace {
 
-/// --passes and --metrics ask for some passes; `allByDefault` decides when neither is given.
-AnalysisOptions optionsFrom(const CollectionFlags& flags, bool allByDefault,
-                            bool allDespiteMetrics) {
+/// Takes the measurements that --passes names and those that --metrics needs, or else `all`.
+AnalysisOptions optionsFrom(const CollectionFlags& flags, bool all) {
     AnalysisOptions options = flags.analysis;
     const MetricNeeds needs = needsOfMetrics(flags.metrics);
     options.measurements = needs.measurements;
     options.metrics = needs.hardware;
-    const bool all =
-        flags.measurements.empty() && (flags.metrics.empty() ? allByDefault : allDespiteMetrics);
     for (const Measurement measurement : launchMeasurements) {
-        if (all || std::ranges::count(flags.measurements, nameOf(measurement)) > 0) {
+        const bool isNamed = std::ranges::count(flags.measurements, nameOf(measurement)) > 0;
+        if (isNamed || (all && flags.measurements.empty())) {
             options.measurements.insert(measurement);
         }
     }
     return options;
 }
 
+/// A hardware metric that the GPU lacks is left out: it has had its warning.
 void printMetrics(const Session& session, std::vector<std::string> names) {
-    const auto known = metricsOf(session); // one that the GPU lacks has had its warning
+    const auto known = metricsOf(session);
     std::erase_if(names, [&](const std::string& name) {
-        return name.find("__") != std::string::npos &&
-               std::ranges::count(known, name, &Metric::name) == 0;
+        const bool isHardware = name.find("__") != std::string::npos;
+        return isHardware && std::ranges::count(known, name, &Metric::name) == 0;
     });
     if (!names.empty()) {
         fmt::print(stderr, "\n{}", reportText(Report(session, {.metrics = names})));
     }
 }
 
+void printSummary(const std::string& summary) {
+    if (!summary.empty()) {
+        fmt::print(stderr, "\n{}\n", summary);
+    }
+}
+
+/// It goes to standard error, since standard output is the program's.
+void summarize(const fs::path& path, const CollectionFlags& flags, bool analysed) {
+    if (!analysed) {
+        printSummary(briefSummary(loadSession(path, Events::Skip), nullptr));
+        return;
+    }
+    const Session session = loadSession(path, Events::Load);
+    const auto analysis = analyzeSession(session);
+    printSummary(briefSummary(session, &analysis));
+    printMetrics(session, flags.metrics);
+}
+
+/// Tells the user what came of it, and returns our exit status.
 int conclude(const CollectionFlags& flags, const RecordResult& result, bool analysed) {
     const Messages messages{flags.progress};
     for (const auto& warning : result.warnings) {
         messages.say(progress::Warning, warning);
     }
     if (!flags.progress) {
-        const Session session = loadSession(result.session, analysed ? Events::Load : Events::Skip);
-        const auto analysis = analysed ? std::optional(analyzeSession(session)) : std::nullopt;
-        if (const auto summary = briefSummary(session, analysis ? &*analysis : nullptr);
-            !summary.empty()) {
-            fmt::print(stderr, "\n{}\n", summary);
-        }
-        if (analysed) {
-            printMetrics(session, flags.metrics);
-        }
+        summarize(result.session, flags, analysed);
         messages.say(progress::Step, fmt::format("Saved {0}. Open it with \"warpglass {0}\", or "
                                                  "print it with \"warpglass report {0}\".",
                                                  shellJoin({result.session})));
     }
-    return result.exitStatus == 0 && flags.strict && result.lacksData ? Error::ownFailure
-                                                                      : result.exitStatus;
+    if (result.exitStatus == 0 && flags.strict && result.lacksData) {
+        return Error::ownFailure;
+    }
+    return result.exitStatus;
 }
 
-void obtainConsent(const Command& command, bool given) {
-    if (hasConsent(command)) {
-        return;
+void askForConsent(const Command& command) {
+    fmt::print(stderr,
+               "This session was not recorded by you on this machine. Analysing it runs:\n{}",
+               describeForConsent(command));
+    if (isatty(STDIN_FILENO) == 0) {
+        fail("Nothing was run. Add --yes to agree to this command.");
     }
-    if (!given) {
-        fmt::print(stderr,
-                   "This session was not recorded by you on this machine. Analysing it runs:\n{}",
-                   describeForConsent(command));
-        if (isatty(STDIN_FILENO) == 0) {
-            fail("Nothing was run. Add --yes to agree to this command.");
-        }
-        fmt::print(stderr, "Run it? [y/N] ");
-        if (std::string answer; !std::getline(std::cin, answer) ||
-                                (answer != "y" && answer != "Y" && answer != "yes")) {
-            fail("Nothing was run.");
-        }
+    fmt::print(stderr, "Run it? [y/N] ");
+    std::string answer;
+    std::getline(std::cin, answer);
+    if (answer != "y" && answer != "Y" && answer != "yes") {
+        fail("Nothing was run.");
+    }
+}
+
+void obtainConsent(const Command& command, bool givenByFlag) {
+    if (!givenByFlag && !hasConsent(command)) {
+        askForConsent(command);
     }
     rememberConsent(command);
+}
+
+/// The window fetches a job that was cut off in its own way, so it is not told of ours.
+RecordResult onHost(const Messages& messages, const std::function<RecordResult()>& job) {
+    try {
+        return job();
+    } catch (const JobKept& kept) {
+        if (messages.forWindow) {
+            throw Error(kept.situation());
+        }
+        throw;
+    }
 }
 
 void checkRecordFlags(const RecordFlags& flags) {
@@ -101,54 +127,72 @@ void checkRecordFlags(const RecordFlags& flags) {
     }
 }
 
+void takeAsStandardInput(const fs::path& file) {
+    const std::FILE* stream = std::freopen(file.c_str(), "r", stdin);
+    if (!stream) {
+        fail("Cannot read the program's input, {}: {}.", file.string(), std::strerror(errno));
+    }
+}
+
+RecordResult recordHere(const RecordFlags& flags, const Messages& messages) {
+    if (!flags.input.empty()) {
+        takeAsStandardInput(flags.input);
+    }
+    RecordResult result = record(flags.options, messages.progressPrinter());
+    const AnalysisOptions& analysis = flags.options.analysis;
+    if (analysis.measurements.empty() && !analysis.kernel.empty()) {
+        result.warnings.emplace_back(
+            "--kernel chooses what to analyse, and has no effect without --analyze.");
+    }
+    return result;
+}
+
+RecordResult recordAnywhere(const RecordFlags& flags, const Messages& messages) {
+    if (flags.options.command.host.empty()) {
+        return recordHere(flags, messages);
+    }
+    return onHost(messages, [&] {
+        return recordRemotely(flags.options, flags.collection.forwarded,
+                              messages.progressPrinter());
+    });
+}
+
+RecordResult analyzeAnywhere(const AnalyzeFlags& flags, const Messages& messages) {
+    const auto options = optionsFrom(flags.collection, flags.collection.metrics.empty());
+    Session session = loadAny(flags.session);
+    Command& command = session.recording.command;
+    if (flags.here) {
+        command.host.clear();
+        command.launcher.clear();
+    }
+    checkHasProgram(command);
+    obtainConsent(command, flags.yes);
+    if (command.host.empty()) {
+        return analyze(flags.session, std::move(session), options, messages.progressPrinter());
+    }
+    return onHost(messages, [&] {
+        return analyzeRemotely(flags.session, command, flags.collection.forwarded,
+                               messages.progressPrinter());
+    });
+}
+
 } // namespace
 
 int runRecord(RecordFlags flags) {
     const Messages messages{flags.collection.progress};
     return messages.reportingFailure([&] {
         checkRecordFlags(flags);
-        RecordOptions& options = flags.options;
-        options.replace = flags.force ? Replace::Yes : Replace::No;
-        options.analysis = optionsFrom(flags.collection, flags.analyze, flags.analyze);
-        if (!options.command.host.empty()) {
-            return conclude(
-                flags.collection,
-                recordRemotely(options, flags.collection.forwarded, messages.progressPrinter()),
-                !options.analysis.measurements.empty());
-        }
-        if (!flags.input.empty() && !std::freopen(flags.input.c_str(), "r", stdin)) {
-            fail("Cannot read the program's input, {}: {}.", flags.input.string(),
-                 std::strerror(errno));
-        }
-        RecordResult result = record(options, messages.progressPrinter());
-        if (options.analysis.measurements.empty() && !options.analysis.kernel.empty()) {
-            result.warnings.emplace_back(
-                "--kernel chooses what to analyse, and has no effect without --analyze.");
-        }
-        return conclude(flags.collection, result, !options.analysis.measurements.empty());
+        flags.options.replace = flags.force ? Replace::Yes : Replace::No;
+        flags.options.analysis = optionsFrom(flags.collection, flags.analyze);
+        const bool analyses = !flags.options.analysis.measurements.empty();
+        return conclude(flags.collection, recordAnywhere(flags, messages), analyses);
     });
 }
 
 int runAnalyze(const AnalyzeFlags& flags) {
     const Messages messages{flags.collection.progress};
-    return messages.reportingFailure([&] {
-        const auto options = optionsFrom(flags.collection, true, false);
-        Session session = loadAny(flags.session);
-        Command& command = session.recording.command;
-        if (flags.here) {
-            command.host = command.launcher = "";
-        }
-        checkHasProgram(command);
-        obtainConsent(command, flags.yes);
-        const auto progress = messages.progressPrinter();
-        if (command.host.empty()) {
-            return conclude(flags.collection,
-                            analyze(flags.session, std::move(session), options, progress), true);
-        }
-        return conclude(
-            flags.collection,
-            analyzeRemotely(flags.session, command, flags.collection.forwarded, progress), true);
-    });
+    return messages.reportingFailure(
+        [&] { return conclude(flags.collection, analyzeAnywhere(flags, messages), true); });
 }
 
 } // namespace wg::cli

@@ -6,9 +6,10 @@
 
 namespace wg::cli {
 
+/// Those that `record` and `analyze` share.
 struct CollectionFlags {
     AnalysisOptions analysis;
-    std::vector<std::string> measurements; ///< By name; empty for all.
+    std::vector<std::string> measurements; ///< As --passes names them.
     std::vector<std::string> metrics;      ///< Familiar and hardware names alike.
     bool strict = false;
     bool progress = false;              ///< Print progress as records for the window.
@@ -19,7 +20,7 @@ struct RecordFlags {
     RecordOptions options;
     CollectionFlags collection;
     bool analyze = false;
-    fs::path input;
+    fs::path input; ///< For the program's standard input; empty for ours.
     bool force = false;
 };
 int runRecord(RecordFlags flags);
@@ -27,15 +28,15 @@ int runRecord(RecordFlags flags);
 struct AnalyzeFlags {
     fs::path session;
     CollectionFlags collection;
-    bool yes = false;
-    bool here = false;
+    bool yes = false;  ///< The user agrees to the session's command.
+    bool here = false; ///< Not on the host that recorded it.
 };
 int runAnalyze(const AnalyzeFlags& flags);
 
 struct ImportFlags {
     std::vector<fs::path> inputs;
     fs::path output;
-    std::string meetingPoint;
+    std::string meetingPoint; ///< The NVTX range or mark of --align-on.
     bool progress = false;
     bool force = false;
 };

@@ -2,9 +2,15 @@
 
 #include "app/cli/reference.h"
 #include "core/base/installation.h"
+#include "core/base/measurements.h"
+#include "core/record/measure/schedule.h"
 
 namespace wg::cli {
 namespace {
+
+/// CLI11 leaves the group without a name out of the help.
+constexpr auto hidden = "";
+constexpr auto selectionGroup = "What to record";
 
 /// An option that may be repeated, with one value each time, so that it never swallows what
 /// follows.
@@ -21,12 +27,20 @@ void addFormat(CLI::App& command, std::string& format, const std::vector<std::st
         ->capture_default_str();
 }
 
+std::vector<std::string> namesOfLaunchMeasurements() {
+    std::vector<std::string> names;
+    for (const Measurement measurement : launchMeasurements) {
+        names.emplace_back(nameOf(measurement));
+    }
+    return names;
+}
+
 void addCollectionFlags(CLI::App& command, CollectionFlags& flags) {
     command.add_option("--kernel", flags.analysis.kernel, "Analyse only kernels whose names match")
         ->type_name("REGEX");
     addList(command, "--passes", flags.measurements, "Run only these analysis passes", "")
         ->delimiter(',')
-        ->check(CLI::IsMember({"samples", "instructions", "addresses", "counters"}));
+        ->check(CLI::IsMember(namesOfLaunchMeasurements()));
     addList(command, "--metrics", flags.metrics,
             "Collect and print these metrics, by familiar or hardware names", "NAME,...")
         ->delimiter(',');
@@ -44,18 +58,19 @@ void addCollectionFlags(CLI::App& command, CollectionFlags& flags) {
                      "End the program after the last launch that a pass wants");
     command.add_flag("--strict", flags.strict,
                      "Fail when there is no CUDA work or an analysis pass is lost");
-    command.add_flag("--progress", flags.progress)->group("");
+    command.add_flag("--progress", flags.progress)->group(hidden);
 }
 
 void addSelectionFlags(CLI::App& command, Selection& selection) {
+    // The limit keeps the end of the recording within 64 bits of nanoseconds since 1970.
     const auto seconds = CLI::Range(0.0, 1e9).description("");
     const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
-        return command.add_option(name, value, help)->type_name(type)->group("What to record");
+        return command.add_option(name, value, help)->type_name(type)->group(selectionGroup);
     };
     command
         .add_flag("--wait-for-start", selection.waitsForStart,
                   "Only from cudaProfilerStart to cudaProfilerStop")
-        ->group("What to record");
+        ->group(selectionGroup);
     add("--range", selection.range, "NAME[@DOMAIN]",
         "Only while an NVTX range of this name is open");
     add("--delay", selection.delaySeconds, "SECONDS",
@@ -70,12 +85,12 @@ void addSelectionFlags(CLI::App& command, Selection& selection) {
     add("--launch-count", selection.launches, "N", "Only N launches of each process")
         ->check(CLI::PositiveNumber.description(""));
     command.add_flag("--stacks", selection.withStacks, "Also the host's call stack at each launch")
-        ->group("What to record");
+        ->group(selectionGroup);
     command
         .add_flag("--expect-hang", selection.expectsHang,
                   "Keep the times of all finished work whatever hangs; calls and short kernels "
                   "take longer")
-        ->group("What to record");
+        ->group(selectionGroup);
 }
 
 CLI::App* addRecord(CLI::App& app, RecordFlags& flags) {
@@ -108,10 +123,12 @@ CLI::App* addRecord(CLI::App& app, RecordFlags& flags) {
     command
         ->add_option("--repeat", options.runs,
                      "Time the program N times, to tell noise from change")
-        ->check(CLI::Range(1, 1000).description(""))
+        ->check(CLI::Range(1, mostTimedRuns).description(""))
         ->type_name("N");
-    command->add_flag("--analyze", flags.analyze,
-                      "Run the program 5 more times, to find slow lines and their causes");
+    command->add_flag(
+        "--analyze", flags.analyze,
+        fmt::format("Run the program {} more times, to find slow lines and their causes",
+                    countFullAnalysisRuns(1)));
     addCollectionFlags(*command, flags.collection);
     addSelectionFlags(*command, options.command.selection);
     command
@@ -139,7 +156,7 @@ CLI::App* addImport(CLI::App& app, ImportFlags& flags) {
     auto* command = app.add_subcommand(
         "import",
         "Convert other profilers' files, merge files, or recover a recording that was cut off");
-    command->add_flag("--progress", flags.progress)->group("");
+    command->add_flag("--progress", flags.progress)->group(hidden);
     command
         ->add_option("FILE", flags.inputs,
                      "Files of nvprof, Nsight Systems (.sqlite) or PyTorch, sessions, and "
@@ -240,6 +257,16 @@ CLI::App* addBanks(CLI::App& app, BanksFlags& flags) {
     return command;
 }
 
+CLI::App* addReference(CLI::App& app, std::string& kind) {
+    auto* command =
+        app.add_subcommand("reference", "Print the man page, or a shell's completion script");
+    command->add_option("KIND", kind)
+        ->required()
+        ->check(CLI::IsMember({"man", "bash", "zsh", "fish"}))
+        ->type_name("");
+    return command;
+}
+
 } // namespace
 
 Commands addCommands(CLI::App& app, AllFlags& flags) {
@@ -263,14 +290,9 @@ Commands addCommands(CLI::App& app, AllFlags& flags) {
     app.add_subcommand(
         "nvprof", "Take nvprof's flags and print its layouts; a link named nvprof does the same");
 
-    auto* reference =
-        app.add_subcommand("reference", "Print the man page, or a shell's completion script");
-    reference->add_option("KIND", flags.referenceKind)
-        ->required()
-        ->check(CLI::IsMember({"man", "bash", "zsh", "fish"}))
-        ->type_name("");
-    commands[reference] = [&] {
-        return fmt::print("{}", writeReference(app, flags.referenceKind)), 0;
+    commands[addReference(app, flags.referenceKind)] = [&] {
+        fmt::print("{}", writeReference(app, flags.referenceKind));
+        return 0;
     };
     return commands;
 }

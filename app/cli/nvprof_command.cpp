@@ -10,42 +10,52 @@
 namespace wg::cli {
 namespace {
 
+/// Where nvprof prints: standard error, or what --log-file names. There, %1 and %2 are standard
+/// output and standard error.
 class Log {
 public:
     explicit Log(const NvprofFlags& flags) : quiet_(flags.quiet) {
         if (flags.logFile == "%1") {
             stream_ = stdout;
-        }
-        if (flags.logFile.empty() || flags.logFile == "%1" || flags.logFile == "%2") {
-            return;
-        }
-        const std::string path = expandOutputName(flags.logFile);
-        file_.reset(stream_ = std::fopen(path.c_str(), "we"));
-        if (!file_) {
-            fail("Cannot write {}: {}.", path, std::strerror(errno));
+        } else if (!flags.logFile.empty() && flags.logFile != "%2") {
+            openFile(expandOutputName(flags.logFile));
         }
     }
 
     void print(const std::string& text) const {
-        if (!quiet_ && (std::fwrite(text.data(), 1, text.size(), stream_) != text.size() ||
-                        std::fflush(stream_) != 0)) {
+        if (quiet_) {
+            return;
+        }
+        const bool isWritten = std::fwrite(text.data(), 1, text.size(), stream_) == text.size();
+        const bool isFlushed = std::fflush(stream_) == 0;
+        if (!isWritten || !isFlushed) {
             fail("Cannot write the log: {}.", std::strerror(errno));
         }
     }
+
     void warn(const std::string& text) const {
         print(nvprof::prefix() + "Warning: " + printable(text) + "\n");
     }
 
 private:
+    void openFile(const std::string& path) {
+        file_.reset(std::fopen(path.c_str(), "we"));
+        if (!file_) {
+            fail("Cannot write {}: {}.", path, std::strerror(errno));
+        }
+        stream_ = file_.get();
+    }
+
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
     std::FILE* stream_ = stderr;
     bool quiet_;
 };
 
-bool asksForLayouts(const nvprof::Layouts& l) {
-    return l.gpuSummary || l.apiSummary || l.gpuTrace || l.apiTrace;
+bool asksForLayouts(const nvprof::Layouts& layouts) {
+    return layouts.gpuSummary || layouts.apiSummary || layouts.gpuTrace || layouts.apiTrace;
 }
 
+/// The summaries are the default, and give way to events and metrics that are also saved.
 std::string layOut(const Session& session, NvprofFlags& flags, bool wasRun) {
     auto& layouts = flags.layouts;
     if (!asksForLayouts(layouts) && layouts.requests.empty()) {
@@ -60,19 +70,31 @@ std::string layOut(const Session& session, NvprofFlags& flags, bool wasRun) {
     return nvprof::report(session, layouts, wasRun);
 }
 
+/// Only the kernels that are analysed get metrics, so one that the timeline alone would give still
+/// asks for a measurement.
+Measurement measurementFor(const Metric& metric) {
+    if (metric.measurements.front() == Measurement::Timeline) {
+        return Measurement::Instructions;
+    }
+    return metric.measurements.front();
+}
+
+void addNeeds(AnalysisOptions& analysis, const nvprof::Request& request) {
+    for (const auto& metric : nvprof::select(request, familiarMetrics())) {
+        analysis.measurements.insert(measurementFor(metric));
+    }
+    if (!request.areEvents) {
+        const auto hardware = needsOfMetrics(request.names).hardware;
+        analysis.metrics.insert(analysis.metrics.end(), hardware.begin(), hardware.end());
+    }
+}
+
 void planAnalysis(NvprofFlags& flags) {
     AnalysisOptions& analysis = flags.options.analysis;
     for (const auto& request : flags.layouts.requests) {
-        for (const auto& metric : nvprof::select(request, familiarMetrics())) {
-            analysis.measurements.insert(metric.measurements.front() == Measurement::Timeline
-                                             ? Measurement::Instructions
-                                             : metric.measurements.front());
-        }
-        const auto hardware =
-            request.areEvents ? std::vector<std::string>() : needsOfMetrics(request.names).hardware;
-        analysis.metrics.insert(analysis.metrics.end(), hardware.begin(), hardware.end());
+        addNeeds(analysis, request);
     }
-    // It counts what the addresses pass does not model, and tells that pass how long it will take.
+    // The counts cover what the bank model does not, and tell how long the addresses will take.
     if (analysis.measurements.contains(Measurement::Addresses)) {
         analysis.measurements.insert(Measurement::Instructions);
     }
@@ -90,6 +112,13 @@ void planAnalysis(NvprofFlags& flags) {
         }
         return launches;
     };
+}
+
+void announceFile(const Log& log, const fs::path& session) {
+    const auto processes = loadSession(session, Events::Skip).trace.processes;
+    const std::int64_t pid = processes.empty() ? 0 : processes.front().pid;
+    log.print(nvprof::prefix(pid) +
+              "Generated result file: " + printable(fs::absolute(session).string()) + "\n");
 }
 
 int profile(NvprofFlags& flags) {
@@ -118,13 +147,22 @@ int profile(NvprofFlags& flags) {
     if (!saves || asksForLayouts(flags.layouts)) {
         log.print(layOut(loadSession(result.session), flags, true));
     }
-    if (!saves) {
-        return result.exitStatus;
+    if (saves) {
+        announceFile(log, result.session);
     }
-    const auto processes = loadSession(result.session, Events::Skip).trace.processes;
-    log.print(nvprof::prefix(processes.empty() ? 0 : processes.front().pid) +
-              "Generated result file: " + printable(fs::absolute(result.session).string()) + "\n");
     return result.exitStatus;
+}
+
+void printFile(NvprofFlags& flags) {
+    if (!flags.options.command.arguments.empty()) {
+        fail("-i prints a file, and runs no program. Give one or the other.");
+    }
+    const Session session = loadAny(flags.input);
+    const Log log(flags);
+    for (const auto& warning : warningsOf(session.recording)) {
+        log.warn(warning);
+    }
+    log.print(layOut(session, flags, false));
 }
 
 } // namespace
@@ -146,15 +184,7 @@ int runNvprof(std::vector<std::string> words) {
     if (flags->input.empty()) {
         return profile(*flags);
     }
-    if (!flags->options.command.arguments.empty()) {
-        fail("-i prints a file, and runs no program. Give one or the other.");
-    }
-    const Session session = loadAny(flags->input);
-    const Log log(*flags);
-    for (const auto& warning : warningsOf(session.recording)) {
-        log.warn(warning);
-    }
-    log.print(layOut(session, *flags, false));
+    printFile(*flags);
     return 0;
 }
 

@@ -3,7 +3,6 @@
 #include "app/cli/program_words.h"
 #include "core/base/error.h"
 #include "core/base/installation.h"
-#include "core/base/pattern.h"
 #include "core/base/text.h"
 
 namespace wg::cli {
@@ -42,7 +41,7 @@ const std::map<std::string_view, const char*> lacking{
 struct Fixed {
     const char* flag;
     Words accepted;
-    const char* otherwise;
+    const char* otherwise; ///< What to tell a user who gives another value.
 };
 const std::vector<Fixed> fixed{
     {"--aggregate-mode", {"on"}, "Counts are always summed over the GPU"},
@@ -60,11 +59,24 @@ const std::vector<Fixed> fixed{
      {"off", "per-process-device"},
      "Migrations are recorded for each process and device"}};
 
+/// The kinds of --source-level-analysis, and what each needs.
+const std::map<std::string_view, std::vector<Measurement>> sourceLevelAnalyses{
+    {"global_access", {Measurement::Instructions, Measurement::Addresses}},
+    {"shared_access", {Measurement::Instructions, Measurement::Addresses}},
+    {"branch", {Measurement::Instructions}},
+    {"instruction_execution", {Measurement::Instructions}},
+    {"pc_sampling", {Measurement::Samples}}};
+
+/// Empty for all.
 std::set<int> parseDevices(const std::string& list) {
+    if (list == "all") {
+        return {};
+    }
     std::set<int> devices;
-    for (const auto word : list == "all" ? std::vector<std::string_view>() : split(list, ',')) {
+    for (const auto word : split(list, ',')) {
         int device = -1;
-        if (!CLI::detail::lexical_cast(std::string(word), device) || device < 0) {
+        const bool isNumber = CLI::detail::lexical_cast(std::string(word), device);
+        if (!isNumber || device < 0) {
             fail("--devices takes \"all\" or numbers such as 0,1, and not \"{}\".", list);
         }
         devices.insert(device);
@@ -72,24 +84,37 @@ std::set<int> parseDevices(const std::string& list) {
     return devices;
 }
 
-void refuseUnknown(const CLI::App& app, const Words& words) {
+/// A short flag may have its value attached, as in -ofile.
+bool isKnown(const CLI::App& app, const std::string& flag) {
+    if (flag.starts_with("--")) {
+        return app.get_option_no_throw(flag) != nullptr;
+    }
+    return app.get_option_no_throw(flag.substr(0, 2)) != nullptr;
+}
+
+std::string alternativeTo(const CLI::App& app, const std::string& flag) {
+    if (lacking.contains(flag)) {
+        return lacking.at(flag);
+    }
     Words known;
     for (const auto* option : app.get_options()) {
         if (!option->get_lnames().empty()) {
             known.push_back("--" + option->get_lnames().front());
         }
     }
+    const auto similar = similarNames(flag, known, 1);
+    if (similar.empty()) {
+        return "See warpglass nvprof --help";
+    }
+    return "The nearest flag is " + similar.front();
+}
+
+void refuseUnknown(const CLI::App& app, const Words& words) {
     for (const auto& word : words) {
         const std::string flag = word.substr(0, word.find('='));
-        if (!flag.starts_with('-') || flag == "--" ||
-            app.get_option_no_throw(flag.starts_with("--") ? flag : flag.substr(0, 2))) {
-            continue;
+        if (flag.starts_with('-') && flag != "--" && !isKnown(app, flag)) {
+            fail("{} is not supported. {}.", flag, alternativeTo(app, flag));
         }
-        const auto similar = similarNames(flag, known, 1);
-        fail("{} is not supported. {}.", flag,
-             lacking.contains(flag) ? lacking.at(flag)
-             : similar.empty()      ? "See warpglass nvprof --help"
-                                    : "The nearest flag is " + similar.front());
     }
 }
 
@@ -121,7 +146,8 @@ void addScoped(CLI::App& app, NvprofFlags& flags, NvprofScope& scope) {
     const auto request = [&](bool areEvents) {
         return [&flags, &scope, areEvents](const std::string& list) {
             const auto names = split(list, ',');
-            flags.layouts.requests.push_back({areEvents, {names.begin(), names.end()}});
+            flags.layouts.requests.push_back(
+                {.areEvents = areEvents, .names = {names.begin(), names.end()}});
             flags.scopes.push_back(scope);
         };
     };
@@ -132,7 +158,7 @@ void addScoped(CLI::App& app, NvprofFlags& flags, NvprofScope& scope) {
     add("--kernels,--kernel", "For the flags after it: NAME, or CONTEXT:STREAM:NAME:INVOCATION",
         [&](const std::string& text) {
             scope.kernels = text;
-            scope.launchesIn({});
+            scope.check();
         });
     add("--devices", "For the flags after it, and for the timeline: all, or 0,1,...",
         [&](const std::string& list) { scope.devices = parseDevices(list); });
@@ -146,17 +172,11 @@ void addScoped(CLI::App& app, NvprofFlags& flags, NvprofScope& scope) {
         "For -o: global_access, shared_access, branch, instruction_execution, pc_sampling",
         [analyse](const std::string& list) {
             for (const auto kind : split(list, ',')) {
-                const bool isAccess = kind == "global_access" || kind == "shared_access";
-                if (!isAccess && kind != "branch" && kind != "instruction_execution" &&
-                    kind != "pc_sampling") {
+                if (!sourceLevelAnalyses.contains(kind)) {
                     fail("There is no source-level analysis named {}. See warpglass nvprof --help.",
                          kind);
                 }
-                analyse(std::array{kind == "pc_sampling" ? Measurement::Samples
-                                                         : Measurement::Instructions});
-                if (isAccess) {
-                    analyse(std::array{Measurement::Addresses});
-                }
+                analyse(sourceLevelAnalyses.at(kind));
             }
         });
 }
@@ -194,46 +214,6 @@ void addRunning(CLI::App& app, NvprofFlags& flags) {
 
 } // namespace
 
-std::set<LaunchId> NvprofScope::launchesIn(const Trace& trace) const {
-    auto parts = split(kernels, ':');
-    // One name may hold "::" too.
-    const bool isPath =
-        parts.size() >= 4 &&
-        (parts.size() == 4 || (!parts[3].empty() && kernels.find("::") != parts[0].size()) ||
-         parts[0].find_first_not_of("0123456789") == std::string_view::npos);
-    const std::string stream(isPath ? parts[1] : ""), invocation(isPath ? parts.back() : "");
-    const KernelPattern name(isPath ? std::string(parts[2].begin(), parts[parts.size() - 2].end())
-                                    : kernels),
-        streams(stream.empty() ? "" : "^(" + stream + ")$"),
-        invocations(invocation.empty() ? "" : "^(" + invocation + ")$");
-    if (isPath && !parts[0].empty() && parts[0] != "1") {
-        fail("--kernels cannot choose the context \"{}\", since contexts are not recorded. Leave "
-             "it empty, and use "
-             "--devices.",
-             parts[0]);
-    }
-    std::vector<bool> matches;
-    for (const auto& series : trace.series) {
-        const Track& track = trace.tracks[series.track];
-        matches.push_back(
-            series.kind == EventKind::Kernel &&
-            (name.matches(series.name) || name.matches(series.symbol)) &&
-            (devices.empty() || devices.contains(track.device)) &&
-            (streams.matches(std::to_string(track.lane)) || streams.matches(track.name)));
-    }
-    std::set<LaunchId> chosen;
-    std::map<std::pair<std::uint32_t, std::string_view>, std::uint64_t> seen;
-    for (const auto& launch : trace.launches()) {
-        if (matches[launch.series] &&
-            (invocation.empty() ||
-             invocations.matches(std::to_string(
-                 ++seen[{trace.trackOf(launch).process, trace.seriesOf(launch).name}])))) {
-            chosen.insert(chosen.end(), trace.idOf(launch));
-        }
-    }
-    return chosen;
-}
-
 std::optional<NvprofFlags> parseNvprofFlags(Words words) {
     NvprofFlags flags;
     NvprofScope scope;
@@ -257,7 +237,9 @@ std::optional<NvprofFlags> parseNvprofFlags(Words words) {
         fail("{}. See warpglass nvprof --help.", error.what());
     }
     auto& layouts = flags.layouts;
-    layouts.devices = layouts.requests.empty() ? scope.devices : std::set<int>();
+    if (layouts.requests.empty()) {
+        layouts.devices = scope.devices;
+    }
     if (layouts.style.timeUnit.empty()) {
         layouts.style.timeUnit = layouts.style.csv ? "col" : "auto";
     }

@@ -1,26 +1,20 @@
 // nvprof's command line.
 #pragma once
 
-#include "core/record/recorder.h"
+#include "app/cli/nvprof_scope.h"
+#include "core/record/options.h"
 #include "core/report/nvprof_report.h"
+
+#include <optional>
 
 namespace wg::cli {
 
-/// What --kernels and --devices have chosen, for the events and metrics that follow them.
-struct NvprofScope {
-    std::string kernels; ///< NAME, or CONTEXT:STREAM:NAME:INVOCATION
-    std::set<int> devices;
-
-    /// Throws if `kernels` is malformed.
-    std::set<LaunchId> launchesIn(const Trace& trace) const;
-};
-
 struct NvprofFlags {
-    RecordOptions
-        options; ///< With the passes of --analysis-metrics and --source-level-analysis alone.
+    /// With the measurements of --analysis-metrics and --source-level-analysis alone.
+    RecordOptions options;
+    std::optional<NvprofScope> analysisScope; ///< For those measurements.
     nvprof::Layouts layouts;
-    std::vector<NvprofScope> scopes;          ///< One for each request.
-    std::optional<NvprofScope> analysisScope; ///< For those passes.
+    std::vector<NvprofScope> scopes; ///< One for each of the layouts' requests.
     std::string input, logFile;
     bool quiet = false, listsMetrics = false, listsEvents = false;
 };

@@ -1,6 +1,11 @@
+// Tells our own words on a command line from those of the program that it runs.
 #pragma once
 
 #include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <string>
+#include <vector>
 
 namespace wg::cli {
 
@@ -9,14 +14,18 @@ namespace wg::cli {
 /// option's value.
 inline std::vector<std::string> takeProgram(const CLI::App& command,
                                             std::vector<std::string>& words, std::size_t at) {
-    for (; at < words.size() && words[at] != "--" && words[at].starts_with('-'); ++at) {
-        if (const auto* option = command.get_option_no_throw(words[at]);
-            option && option->get_items_expected_min() > 0) {
-            ++at;
+    while (at < words.size() && words[at] != "--" && words[at].starts_with('-')) {
+        const auto* option = command.get_option_no_throw(words[at]);
+        ++at;
+        if (option && option->get_items_expected_min() > 0) {
+            ++at; // its value
         }
     }
     const auto first = words.begin() + static_cast<std::ptrdiff_t>(std::min(at, words.size()));
-    std::vector program(first + (first != words.end() && *first == "--" ? 1 : 0), words.end());
+    std::vector program(first, words.end());
+    if (!program.empty() && program.front() == "--") {
+        program.erase(program.begin());
+    }
     words.erase(first, words.end());
     return program;
 }

@@ -5,14 +5,20 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 namespace wg::cli {
 namespace {
 
+/// A flag or an argument.
 struct Flag {
-    std::vector<std::string>
-        names;               ///< With their dashes, the long one last; or an argument's name.
-    std::string value, help; ///< `value` is empty for a flag that takes none.
-    std::string choices;     ///< With spaces between them.
+    /// With their dashes, the long one last; or an argument's name.
+    std::vector<std::string> names;
+    /// What stands for its value; empty for a flag that takes none.
+    std::string value;
+    std::string help;
+    /// The values that it takes, with spaces between them; empty for any.
+    std::string choices;
 };
 
 struct CommandFlags {
@@ -26,8 +32,10 @@ std::string replaced(std::string_view text, char from, std::string_view to) {
 }
 
 Flag describe(const CLI::Option& option) {
-    Flag flag{.value = option.get_items_expected_min() > 0 ? option.get_type_name() : "",
-              .help = option.get_description()};
+    Flag flag{.help = option.get_description()};
+    if (option.get_items_expected_min() > 0) {
+        flag.value = option.get_type_name();
+    }
     for (const auto& name : option.get_snames()) {
         flag.names.push_back("-" + name);
     }
@@ -37,6 +45,7 @@ Flag describe(const CLI::Option& option) {
     if (flag.names.empty()) {
         flag.names = {option.get_name()};
     }
+    // CLI11 writes choices as {a,b,c}.
     if (const auto open = flag.value.find('{'); open != std::string::npos) {
         flag.choices =
             replaced(flag.value.substr(open + 1, flag.value.find('}') - open - 1), ',', " ");
@@ -45,25 +54,53 @@ Flag describe(const CLI::Option& option) {
     return flag;
 }
 
+CommandFlags describeCommand(const CLI::App& command) {
+    CommandFlags described{.name = command.get_name(), .help = command.get_description()};
+    for (const auto* option : command.get_options()) {
+        const bool isHidden = option->get_group().empty();
+        if (isHidden || option == command.get_help_ptr()) {
+            continue;
+        }
+        if (option->get_positional()) {
+            described.arguments.push_back(describe(*option));
+        } else {
+            described.flags.push_back(describe(*option));
+        }
+    }
+    return described;
+}
+
 std::vector<CommandFlags> describe(const CLI::App& app) {
     std::vector<CommandFlags> commands;
     for (const auto* command : app.get_subcommands([](const CLI::App*) { return true; })) {
-        auto& described =
-            commands.emplace_back(CommandFlags{command->get_name(), command->get_description()});
-        for (const auto* option : command->get_options()) {
-            if (!option->get_group().empty() && option != command->get_help_ptr()) {
-                (option->get_positional() ? described.arguments : described.flags)
-                    .push_back(describe(*option));
-            }
-        }
+        commands.push_back(describeCommand(*command));
     }
     return commands;
 }
 
+/// Keeps dashes as they are typed, lets a line break between choices, and guards a leading dot.
+std::string roff(std::string_view text) {
+    return "\\&" + replaced(replaced(text, '-', "\\-"), '|', "|\\:");
+}
+
+std::string manSection(const CommandFlags& command) {
+    std::string section = ".SS " + command.name;
+    if (!command.flags.empty()) {
+        section += " [FLAGS]";
+    }
+    for (const auto& argument : command.arguments) {
+        section += " ";
+        section += argument.choices.empty() ? argument.names.back() : argument.value;
+    }
+    section += "\n" + roff(command.help) + ".\n";
+    for (const auto& flag : command.flags) {
+        section += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}.\n", roff(join(flag.names, ", ")),
+                               roff(flag.value), roff(flag.help));
+    }
+    return section;
+}
+
 std::string manPage(const CLI::App& app) {
-    const auto roff = [](std::string_view text) {
-        return "\\&" + replaced(replaced(text, '-', "\\-"), '|', "|\\:");
-    };
     std::string page = fmt::format(R"(.TH WARPGLASS 1 "" "Warpglass {}"
 .ad l
 .nh
@@ -83,15 +120,7 @@ A session is one file, which opens on any machine.
 )",
                                    version(), app.get_description());
     for (const auto& command : describe(app)) {
-        page += ".SS " + command.name + (command.flags.empty() ? "" : " [FLAGS]");
-        for (const auto& argument : command.arguments) {
-            page += " " + (argument.choices.empty() ? argument.names.back() : argument.value);
-        }
-        page += "\n" + roff(command.help) + ".\n";
-        for (const auto& flag : command.flags) {
-            page += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}.\n", roff(join(flag.names, ", ")),
-                                roff(flag.value), roff(flag.help));
-        }
+        page += manSection(command);
     }
     return page + R"(.SH EXIT STATUS
 \fBrecord\fR and \fBnvprof\fR return the program's status, or 128 plus the number of a fatal signal.
@@ -122,7 +151,10 @@ std::string bashScript(const CLI::App& app) {
     std::string names, cases;
     for (const auto& command : describe(app)) {
         names += command.name + " ";
-        std::string flags = command.name == "open" ? "--tour --help" : "--help";
+        std::string flags = "--help";
+        if (command.name == "open") {
+            flags = "--tour --help"; // it reads its own words, so the parser does not know them
+        }
         for (const auto& flag : command.flags) {
             flags += " " + flag.names.back();
             if (!flag.choices.empty()) {
@@ -151,27 +183,41 @@ complete -o default -F _warpglass warpglass
                        cases, names);
 }
 
+std::string zshEscaped(std::string_view text) {
+    return replaced(replaced(replaced(text, '[', "\\["), ']', "\\]"), ':', "\\:");
+}
+
+/// How zsh completes the flag's value.
+std::string zshAction(const Flag& flag) {
+    if (flag.choices.empty()) {
+        return "_files";
+    }
+    return "(" + flag.choices + ")";
+}
+
+/// The words for _arguments.
+std::vector<std::string> zshSpecs(const CommandFlags& command) {
+    const Flag argument = command.arguments.empty() ? Flag{} : command.arguments.front();
+    std::vector specs{"*:file:" + zshAction(argument)};
+    for (const auto& flag : command.flags) {
+        std::string value;
+        if (!flag.value.empty()) {
+            value = ":" + zshEscaped(flag.value) + ":" + zshAction(flag);
+        }
+        for (const auto& name : flag.names) {
+            specs.push_back(fmt::format("*{}[{}]{}", name, zshEscaped(flag.help), value));
+        }
+    }
+    return specs;
+}
+
 std::string zshScript(const CLI::App& app) {
-    const auto escaped = [](std::string_view text) {
-        return replaced(replaced(replaced(text, '[', "\\["), ']', "\\]"), ':', "\\:");
-    };
-    const auto action = [](const Flag& flag) {
-        return flag.choices.empty() ? "_files" : "(" + flag.choices + ")";
-    };
     std::vector<std::string> names;
     std::string cases;
     for (const auto& command : describe(app)) {
         names.push_back(command.name + ":" + command.help);
-        std::vector specs{"*:file:" +
-                          action(command.arguments.empty() ? Flag{} : command.arguments.front())};
-        for (const auto& flag : command.flags) {
-            for (const auto& name : flag.names) {
-                specs.push_back(fmt::format(
-                    "*{}[{}]{}", name, escaped(flag.help),
-                    flag.value.empty() ? "" : ":" + escaped(flag.value) + ":" + action(flag)));
-            }
-        }
-        cases += fmt::format("{}) _arguments -S {} ;;\n", command.name, shellJoin(specs));
+        cases +=
+            fmt::format("{}) _arguments -S {} ;;\n", command.name, shellJoin(zshSpecs(command)));
     }
     return fmt::format(R"sh(#compdef warpglass
 local -a names=({})
@@ -189,6 +235,17 @@ esac
                        shellJoin(names), cases);
 }
 
+/// How fish completes the flag's value.
+std::string fishValue(const Flag& flag) {
+    if (flag.value.empty()) {
+        return "";
+    }
+    if (flag.choices.empty()) {
+        return " -r";
+    }
+    return " -xa '" + flag.choices + "'";
+}
+
 std::string fishScript(const CLI::App& app) {
     std::string script;
     for (const auto& command : describe(app)) {
@@ -199,10 +256,7 @@ std::string fishScript(const CLI::App& app) {
             {"complete", "-c", "warpglass", "-n", "__fish_seen_subcommand_from " + command.name});
         for (const auto& flag : command.flags) {
             script += fmt::format("{} -l {}{} -d {}\n", start, flag.names.back().substr(2),
-                                  flag.value.empty()     ? ""
-                                  : flag.choices.empty() ? " -r"
-                                                         : " -xa '" + flag.choices + "'",
-                                  shellJoin({flag.help}));
+                                  fishValue(flag), shellJoin({flag.help}));
         }
         for (const auto& argument : command.arguments) {
             if (!argument.choices.empty()) {
@@ -216,10 +270,9 @@ std::string fishScript(const CLI::App& app) {
 } // namespace
 
 std::string writeReference(const CLI::App& app, std::string_view kind) {
-    return (kind == "man"    ? manPage
-            : kind == "bash" ? bashScript
-            : kind == "zsh"  ? zshScript
-                             : fishScript)(app);
+    const std::map<std::string_view, std::string (*)(const CLI::App&)> writers{
+        {"man", manPage}, {"bash", bashScript}, {"zsh", zshScript}, {"fish", fishScript}};
+    return writers.at(kind)(app);
 }
 
 } // namespace wg::cli

@@ -7,6 +7,20 @@
 #include <algorithm>
 
 namespace wg {
+namespace {
+
+/// The first line of `detail` is the name that was asked for, and the others are the GPU's own.
+std::string explainUnknownMetric(const std::string& detail) {
+    const auto lines = split(detail, '\n');
+    const auto similar = similarNames(lines.front(), {lines.begin() + 1, lines.end()});
+    std::string text = fmt::format("This GPU has no metric named {}.", lines.front());
+    if (!similar.empty()) {
+        text += " Did you mean " + join(similar, " or ") + "?";
+    }
+    return text;
+}
+
+} // namespace
 
 const char* const permissionCure =
     "Run as root (in a container: with --cap-add=SYS_ADMIN), or have an administrator put "
@@ -30,12 +44,7 @@ std::string explainProblem(capture::Problem::Cause cause, const std::string& det
         return fmt::format(
             "This GPU, driver or CUPTI does not support it ({}). Run warpglass doctor for details.",
             detail);
-    case Problem::UnknownMetric: {
-        const auto lines = split(detail, '\n');
-        const auto similar = similarNames(lines.front(), {lines.begin() + 1, lines.end()});
-        return fmt::format("This GPU has no metric named {}.{}", lines.front(),
-                           similar.empty() ? "" : " Did you mean " + join(similar, " or ") + "?");
-    }
+    case Problem::UnknownMetric: return explainUnknownMetric(detail);
     case Problem::Other: break;
     }
     return fmt::format("The collector failed ({}). Run warpglass doctor to check this machine.",

@@ -1,3 +1,4 @@
+// Words for what went wrong in a collector, which itself only reports a cause and a detail.
 #pragma once
 
 #include "core/capture/reader.h"
@@ -7,6 +8,7 @@ namespace wg {
 /// What the collector's problem means for the user, and its cure.
 std::string explainProblem(capture::Problem::Cause cause, const std::string& detail);
 
+/// How a user gets the right to read the GPU's counters.
 extern const char* const permissionCure;
 
 /// Adds `text` unless it is there already: many processes tend to meet the same trouble.

@@ -9,6 +9,7 @@
 
 namespace wg::progress {
 
+/// It begins with ASCII's record separator, which programs do not print.
 inline constexpr std::string_view marker = "\x1e"
                                            "warpglass:";
 
@@ -28,10 +29,11 @@ inline std::string message(Kind kind, std::string_view text) {
 class Parser {
 public:
     struct Piece {
-        char kind;
+        char kind; ///< A Kind, or any other letter that the stream holds.
         std::string text;
     };
 
+    /// `start` is what a message begins with.
     explicit Parser(std::string_view start = marker) : marker_(start) {}
     void add(std::string_view bytes) { pending_ += bytes; }
 
@@ -40,22 +42,35 @@ public:
         if (pending_.empty()) {
             return std::nullopt;
         }
-        const bool mayBeMessage =
-            marker_.starts_with(std::string_view(pending_).substr(0, marker_.size()));
-        const auto end = mayBeMessage ? pending_.find('\n', marker_.size() + 1)
-                                      : pending_.find(marker_.front(), 1);
-        if (mayBeMessage && end == std::string::npos) {
-            return std::nullopt;
+        const auto start = std::string_view(pending_).substr(0, marker_.size());
+        if (marker_.starts_with(start)) {
+            return takeMessage();
         }
-        Piece piece = mayBeMessage
-                          ? Piece{pending_[marker_.size()],
-                                  pending_.substr(marker_.size() + 1, end - marker_.size() - 1)}
-                          : Piece{Output, pending_.substr(0, end)};
-        pending_.erase(0, mayBeMessage ? end + 1 : end);
-        return piece;
+        return takeOutput();
     }
 
 private:
+    /// Nothing while its line end has not arrived.
+    std::optional<Piece> takeMessage() {
+        const auto textStart = marker_.size() + 1;
+        const auto end = pending_.find('\n', textStart);
+        if (end == std::string::npos) {
+            return std::nullopt;
+        }
+        Piece piece{.kind = pending_[marker_.size()],
+                    .text = pending_.substr(textStart, end - textStart)};
+        pending_.erase(0, end + 1);
+        return piece;
+    }
+
+    /// Up to the next byte that may start a message.
+    Piece takeOutput() {
+        const auto end = pending_.find(marker_.front(), 1);
+        Piece piece{.kind = Output, .text = pending_.substr(0, end)};
+        pending_.erase(0, end);
+        return piece;
+    }
+
     std::string marker_, pending_;
 };
 

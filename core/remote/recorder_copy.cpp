@@ -7,32 +7,66 @@
 
 #include <link.h>
 
+#include <map>
+
 namespace wg {
 namespace {
 
-/// By their places in the copy: this program, the collectors, and every library but the C library's
-/// own.
-std::map<fs::path, fs::path> listParts() {
-    std::map<fs::path, fs::path> parts{{"bin/warpglass", fs::read_symlink("/proc/self/exe")}};
+/// The files to copy, by their places in the copy.
+using Parts = std::map<fs::path, fs::path>;
+
+/// Replies "present", or the kind of machine, or nothing if our folder cannot be made.
+constexpr auto lookScript =
+    R"sh(home=${{XDG_CACHE_HOME:-$HOME/.cache}}/warpglass; copy=$home/recorder-{}
+warpglass=$copy/bin/warpglass
+if [ -x "$warpglass" ]; then reply present
+elif (umask 077; mkdir -p "$home"); then reply "$(uname -sm)"
+else reply; fi)sh";
+
+/// Another connection may be doing the same, so the copy gets its name in one step.
+constexpr auto unpackScript =
+    R"sh(new=$(mktemp -d "$copy.XXXXXX") || exit; trap 'rm -rf "$new"' EXIT; )sh"
+    R"sh(tar -C "$new" --no-same-owner -xzf - && "$new/bin/warpglass" --version >/dev/null && )sh"
+    R"sh({ mv -T "$new" "$copy" || [ -x "$warpglass" ]; })sh";
+
+std::vector<fs::path> loadedLibraries() {
+    std::vector<fs::path> libraries;
+    const auto add = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
+        static_cast<std::vector<fs::path>*>(list)->emplace_back(library->dlpi_name);
+        return 0;
+    };
+    dl_iterate_phdr(add, &libraries);
+    return libraries;
+}
+
+/// This program, the collectors, and every library but the C library's and the driver's, which must
+/// be the host's own.
+Parts listParts() {
+    Parts parts{{"bin/warpglass", fs::read_symlink("/proc/self/exe")}};
     for (const auto& entry : fs::directory_iterator(installationRoot() / "lib/warpglass")) {
         parts["lib/warpglass" / entry.path().filename()] = entry.path();
     }
-    dl_iterate_phdr(
-        [](dl_phdr_info* library, std::size_t /*size*/, void* found) {
-            const fs::path path = library->dlpi_name;
-            if (path.is_absolute() &&
-                !Pattern(R"(^(ld-linux|lib(c|m|dl|rt|pthread|resolv|cuda)\.so))")
-                     .isFoundIn(path.filename().string())) {
-                (*static_cast<std::map<fs::path, fs::path>*>(found))["lib" / path.filename()] =
-                    path;
-            }
-            return 0;
-        },
-        &parts);
+    const Pattern hostsOwn(R"(^(ld-linux|lib(c|m|dl|rt|pthread|resolv|cuda)\.so))");
+    for (const fs::path& library : loadedLibraries()) {
+        if (library.is_absolute() && !hostsOwn.isFoundIn(library.filename().string())) {
+            parts["lib" / library.filename()] = library;
+        }
+    }
     return parts;
 }
 
-fs::path pack(const std::map<fs::path, fs::path>& parts, const fs::path& folder) {
+/// Tells one build from another, by our own files.
+std::string nameOfBuild(const Parts& parts) {
+    std::string digests;
+    for (const auto& [name, path] : parts) {
+        if (name.parent_path() != "lib") {
+            digests += digestOfFile(path);
+        }
+    }
+    return digest(digests).substr(0, 16);
+}
+
+fs::path pack(const Parts& parts, const fs::path& folder) {
     for (const auto& [name, path] : parts) {
         fs::create_directories((folder / name).parent_path());
         fs::create_symlink(path, folder / name);
@@ -51,17 +85,8 @@ fs::path pack(const std::map<fs::path, fs::path>& parts, const fs::path& folder)
 void provideRecorder(RemoteShell& shell, const std::string& host,
                      const ProgressCallback& progress) {
     const auto parts = listParts();
-    std::string digests;
-    for (const auto& [name, path] : parts) {
-        if (name.parent_path() != "lib") {
-            digests += digestOfFile(path);
-        }
-    }
     const auto state = shell.ask(
-        fmt::format(R"sh(home=${{XDG_CACHE_HOME:-$HOME/.cache}}/warpglass; copy=$home/recorder-{}
-warpglass=$copy/bin/warpglass
-if [ -x "$warpglass" ]; then reply present; elif (umask 077; mkdir -p "$home"); then reply "$(uname -sm)"; else reply; fi)sh",
-                    digest(digests).substr(0, 16)),
+        fmt::format(lookScript, nameOfBuild(parts)),
         fmt::format("Cannot write on {}. Set XDG_CACHE_HOME there to a folder that can be written.",
                     host));
     if (state == "present") {
@@ -72,12 +97,8 @@ if [ -x "$warpglass" ]; then reply present; elif (umask 077; mkdir -p "$home"); 
     }
     progress({.text = "Copying the recorder to " + host});
     const TemporaryFolder folder;
-    // Another connection may be doing the same, so the copy gets its name in one step.
-    shell.upload(
-        pack(parts, folder.path()),
-        R"sh(new=$(mktemp -d "$copy.XXXXXX") || exit; trap 'rm -rf "$new"' EXIT; )sh"
-        R"sh(tar -C "$new" --no-same-owner -xzf - && "$new/bin/warpglass" --version >/dev/null && { mv -T "$new" "$copy" || [ -x "$warpglass" ]; })sh",
-        fmt::format("The recorder cannot be copied to {}, or does not run there.", host));
+    shell.upload(pack(parts, folder.path()), unpackScript,
+                 fmt::format("The recorder cannot be copied to {}, or does not run there.", host));
 }
 
 } // namespace wg

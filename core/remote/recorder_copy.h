@@ -1,6 +1,8 @@
+// Puts the recorder on another host, so that nothing has to be installed there and both ends are of
+// one version.
 #pragma once
 
-#include "core/record/recorder.h"
+#include "core/record/progress.h"
 #include "core/remote/remote_shell.h"
 
 namespace wg {

@@ -4,31 +4,75 @@
 #include "core/base/pattern.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
-#include "core/record/program/target.h"
+#include "core/record/program/stop_request.h"
 
+#include <array>
+#include <cerrno>
+#include <chrono>
 #include <csignal>
-#include <fcntl.h>
+#include <cstring>
 #include <fstream>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace wg {
 namespace {
+
+/// Enough for ssh's or a launcher's complaint.
+constexpr std::size_t keptLastBytes = 2000;
+constexpr std::size_t pieceBytes = 1 << 16;
+constexpr int pollMilliseconds = 100;
+/// Once its input is closed ssh ends by itself, unless it waits for work that is left there.
+constexpr std::chrono::seconds longestWaitForSsh{1};
 
 /// Containers' tools pass standard input on only when they are told to.
 std::string withInput(const std::string& launcher) {
     return Pattern(R"(\b(docker|podman|kubectl) +(exec|run)\b)").replaceAll(launcher, "$& -i");
 }
 
-/// A socket, so that writing to it cannot end us with SIGPIPE.
-std::array<int, 2> makeChannel() {
+struct SocketPair {
+    FileDescriptor ours, theirs;
+};
+
+/// Not a pipe, so that writing to it cannot end us with SIGPIPE.
+SocketPair makeSocketPair() {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
         fail("Cannot run ssh: {}.", std::strerror(errno));
     }
-    return ends;
+    return {.ours = FileDescriptor(ends[0]), .theirs = FileDescriptor(ends[1])};
+}
+
+/// Ignores SIGINT while it lives. A program that is started meanwhile goes on ignoring it.
+class InterruptShield {
+public:
+    InterruptShield() {
+        struct sigaction ignore{};
+        ignore.sa_handler = SIG_IGN;
+        sigaction(SIGINT, &ignore, &before_);
+    }
+    InterruptShield(const InterruptShield&) = delete;
+    InterruptShield& operator=(const InterruptShield&) = delete;
+    ~InterruptShield() { sigaction(SIGINT, &before_, nullptr); }
+
+private:
+    struct sigaction before_{};
+};
+
+void awaitOrEnd(pid_t ssh) {
+    const auto deadline = std::chrono::steady_clock::now() + longestWaitForSsh;
+    while (std::chrono::steady_clock::now() < deadline) {
+        const pid_t ended = waitpid(ssh, nullptr, WNOHANG);
+        if (ended != 0) {
+            return;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    kill(ssh, SIGTERM);
+    waitpid(ssh, nullptr, 0);
 }
 
 } // namespace
@@ -39,40 +83,28 @@ RemoteShell::RemoteShell(const std::string& host, const std::string& launcher)
     if (!ssh) {
         fail("Recording on {} needs ssh, which is not on the PATH.", host);
     }
-    const auto in = makeChannel(), out = makeChannel(), errors = makeChannel();
-    input_ = in[0];
-    channels_ = {Channel{out[0], progress::Parser(marker_)},
-                 Channel{errors[0], progress::Parser(marker_)}};
-    // Ctrl-C reaches ssh too, which has to stay until the session is back. It keeps a signal
-    // ignored.
-    struct sigaction ignore{}, before{};
-    ignore.sa_handler = SIG_IGN;
-    sigaction(SIGINT, &ignore, &before);
-    const std::shared_ptr<void> restore(nullptr, [&](void*) {
-        sigaction(SIGINT, &before, nullptr);
-        for (const int end : {in[1], out[1], errors[1]}) {
-            close(end);
-        }
-    });
+    SocketPair input = makeSocketPair();
+    SocketPair output = makeSocketPair();
+    SocketPair errors = makeSocketPair();
+    input_ = std::move(input.ours);
+    output_ = {.socket = std::move(output.ours), .parser = progress::Parser(marker_)};
+    errors_ = {.socket = std::move(errors.ours), .parser = progress::Parser(marker_)};
+
+    // Ctrl-C reaches ssh too, which has to stay until the session is back.
+    const InterruptShield shield;
     ssh_ =
         startProcess({.program = *ssh,
                       .arguments = {"ssh", "-T", "-o", "ServerAliveInterval=15", "-o",
                                     "RemoteCommand=none", "--", host, withInput(launcher) + " sh"},
-                      .input = in[1],
-                      .outputs = {out[1], errors[1]}});
+                      .input = input.theirs.get(),
+                      .outputs = {output.theirs.get(), errors.theirs.get()}});
 }
 
 RemoteShell::~RemoteShell() {
-    for (const int file : {input_, channels_[0].file, channels_[1].file}) {
-        close(file);
-    }
-    // It ends by itself when all is done; with work left there, it would wait for that.
-    for (int waited = 0; waited < 100 && waitpid(ssh_, nullptr, WNOHANG) == 0; ++waited) {
-        usleep(10'000);
-    }
-    if (waitpid(ssh_, nullptr, WNOHANG) == 0 && kill(ssh_, SIGTERM) == 0) {
-        waitpid(ssh_, nullptr, 0);
-    }
+    input_ = FileDescriptor();
+    output_.socket = FileDescriptor();
+    errors_.socket = FileDescriptor();
+    awaitOrEnd(ssh_);
 }
 
 void RemoteShell::greet() {
@@ -95,7 +127,7 @@ std::string RemoteShell::lastWords() const {
 
 void RemoteShell::send(std::string_view script) {
     while (!script.empty()) {
-        const auto sent = ::send(input_, script.data(), script.size(), MSG_NOSIGNAL);
+        const auto sent = ::send(input_.get(), script.data(), script.size(), MSG_NOSIGNAL);
         if (sent < 0 && errno == EINTR) {
             continue;
         }
@@ -106,53 +138,65 @@ void RemoteShell::send(std::string_view script) {
     }
 }
 
+void RemoteShell::deliver(Channel& channel, const Sink& sink) {
+    while (!channel.reply) {
+        auto piece = channel.parser.next();
+        if (!piece) {
+            return;
+        }
+        if (piece->kind != progress::Output) {
+            channel.reply = std::move(piece->text);
+        } else if (sink) {
+            sink(piece->text);
+        } else {
+            lastWords_ += piece->text;
+            lastWords_.erase(0, lastWords_.size() - std::min(lastWords_.size(), keptLastBytes));
+        }
+    }
+}
+
+void RemoteShell::receive() {
+    std::vector<Channel*> awaited;
+    std::vector<pollfd> sockets;
+    for (Channel* channel : {&output_, &errors_}) {
+        if (channel->isAwaited()) {
+            awaited.push_back(channel);
+            sockets.push_back({.fd = channel->socket.get(), .events = POLLIN});
+        }
+    }
+    poll(sockets.data(), sockets.size(), pollMilliseconds);
+    std::vector<char> buffer(pieceBytes);
+    for (std::size_t i = 0; i < sockets.size(); ++i) {
+        if (sockets[i].revents == 0) {
+            continue;
+        }
+        const auto size = read(sockets[i].fd, buffer.data(), buffer.size());
+        if (size > 0) {
+            awaited[i]->parser.add({buffer.data(), static_cast<std::size_t>(size)});
+        } else {
+            awaited[i]->hasEnded = true;
+        }
+    }
+}
+
 std::string RemoteShell::awaitReply(const Listener& listener) {
-    constexpr std::size_t keptBytes = 2000;
-    std::array<std::optional<std::string>, 2> replies;
-    std::array<bool, 2> ended{};
-    std::vector<char> buffer(1 << 16);
-    const Sink keep = [&](std::string_view text) {
-        lastWords_.append(text).erase(0,
-                                      lastWords_.size() - std::min(lastWords_.size(), keptBytes));
-    };
+    output_.reply.reset();
+    errors_.reply.reset();
     for (;;) {
-        std::array<pollfd, 2> ready{};
-        for (std::size_t i = 0; i < channels_.size(); ++i) {
-            const Sink& sink = i == 0 ? listener.output : listener.errors;
-            for (std::optional<progress::Parser::Piece> piece;
-                 !replies[i] && (piece = channels_[i].parser.next());) {
-                if (piece->kind == progress::Output) {
-                    (sink ? sink : keep)(piece->text);
-                } else {
-                    replies[i] = piece->text;
-                }
-            }
-            ready[i] = {replies[i] || ended[i] ? -1 : channels_[i].file, POLLIN};
+        deliver(output_, listener.output);
+        deliver(errors_, listener.errors);
+        if (output_.reply && errors_.reply) {
+            return *output_.reply;
         }
-        if (replies[0] && replies[1]) {
-            return *replies[0];
-        }
-        if (ready[0].fd < 0 && ready[1].fd < 0) {
+        if (!output_.isAwaited() && !errors_.isAwaited()) {
             throw Lost(lastWords());
         }
         if (listener.waits) {
             listener.waits();
-        } else if (stopRequested() && !finishing_) {
+        } else if (stopRequested() && heedsStop_) {
             throw Lost("It was stopped on request.");
         }
-        if (poll(ready.data(), ready.size(), 100) <= 0) {
-            continue;
-        }
-        for (std::size_t i = 0; i < channels_.size(); ++i) {
-            if (ready[i].revents == 0) {
-                continue;
-            }
-            const auto size = read(ready[i].fd, buffer.data(), buffer.size());
-            ended[i] = size <= 0;
-            if (size > 0) {
-                channels_[i].parser.add({buffer.data(), static_cast<std::size_t>(size)});
-            }
-        }
+        receive();
     }
 }
 
@@ -166,6 +210,10 @@ std::string RemoteShell::ask(const std::string& script, const std::string& failu
     return reply;
 }
 
+bool RemoteShell::test(const std::string& command) {
+    return ask(command + "; reply $?", "") == "0";
+}
+
 void RemoteShell::upload(const fs::path& file, const std::string& command,
                          const std::string& failure) {
     const MappedFile bytes(file);
@@ -176,7 +224,8 @@ void RemoteShell::upload(const fs::path& file, const std::string& command,
             bytes.bytes().size(), command),
         failure);
     send(bytes.bytes());
-    if (awaitReply().empty()) {
+    const std::string done = awaitReply();
+    if (done.empty()) {
         fail("{} {}", failure, lastWords());
     }
 }
@@ -186,7 +235,8 @@ void RemoteShell::download(const std::string& path, const fs::path& file) {
     send(fmt::format("cat {0}; reply \"$(sha256sum <{0})\"\n", path));
     const std::string hash = awaitReply(
         {.output = [&](std::string_view bytes) { copy.write(bytes.data(), std::ssize(bytes)); }});
-    if (!copy.flush()) {
+    copy.flush();
+    if (!copy) {
         fail("Cannot write {}: {}.", file.string(), std::strerror(errno));
     }
     if (!hash.starts_with(digestOfFile(file))) {

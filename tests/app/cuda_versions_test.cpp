@@ -31,7 +31,7 @@ protected:
     }
 
     static std::string doctor() {
-        return Pattern("\\s+").replaceAll(warpglass({"doctor"}).text, " ");
+        return Pattern(R"(\s+)").replaceAll(warpglass({"doctor"}).text, " ");
     }
 };
 
@@ -93,6 +93,7 @@ TEST_F(CudaVersions, DoctorSaysWhichPassesAMachineGets) {
 TEST_F(CudaVersions, EachToolkitHasTheFunctionsThatItsCollectorLooksUp) {
     EXPECT_NE(findTool(Tool::Sanitizer, Cuda::V12).value(),
               findTool(Tool::Sanitizer, Cuda::V13).value());
+    const Pattern function(R"(^cupti[A-Z]\w+$)");
     for (const Cuda cuda : {Cuda::V12, Cuda::V13}) {
         const auto path = findTool(Tool::Cupti, cuda).value();
         void* const cupti = dlopen(path.c_str(), RTLD_LAZY);
@@ -100,9 +101,8 @@ TEST_F(CudaVersions, EachToolkitHasTheFunctionsThatItsCollectorLooksUp) {
         const std::string collector = readFile(collectorLibrary(cuda)).value();
         int lookedUp = 0;
         for (const auto text : split(collector, '\0')) {
-            if (text.starts_with("cupti") && text != "cuptiSymbol" &&
-                text != "cuptiTime" && // ours, in debug info
-                Pattern("^cupti[A-Z]\\w+$").isFoundIn(text)) {
+            const bool isOurs = text == "cuptiSymbol" || text == "cuptiTime"; // in debug info
+            if (text.starts_with("cupti") && !isOurs && function.isFoundIn(text)) {
                 EXPECT_TRUE(dlsym(cupti, text.data())) << text << " is not in " << path;
                 ++lookedUp;
             }

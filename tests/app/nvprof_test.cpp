@@ -1,3 +1,4 @@
+// nvprof's flags and layouts.
 #include "core/base/installation.h"
 #include "core/base/pattern.h"
 #include "core/base/text.h"
@@ -14,8 +15,8 @@ protected:
     static std::string nvprof(const std::string& flags) {
         std::error_code ignored;
         fs::create_symlink(installationRoot() / "bin/warpglass", "nvprof", ignored);
-        return Pattern(" +").replaceAll(
-            runForOutput("/bin/sh", {"-c", "./nvprof " + flags + " >stdout"}).text, " ");
+        const auto result = runForOutput("/bin/sh", {"-c", "./nvprof " + flags + " >stdout"});
+        return Pattern(" +").replaceAll(result.text, " ");
     }
 
     /// 1 MiB in 100 µs, a kernel of 2 and 4 ms, and 640 ns in a call.

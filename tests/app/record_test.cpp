@@ -1,4 +1,5 @@
 // record and analyze, with a program that hands in real captures.
+#include "core/base/installation.h"
 #include "core/base/pattern.h"
 #include "core/base/text.h"
 #include "core/capture/frames.h"
@@ -19,6 +20,12 @@ protected:
             session,
             "SELECT max(shared_wavefronts / shared_accesses) FROM source_lines WHERE kernel_id "
             "<= 3 GROUP BY kernel_id");
+    }
+    /// `before` is shell text that ends in a pipe. A hang ends at the timeout, with status 143.
+    static ProcessOutput recordAfter(const std::string& before, const Rows& words) {
+        Rows command{installationRoot() / "bin/warpglass", "record", "--timeout", "30"};
+        command.insert(command.end(), words.begin(), words.end());
+        return runForOutput("/bin/sh", {"-c", before + shellJoin(command)});
     }
     static void expectFailure(const ProcessOutput& result, int status, const char* words) {
         EXPECT_EQ(result.status, status);
@@ -156,6 +163,52 @@ TEST_F(Record, AProgramThatIgnoresItsTimeoutGetsALastCall) {
         R"(trap '' TERM; until [ -e "$WARPGLASS_CAPTURE/last-call" ]; do sleep 0.02; done; touch called; sleep 60)");
     EXPECT_EQ(warpglass({"record", "--timeout", "0.5", "--", "./deaf"}).status, 137);
     EXPECT_TRUE(fs::exists("called"));
+}
+
+TEST_F(Record, EveryRunReadsAPipeToItsEnd) {
+    // 20,000 lines are more than a pipe holds, so the program starts before its input has ended.
+    const auto plain = recordAfter("seq 1 20000 | ", {"--repeat", "2", "--", "wc", "-l"});
+    EXPECT_EQ(plain.status, 0);
+    EXPECT_TRUE(contains(plain.text, "\n20000\n"));
+
+    // Two timed runs, and two that count instructions.
+    const auto program = writeReplay("tour", "wc -l >> counts");
+    const auto result = recordAfter(
+        "seq 1 20000 | ", {"--repeat", "2", "--passes", "instructions", "--strict", "--", program});
+    EXPECT_EQ(result.status, 0) << result.text;
+    EXPECT_EQ(readFile("counts"), "20000\n20000\n20000\n20000\n");
+}
+
+TEST_F(Record, APipeThatIsLateCanBeOpenedByName) {
+    const auto program = writeReplay("tour", "sleep 0.2; touch started; cat /dev/stdin >> read");
+    const auto result = recordAfter("{ until [ -e started ]; do sleep 0.02; done; echo late; } | ",
+                                    {"--repeat", "2", "--", program});
+    EXPECT_EQ(result.status, 0) << result.text;
+    EXPECT_EQ(readFile("read"), "late\nlate\n");
+}
+
+TEST_F(Record, AProgramMayStopReadingAPipeThatHasNoEnd) {
+    const auto program = writeReplay("tour", "head -n 2 >> read; exec <&-; sleep 0.1");
+    const auto result = recordAfter("yes | ", {"--repeat", "2", "--", program});
+    EXPECT_EQ(result.status, 0) << result.text;
+    EXPECT_EQ(readFile("read"), "y\ny\ny\ny\n");
+}
+
+TEST_F(Record, TheProgramInheritsNoDescriptorOfOurs) {
+    const auto program = writeReplay("tour", "sh -c 'exec ls /proc/self/fd' >> open");
+    runForOutput("/bin/sh", {"-c", R"(export WARPGLASS_CAPTURE=absent-timeline; "$0")", program});
+    const std::string alone = readFile("open").value();
+    fs::remove("open");
+    recordAfter("seq 1 20000 | ", {"--repeat", "2", "--", program});
+    EXPECT_EQ(readFile("open"), alone + alone);
+}
+
+TEST_F(Record, ARepeatThatCannotStartIsLeftOutAndTheOthersAreKept) {
+    const auto program = writeReplay("tour", R"([ ! -e ran ] || rm "$0"; touch ran)");
+    const auto result = warpglass({"record", "-o", "s", "--repeat", "3", "--", program});
+    EXPECT_EQ(result.status, 0);
+    EXPECT_TRUE(contains(result.text, "Run 3 is left out. Cannot run"));
+    EXPECT_EQ(loadSession("s").repeats.size(), 1);
 }
 
 TEST_F(Record, TheCollectorLeavesSignalsTheirEffect) {

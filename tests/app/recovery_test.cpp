@@ -1,6 +1,7 @@
 // Recordings that are cut off, several of them in one session, and processes that never start CUDA.
 #include "core/base/installation.h"
 #include "core/base/text.h"
+#include "core/record/output_name.h"
 #include "core/record/partial_folder.h"
 #include "core/timeline/timeline.h"
 #include "tests/support/support.h"

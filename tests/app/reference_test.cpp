@@ -1,3 +1,4 @@
+// The man page and the completion scripts, against the parser's own flags.
 #include "core/base/pattern.h"
 #include "core/base/text.h"
 #include "tests/support/support.h"
@@ -25,6 +26,10 @@ TEST_F(Reference, BashCompletesCommandsFlagsAndChoicesButNotTheProgramsWords) {
     EXPECT_EQ(complete({"record", "--", "./program", "--anal"}), "");
 }
 
+TEST_F(Reference, PassesAreTheFourReleasedNames) {
+    EXPECT_EQ(complete({"record", "--passes", ""}), "samples instructions addresses counters");
+}
+
 TEST_F(Reference, TheManPageAndTheManualHaveEveryFlag) {
     const std::string page =
         Pattern(R"(\\-)").replaceAll(warpglass({"reference", "man"}).text, "-");
@@ -34,14 +39,14 @@ TEST_F(Reference, TheManPageAndTheManualHaveEveryFlag) {
             manual += readFile(entry.path()).value();
         }
     }
-    const Pattern flag("--[a-z-]+");
+    const Pattern anyFlag("--[a-z-]+");
     int flags = 0;
     for (const char* command :
          {"record", "analyze", "report", "diff", "import", "export", "banks"}) {
         const std::string help = warpglass({command, "--help"}).text;
-        for (const std::string_view found : flag.findAll(help)) {
-            EXPECT_TRUE(page.find(found) != std::string::npos) << command << " " << found;
-            EXPECT_TRUE(manual.find(found) != std::string::npos) << command << " " << found;
+        for (const std::string_view flag : anyFlag.findAll(help)) {
+            EXPECT_NE(page.find(flag), std::string::npos) << command << " " << flag;
+            EXPECT_NE(manual.find(flag), std::string::npos) << command << " " << flag;
             ++flags;
         }
     }

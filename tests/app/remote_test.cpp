@@ -133,6 +133,17 @@ TEST_F(Remote, ARecordingOutlastsItsConnection) {
     EXPECT_TRUE(session.recording.complete);
 }
 
+TEST_F(Remote, TheWindowIsNotToldHowTheCommandLineFetchesAJob) {
+    const auto program =
+        writeReplay("tour", fmt::format("kill -9 $(cat {}); until [ -e {} ]; do sleep 0.05; done",
+                                        server->clientPidFile().string(), here("go")));
+    const auto dropped = record({"--progress", program});
+    writeFile("go", "");
+    EXPECT_TRUE(contains(dropped.text, "The recording goes on there, and is kept.\n"));
+    EXPECT_FALSE(contains(dropped.text, "warpglass import"));
+    EXPECT_EQ(warpglass({"import", "s.warpglass.partial"}).status, 0);
+}
+
 TEST_F(Remote, TheCapturesOfARecorderThatIsKilledThereAreRecovered) {
     EXPECT_EQ(
         record({writeReplay("tour", "trap '' TERM; sleep 0.2; kill -9 $PPID; sleep 1")}).status,

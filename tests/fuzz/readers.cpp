@@ -75,8 +75,8 @@ void mergeCapture(Measurement measurement, const fs::path& folder, const fs::pat
     Session session = loadSession(path);
     CodeLibrary library(session);
     mergeResults(session,
-                 readPassResults(measurement, folder, planLaunches(session.trace, {1, 4}), library,
-                                 "", false),
+                 readRunResults(measurement, folder, planLaunches(session.trace, {1, 4}), library,
+                                "", false),
                  library);
     writeAnalysis(path, session);
 }

@@ -1,3 +1,4 @@
+// Another host, for the tests of remote recording.
 #pragma once
 
 #include "core/base/process.h"

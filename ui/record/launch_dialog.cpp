@@ -1,7 +1,7 @@
 #include "ui/record/launch_dialog.h"
 
 #include "core/base/pattern.h"
-#include "core/record/recorder.h"
+#include "core/record/measure/schedule.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 

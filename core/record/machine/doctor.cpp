@@ -1,46 +1,67 @@
 #include "core/record/machine/doctor.h"
 
 #include "core/base/error.h"
+#include "core/base/measurements.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/record/machine/driver.h"
 #include "core/record/problems.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <dlfcn.h>
 
 namespace wg {
 namespace {
 
+Check good(std::string name, std::string finding) {
+    return {.name = std::move(name), .state = Check::Good, .finding = std::move(finding)};
+}
+
+Check faulty(std::string name, Check::State state, std::string finding, std::string cure) {
+    return {.name = std::move(name),
+            .state = state,
+            .finding = std::move(finding),
+            .cure = std::move(cure)};
+}
+
 int majorInUse() {
     return static_cast<int>(cudaInUse());
+}
+
+/// What follows the first `label` in another program's output, or nothing without one.
+std::optional<std::string> textAfter(const std::string& text, std::string_view label) {
+    const auto start = text.find(label);
+    if (start == std::string::npos) {
+        return std::nullopt;
+    }
+    return text.substr(start + label.size());
 }
 
 Check checkDriver() {
     const int version = driverVersion();
     if (version == 0) {
-        return {"Driver", Check::Broken,
-                "This machine has no NVIDIA driver (libcuda.so.1 was not found).",
-                "Install driver 580 or later, or at least 525 (in a container: start it with "
-                "--gpus all), or "
-                "record on a machine "
-                "that has one. Sessions open without it."};
+        return faulty(
+            "Driver", Check::Broken,
+            "This machine has no NVIDIA driver (libcuda.so.1 was not found).",
+            "Install driver 580 or later, or at least 525 (in a container: start it with "
+            "--gpus all), or record on a machine that has one. Sessions open without it.");
     }
     const auto finding =
         fmt::format("The driver supports CUDA {}.{}.", version / 1000, version % 1000 / 10);
-    if (version >= majorInUse() * 1000) {
-        return {"Driver", Check::Good, finding};
+    if (version < oldestDriverFor(Cuda::V12)) {
+        return faulty("Driver", Check::Broken, finding,
+                      "Recording needs CUDA 12: install driver 525 or later. Programs built with "
+                      "CUDA 10 or 11 run on it unchanged.");
     }
-    return {
-        "Driver", Check::Broken, finding,
-        version < 12000
-            ? "Recording needs CUDA 12: install driver 525 or later. Programs built with CUDA 10 "
-              "or 11 run on it unchanged."
-            : "WARPGLASS_CUDA=13 needs driver 580 or later. Unset it."};
+    if (version < oldestDriverFor(cudaInUse())) {
+        return faulty("Driver", Check::Broken, finding,
+                      "WARPGLASS_CUDA=13 needs driver 580 or later. Unset it.");
+    }
+    return good("Driver", finding);
 }
 
-Check checkGpus() try {
-    const auto gpus = visibleGpus();
+Check judgeGpus(const std::vector<Gpu>& gpus) {
     std::vector<std::string> names;
     for (const auto& gpu : gpus) {
         names.push_back(fmt::format("{} (compute capability {}.{})", gpu.name, gpu.capability / 10,
@@ -49,121 +70,159 @@ Check checkGpus() try {
     const auto finding = join(names, ", ") + ".";
     const auto [oldest, newest] = std::ranges::minmax(gpus, {}, &Gpu::capability);
     if (cudaInUse() == Cuda::V13 && oldest.capability < oldestForCuda13) {
-        return {"GPU", newest.capability < oldestForCuda13 ? Check::Broken : Check::Limited,
-                finding,
-                "A GPU before Turing (7.5) needs the CUDA 12.9 Toolkit, and WARPGLASS_CUDA unset "
-                "or 12."};
+        const bool someWork = newest.capability >= oldestForCuda13;
+        return faulty("GPU", someWork ? Check::Limited : Check::Broken, finding,
+                      "A GPU before Turing (7.5) needs the CUDA 12.9 Toolkit, and WARPGLASS_CUDA "
+                      "unset or 12.");
     }
     if (oldest.capability < oldestForAnalysis) {
-        return {"GPU", Check::Limited, finding,
-                "A GPU before Volta (7.0) gets the timeline alone."};
+        return faulty("GPU", Check::Limited, finding,
+                      "A GPU before Volta (7.0) gets the timeline alone.");
     }
-    return {"GPU", Check::Good, finding};
-} catch (const Error& error) {
-    return {
-        "GPU", Check::Broken, error.what(),
-        driverVersion() == 0
-            ? ""
-            : "Check that nvidia-smi lists one, and that CUDA_VISIBLE_DEVICES does not hide it."};
+    return good("GPU", finding);
 }
 
-Check checkLibrary(const char* name, Tool tool, Check::State without, std::string_view loss) {
+Check checkGpus() {
+    try {
+        return judgeGpus(visibleGpus());
+    } catch (const Error& error) {
+        std::string cure; // without a driver, that check has it
+        if (driverVersion() > 0) {
+            cure =
+                "Check that nvidia-smi lists one, and that CUDA_VISIBLE_DEVICES does not hide it.";
+        }
+        return faulty("GPU", Check::Broken, error.what(), cure);
+    }
+}
+
+/// `without` and `loss` are the state and the finding if the library cannot be used.
+Check checkLibrary(const char* name, Tool tool, Check::State without, const std::string& loss) {
     const auto path = findTool(tool, cudaInUse());
     if (!path) {
-        return {name, without, std::string(loss), explainMissing(tool, cudaInUse())};
+        return faulty(name, without, loss, explainMissing(tool, cudaInUse()));
     }
-    if (!dlopen(path->c_str(), RTLD_LAZY)) {
-        // The Sanitizer API links the driver, whose absence has been reported already.
-        const std::string error = dlerror();
-        if (!error.starts_with("libcuda.so.1")) {
-            return {name, without, error + ".",
-                    fmt::format(
-                        "Install the CUDA {} Toolkit again, or point CUDA_HOME at another copy.",
-                        majorInUse())};
-        }
+    const void* library = dlopen(path->c_str(), RTLD_LAZY);
+    if (library) {
+        return good(name, path->string());
     }
-    return {name, Check::Good, path->string()};
+    // The loader's message starts with the file that it lacks. The Sanitizer API links the driver,
+    // whose absence has been reported already.
+    const std::string error = dlerror();
+    if (error.starts_with(driverLibrary)) {
+        return good(name, path->string());
+    }
+    return faulty(
+        name, without, error + ".",
+        fmt::format("Install the CUDA {} Toolkit again, or point CUDA_HOME at another copy.",
+                    majorInUse()));
+}
+
+/// "13.0", from "Cuda compilation tools, release 13.0, V13.0.85".
+std::string releaseOf(const fs::path& disassembler) {
+    const auto rest = textAfter(runForOutput(disassembler, {"--version"}).text, "release ");
+    if (!rest) {
+        fail("{} does not say its version.", disassembler.string());
+    }
+    return rest->substr(0, rest->find(','));
 }
 
 Check checkDisassembler() {
     const auto path = findTool(Tool::Nvdisasm, cudaInUse());
     if (!path) {
-        return {"nvdisasm", Check::Limited,
-                "Without it, analysis has figures but no instructions or lines.",
-                explainMissing(Tool::Nvdisasm, cudaInUse())};
+        return faulty("nvdisasm", Check::Limited,
+                      "Without it, analysis has figures but no instructions or lines.",
+                      explainMissing(Tool::Nvdisasm, cudaInUse()));
     }
+    std::string release;
     try {
-        const auto output = runForOutput(*path, {"--version"}).text;
-        const auto release = output.find("release ");
-        if (release == std::string::npos) {
-            fail("{} does not say its version.", path->string());
-        }
-        const auto number = output.substr(release + 8, output.find(',', release) - release - 8);
-        const bool old = std::strtol(number.c_str(), nullptr, 10) < majorInUse();
-        return {"nvdisasm", old ? Check::Limited : Check::Good,
-                fmt::format("{} (release {})", path->string(), number),
-                old ? fmt::format("It cannot read code built with CUDA {}. Set WARPGLASS_NVDISASM "
-                                  "to a newer one.",
-                                  majorInUse())
-                    : ""};
+        release = releaseOf(*path);
     } catch (const Error& error) {
-        return {"nvdisasm", Check::Limited, error.what(),
-                "Set WARPGLASS_NVDISASM to a working copy."};
+        return faulty("nvdisasm", Check::Limited, error.what(),
+                      "Set WARPGLASS_NVDISASM to a working copy.");
     }
+    const auto finding = fmt::format("{} (release {})", path->string(), release);
+    if (std::strtol(release.c_str(), nullptr, 10) < majorInUse()) {
+        return faulty("nvdisasm", Check::Limited, finding,
+                      fmt::format("It cannot read code built with CUDA {}. Set WARPGLASS_NVDISASM "
+                                  "to a newer one.",
+                                  majorInUse()));
+    }
+    return good("nvdisasm", finding);
 }
 
 bool mayAdministerProfiling() {
-    constexpr int sysAdmin = 21, perfMon = 38;
-    const auto status = readFile("/proc/self/status").value_or("");
-    const auto at = status.find("CapEff:");
-    const auto capabilities =
-        at == std::string::npos ? 0 : std::strtoull(status.c_str() + at + 7, nullptr, 16);
-    return (capabilities >> sysAdmin & 1) != 0 || (capabilities >> perfMon & 1) != 0;
+    // CAP_SYS_ADMIN and CAP_PERFMON, of which older kernel headers lack the second.
+    constexpr unsigned long long sysAdmin = 1ULL << 21, perfMon = 1ULL << 38;
+    const auto effective = textAfter(readFile("/proc/self/status").value_or(""), "CapEff:");
+    const auto capabilities = std::strtoull(effective.value_or("0").c_str(), nullptr, 16);
+    return (capabilities & (sysAdmin | perfMon)) != 0;
+}
+
+/// "samples and counters".
+std::string measurementsThatNeedPermission() {
+    std::vector<std::string> names;
+    for (const MeasurementKind& kind : measurementTable) {
+        if (kind.needsPermission) {
+            names.emplace_back(kind.name);
+        }
+    }
+    return join(names, " and ");
 }
 
 Check checkPermission() {
-    const auto parameters = readFile("/proc/driver/nvidia/params").value_or("");
-    if (parameters.find("RmProfilingAdminOnly: 0") != std::string::npos) {
-        return {"Permission", Check::Good, "Every user may read the GPU's counters."};
+    const auto adminOnly =
+        textAfter(readFile("/proc/driver/nvidia/params").value_or(""), "RmProfilingAdminOnly: ");
+    if (!adminOnly) {
+        return faulty("Permission", Check::Limited,
+                      "Unknown: the driver's settings cannot be read here.",
+                      fmt::format("If the {} passes are refused: {}",
+                                  measurementsThatNeedPermission(), permissionCure));
     }
-    if (parameters.find("RmProfilingAdminOnly") == std::string::npos) {
-        return {"Permission", Check::Limited, "Unknown: the driver's settings cannot be read here.",
-                fmt::format("If the samples and counters passes are refused: {}", permissionCure)};
+    if (adminOnly->starts_with('0')) {
+        return good("Permission", "Every user may read the GPU's counters.");
     }
     if (mayAdministerProfiling()) {
-        return {"Permission", Check::Good,
-                "Only administrators may read the GPU's counters, and this process is one."};
+        return good("Permission",
+                    "Only administrators may read the GPU's counters, and this process is one.");
     }
-    return {"Permission", Check::Limited,
-            "Only administrators may read the GPU's counters, so the samples and counters passes "
-            "will be refused.",
-            permissionCure};
+    return faulty("Permission", Check::Limited,
+                  fmt::format("Only administrators may read the GPU's counters, so the {} passes "
+                              "will be refused.",
+                              measurementsThatNeedPermission()),
+                  permissionCure);
+}
+
+Check checkCollectorFor12(const std::string& path) {
+    if (!fs::exists(path)) {
+        return faulty("Collector", Check::Broken, path + " is missing.",
+                      "This machine needs the collector for CUDA 12. Install a package of "
+                      "Warpglass, or build it with -DWARPGLASS_CUDA12=TOOLKIT.");
+    }
+    if (driverVersion() >= oldestDriverFor(Cuda::V13)) {
+        return faulty("Collector", Check::Limited, path,
+                      "On driver 580, CUPTI 12.9 was seen to return no hardware counters; the "
+                      "other passes work. For counters, use the CUDA 13 Toolkit, or on a V100 a "
+                      "driver from 525 to 575.");
+    }
+    return good("Collector", path + " (for CUPTI 12.9; an older one lacks some passes)");
 }
 
 } // namespace
 
 Check checkCollector() {
     const auto path = collectorLibrary(cudaInUse()).string();
-    const bool isFor12 = cudaInUse() == Cuda::V12;
+    if (cudaInUse() == Cuda::V12) {
+        return checkCollectorFor12(path);
+    }
     if (!fs::exists(path)) {
-        return {"Collector", Check::Broken, path + " is missing.",
-                isFor12 ? "This machine needs the collector for CUDA 12. Install a package of "
-                          "Warpglass, or build "
-                          "it with -DWARPGLASS_CUDA12=TOOLKIT."
-                        : "Install Warpglass again, with its lib folder beside bin."};
+        return faulty("Collector", Check::Broken, path + " is missing.",
+                      "Install Warpglass again, with its lib folder beside bin.");
     }
-    if (isFor12 && driverVersion() >= 13000) {
-        return {"Collector", Check::Limited, path,
-                "On driver 580, CUPTI 12.9 was seen to return no hardware counters; the other "
-                "passes work. For "
-                "counters, use the CUDA 13 Toolkit, or on a V100 a driver from 525 to 575."};
-    }
-    return {"Collector", Check::Good,
-            path + (isFor12 ? " (for CUPTI 12.9; an older one lacks some passes)" : "")};
+    return good("Collector", path);
 }
 
 std::vector<Check> checkMachine() {
-    cudaInUse(); // a wrong WARPGLASS_CUDA is no fault of the GPU
+    cudaInUse(); // throws here, since a wrong WARPGLASS_CUDA is no fault of the GPU
     return {
         checkDriver(),
         checkGpus(),
@@ -181,12 +240,12 @@ std::string explainNoCudaWork(bool usedCuda) {
             return check.finding + " " + check.cure;
         }
     }
-    return usedCuda
-               ? "The program started CUDA, but ran no kernel, copy or memset. Check the errors "
-                 "that its CUDA "
-                 "calls return."
-               : "The program never started CUDA, or did so in a process that does not inherit its "
-                 "environment (as under sudo, ssh or a container).";
+    if (usedCuda) {
+        return "The program started CUDA, but ran no kernel, copy or memset. Check the errors that "
+               "its CUDA calls return.";
+    }
+    return "The program never started CUDA, or did so in a process that does not inherit its "
+           "environment (as under sudo, ssh or a container).";
 }
 
 } // namespace wg

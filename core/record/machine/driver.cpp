@@ -6,31 +6,78 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <dlfcn.h>
 
 namespace wg {
 namespace {
 
+/// Null without a driver. It is never linked, so that Warpglass starts on any machine.
 template <class Function>
 Function* lookUp(const char* name) {
-    static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
-    return driver ? reinterpret_cast<Function*>(dlsym(driver, name)) : nullptr;
+    static void* const driver = dlopen(driverLibrary, RTLD_NOW);
+    if (!driver) {
+        return nullptr;
+    }
+    return reinterpret_cast<Function*>(dlsym(driver, name));
 }
 
+void startDriver() {
+    if (driverVersion() == 0) {
+        fail("No GPU can be used without the driver.");
+    }
+    const CUresult result = lookUp<decltype(cuInit)>("cuInit")(0);
+    if (result != CUDA_SUCCESS) {
+        const char* error = nullptr;
+        lookUp<decltype(cuGetErrorString)>("cuGetErrorString")(result, &error);
+        fail("The driver found no usable GPU ({}).", error ? error : "unknown error");
+    }
+}
+
+Gpu describeGpu(int device) {
+    std::array<char, 256> name{};
+    lookUp<decltype(cuDeviceGetName)>("cuDeviceGetName")(name.data(), name.size(), device);
+    int major = 0, minor = 0;
+    const auto attribute = lookUp<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute");
+    attribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+    attribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+    return {.name = name.data(), .capability = 10 * major + minor};
+}
+
+/// NVIDIA's PCI device numbers rise with the generations.
+bool isOldGpu(const fs::directory_entry& device) {
+    constexpr long nvidia = 0x10DE, displayController = 3, firstTuring = 0x1E00;
+    const auto number = [&](const char* file) {
+        return std::strtol(readFile(device.path() / file).value_or("").c_str(), nullptr, 16);
+    };
+    return number("vendor") == nvidia && number("class") >> 16 == displayController &&
+           number("device") < firstTuring;
+}
+
+std::optional<Cuda> cudaAskedFor() {
+    const char* variable = std::getenv("WARPGLASS_CUDA");
+    if (!variable || *variable == '\0') {
+        return std::nullopt;
+    }
+    const std::string_view asked = variable;
+    if (asked == "12") {
+        return Cuda::V12;
+    }
+    if (asked == "13") {
+        return Cuda::V13;
+    }
+    fail("WARPGLASS_CUDA is \"{}\". Set it to 12 or 13, or unset it.", asked);
+}
+
+/// Starting the driver is slow, so that is done only where a GPU may be too old for CUDA 13.
 Cuda examineMachine() {
-    if (const char* chosen = std::getenv("WARPGLASS_CUDA"); chosen && *chosen) {
-        if (chosen == std::string_view("12")) {
-            return Cuda::V12;
-        }
-        if (chosen == std::string_view("13")) {
-            return Cuda::V13;
-        }
-        fail("WARPGLASS_CUDA is \"{}\". Set it to 12 or 13, or unset it.", chosen);
+    if (const auto asked = cudaAskedFor()) {
+        return *asked;
     }
     const int driver = driverVersion();
     std::vector<Gpu> gpus;
     try {
-        if (driver >= 13000 && hasOldGpu("/sys/bus/pci/devices")) {
+        if (driver >= oldestDriverFor(Cuda::V13) && hasOldGpu("/sys/bus/pci/devices")) {
             gpus = visibleGpus();
         }
     } catch (const Error&) { // NOLINT(bugprone-empty-catch)
@@ -43,20 +90,17 @@ Cuda examineMachine() {
 } // namespace
 
 int driverVersion() {
-    int version = 0;
     const auto ask = lookUp<decltype(cuDriverGetVersion)>("cuDriverGetVersion");
-    return ask && ask(&version) == CUDA_SUCCESS ? version : 0;
+    if (!ask) {
+        return 0;
+    }
+    int version = 0;
+    const CUresult result = ask(&version);
+    return result == CUDA_SUCCESS ? version : 0;
 }
 
 std::vector<Gpu> visibleGpus() {
-    if (driverVersion() == 0) {
-        fail("No GPU can be used without the driver.");
-    }
-    if (const auto result = lookUp<decltype(cuInit)>("cuInit")(0); result != CUDA_SUCCESS) {
-        const char* error = nullptr;
-        lookUp<decltype(cuGetErrorString)>("cuGetErrorString")(result, &error);
-        fail("The driver found no usable GPU ({}).", error ? error : "unknown error");
-    }
+    startDriver();
     int count = 0;
     lookUp<decltype(cuDeviceGetCount)>("cuDeviceGetCount")(&count);
     if (count == 0) {
@@ -64,38 +108,27 @@ std::vector<Gpu> visibleGpus() {
     }
     std::vector<Gpu> gpus;
     for (int device = 0; device < count; ++device) {
-        std::array<char, 256> name{};
-        int major = 0, minor = 0;
-        const auto attribute = lookUp<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute");
-        lookUp<decltype(cuDeviceGetName)>("cuDeviceGetName")(name.data(), name.size(), device);
-        attribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
-        attribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
-        gpus.push_back({name.data(), 10 * major + minor});
+        gpus.push_back(describeGpu(device));
     }
     return gpus;
 }
 
 bool hasOldGpu(const fs::path& pciDevices) {
-    constexpr long nvidia = 0x10DE, displayController = 3, firstTuring = 0x1E00;
     std::error_code ignored;
-    return std::ranges::any_of(
-        fs::directory_iterator(pciDevices, ignored), [](const fs::directory_entry& device) {
-            const auto number = [&](const char* file) {
-                return std::strtol(readFile(device.path() / file).value_or("").c_str(), nullptr,
-                                   16);
-            };
-            return number("vendor") == nvidia && number("class") >> 16 == displayController &&
-                   number("device") < firstTuring;
-        });
+    return std::ranges::any_of(fs::directory_iterator(pciDevices, ignored), isOldGpu);
 }
 
 Cuda chooseCuda(int driver, const std::vector<Gpu>& gpus, bool hasToolkit12, bool hasToolkit13) {
-    const auto old = std::ranges::count_if(
-        gpus, [](const Gpu& gpu) { return gpu.capability < oldestForCuda13; });
-    if ((driver > 0 && driver < 13000) || (old > 0 && old == std::ssize(gpus))) {
+    const auto isOld = [](const Gpu& gpu) { return gpu.capability < oldestForCuda13; };
+    const bool driverIsOld = driver > 0 && driver < oldestDriverFor(Cuda::V13);
+    const bool someAreOld = std::ranges::any_of(gpus, isOld);
+    if (driverIsOld || (someAreOld && std::ranges::all_of(gpus, isOld))) {
         return Cuda::V12;
     }
-    return hasToolkit12 && (old > 0 || !hasToolkit13) ? Cuda::V12 : Cuda::V13;
+    if (hasToolkit12 && (someAreOld || !hasToolkit13)) {
+        return Cuda::V12;
+    }
+    return Cuda::V13;
 }
 
 Cuda cudaInUse() {

@@ -10,8 +10,15 @@ namespace wg {
 /// Compute capabilities, as 75 for 7.5.
 inline constexpr int oldestForCuda13 = 75, oldestForAnalysis = 70;
 
+inline constexpr const char* driverLibrary = "libcuda.so.1";
+
 /// The CUDA version that the driver supports, as 12040 for 12.4; 0 without a driver.
 int driverVersion();
+
+/// In the terms of driverVersion().
+constexpr int oldestDriverFor(Cuda cuda) {
+    return static_cast<int>(cuda) * 1000;
+}
 
 struct Gpu {
     std::string name;

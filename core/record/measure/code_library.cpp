@@ -25,11 +25,12 @@ std::optional<CodeLibrary::Entry> CodeLibrary::request(const std::shared_ptr<con
     if (!code) {
         return std::nullopt;
     }
-    Entry entry{fingerprintOf(*code), code->start};
+    Entry entry{.fingerprint = fingerprintOf(*code), .start = code->start};
     for (const auto& file : cubin->sourceFiles()) {
         compiledFiles_[file.path] = file;
     }
-    if (functions_.try_emplace(entry.fingerprint).second) {
+    if (!functions_.contains(entry.fingerprint)) {
+        functions_[entry.fingerprint] = nullptr;
         waiting_[cubin].push_back(*code);
     }
     return entry;

@@ -1,3 +1,5 @@
+// The machine code that the later runs met. A fingerprint, which is a hash of the code, names a
+// function in every run and process alike.
 #pragma once
 
 #include "core/code/cubin.h"
@@ -8,8 +10,7 @@
 
 namespace wg {
 
-/// The functions that analysis passes met, by fingerprint. They are disassembled while later passes
-/// run.
+/// Functions are disassembled on other threads, while the next run goes on.
 class CodeLibrary {
 public:
     /// Starts with what the session has disassembled already.
@@ -38,7 +39,7 @@ private:
     std::map<std::string, std::shared_ptr<const Function>> functions_; ///< Null until disassembled.
     std::map<std::shared_ptr<const Cubin>, std::vector<Cubin::Code>> waiting_;
     std::vector<std::future<std::vector<Function>>> jobs_;
-    std::map<std::string, SourceFile> compiledFiles_;
+    std::map<std::string, SourceFile> compiledFiles_; ///< As the cubins describe them, by path.
 };
 
 } // namespace wg

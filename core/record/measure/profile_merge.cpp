@@ -7,24 +7,25 @@
 namespace wg {
 namespace {
 
-/// Null for an offset in a function's padding.
+/// Adds the function to the profile if it is new there. Null for an offset in its padding.
 InstructionRow* rowAt(LaunchProfile& profile, const CodeOffset& place, CodeLibrary& library) {
-    std::size_t first = 0;
-    auto function = profile.functions.begin();
-    for (; function != profile.functions.end() && (*function)->fingerprint != place.fingerprint;
-         ++function) {
-        first += (*function)->instructions.size();
+    std::size_t index = 0;
+    std::size_t firstRow = 0;
+    while (index < profile.functions.size() &&
+           profile.functions[index]->fingerprint != place.fingerprint) {
+        firstRow += profile.functions[index]->instructions.size();
+        ++index;
     }
-    if (function == profile.functions.end()) {
+    if (index == profile.functions.size()) {
         profile.addFunction(library.function(place.fingerprint));
-        function = profile.functions.end() - 1;
     }
-    const auto& instructions = (*function)->instructions;
+    const auto& instructions = profile.functions[index]->instructions;
     const auto found =
         std::ranges::lower_bound(instructions, place.offset, {}, &Instruction::offset);
-    return found != instructions.end() && found->offset == place.offset
-               ? &profile.rows[first + (found - instructions.begin())]
-               : nullptr;
+    if (found == instructions.end() || found->offset != place.offset) {
+        return nullptr;
+    }
+    return &profile.rows[firstRow + (found - instructions.begin())];
 }
 
 /// Gives rows their instructions once a disassembler has been installed.
@@ -38,32 +39,29 @@ void upgradeCode(LaunchProfile& profile, const std::string& kernel, CodeLibrary&
         if (old.function != oldFunctions.front().get()) {
             continue;
         }
-        if (auto* row = rowAt(profile, {kernel, old.instruction->offset}, library)) {
-            *row = {row->function,         row->instruction,     old.counts,
-                    std::move(old.stalls), std::move(old.sites), std::move(old.repeats)};
+        const CodeOffset place{.fingerprint = kernel, .offset = old.instruction->offset};
+        if (auto* row = rowAt(profile, place, library)) {
+            row->counts = old.counts;
+            row->stalls = std::move(old.stalls);
+            row->sites = std::move(old.sites);
+            row->repeats = std::move(old.repeats);
         }
     }
 }
 
-void clearPass(LaunchProfile& profile, Measurement measurement) {
-    if (measurement == Measurement::Instructions) {
-        profile.repeats = 0;
+/// `kernel` is empty if the run did not see the launch's code.
+void adoptCode(LaunchProfile& profile, const std::string& kernel, CodeLibrary& library) {
+    if (kernel.empty()) {
+        return;
     }
-    for (auto& row : profile.rows) {
-        if (measurement == Measurement::Samples) {
-            row.stalls.clear();
-        }
-        if (measurement == Measurement::Addresses) {
-            row.sites.clear();
-        }
-        if (measurement != Measurement::Instructions) {
-            continue;
-        }
-        row.counts = {};
-        row.repeats.clear();
+    if (profile.functions.empty()) {
+        profile.addFunction(library.function(kernel));
+    } else {
+        upgradeCode(profile, kernel, library);
     }
 }
 
+/// Estimates the whole grid's figures from those of one block in `stride`.
 void scaleUp(AccessSite& site, std::uint64_t blocks, std::uint32_t stride) {
     const std::uint64_t counted = (blocks + stride - 1) / stride;
     const double factor =
@@ -81,9 +79,70 @@ bool ranOtherCode(const LaunchProfile& profile, const LaunchResult& result) {
            profile.functions.front()->fingerprint != result.kernel;
 }
 
+MeasurementOutcome outcomeOf(const LaunchProfile& profile, const LaunchResult& result) {
+    if (ranOtherCode(profile, result)) {
+        return {.match = Match::Missing,
+                .note = "The kernel had other machine code in this run than in the others."};
+    }
+    return result.outcome;
+}
+
+void replaceSamples(LaunchProfile& profile, const LaunchResult& result, CodeLibrary& library) {
+    for (auto& row : profile.rows) {
+        row.stalls.clear();
+    }
+    for (const auto& [place, figures] : result.figures) {
+        if (auto* row = rowAt(profile, place, library)) {
+            row->stalls = {figures.begin(), figures.end()};
+        }
+    }
+}
+
+void replaceCounts(LaunchProfile& profile, const LaunchResult& result, CodeLibrary& library) {
+    profile.repeats = 0;
+    for (auto& row : profile.rows) {
+        row.counts = {};
+        row.repeats.clear();
+    }
+    for (const auto& [place, figures] : result.figures) {
+        if (auto* row = rowAt(profile, place, library)) {
+            row->counts = countsFrom(figures);
+        }
+    }
+}
+
+void replaceSites(LaunchProfile& profile, const LaunchResult& result, CodeLibrary& library,
+                  std::uint64_t blocks) {
+    profile.blockStride = result.blockStride;
+    for (auto& row : profile.rows) {
+        row.sites.clear();
+    }
+    for (const auto& [place, measured] : result.sites) {
+        auto* row = rowAt(profile, place, library);
+        if (!row) {
+            continue;
+        }
+        AccessSite& site = row->sites.emplace_back(settleSite(measured, *row->instruction));
+        if (result.blockStride > 1) {
+            scaleUp(site, blocks, result.blockStride);
+        }
+    }
+}
+
+/// Each run brings a part of the counters, so the others stay.
+void addCounters(LaunchProfile& profile, const LaunchResult& result) {
+    for (const auto& [name, value] : result.counters) {
+        profile.counters[name] = value;
+    }
+}
+
+std::uint64_t blocksOf(const Session& session, LaunchId launch) {
+    return session.trace.seriesOf(session.trace.launch(launch)).shape.grid.count();
+}
+
 } // namespace
 
-InstructionCounts countsFrom(const std::map<std::string, std::uint64_t>& figures) {
+InstructionCounts countsFrom(const NamedFigures& figures) {
     InstructionCounts counts;
     for (const auto& field : countFields) {
         if (const auto found = figures.find(field.sassMetric); found != figures.end()) {
@@ -102,12 +161,14 @@ AccessSite settleSite(const MeasuredSite& measured, const Instruction& instructi
         return instruction.mnemonic().find(part) != std::string_view::npos;
     };
     if (site.kind.op == AccessOp::Atomic) {
+        // ATOMS.CAST is the loop with which the compiler makes the atomics that the unit lacks.
         site.modelled = instruction.opcode() == "ATOMS" && !has(".CAST") && site.kind.bytes <= 8;
         if (has(".POPC")) {
             site.kind.op = AccessOp::AtomicCount;
             site.totals = measured.totalsIfCounting;
         } else if (has(".CAS")) {
             site.kind.op = AccessOp::AtomicCas;
+            // It takes twice the wavefronts, for the same accesses and lanes.
             site.totals.add(measured.site.totals);
             site.totals.accesses = measured.site.totals.accesses;
             site.totals.lanes = measured.site.totals.lanes;
@@ -121,16 +182,12 @@ AccessSite settleSite(const MeasuredSite& measured, const Instruction& instructi
     return site;
 }
 
-void mergeResults(Session& session, const PassResults& results, CodeLibrary& library) {
+void mergeResults(Session& session, const RunResults& results, CodeLibrary& library) {
     const Measurement measurement = results.measurement;
     for (const auto& [launch, result] : results.launches) {
         LaunchProfile& profile = session.profiles[launch];
         profile.launch = launch;
-        const MeasurementOutcome outcome =
-            ranOtherCode(profile, result)
-                ? MeasurementOutcome{Match::Missing, "The kernel had other machine code in this "
-                                                     "run than in the others."}
-                : result.outcome;
+        const MeasurementOutcome outcome = outcomeOf(profile, result);
         if (outcome.match != Match::Missing || !profile.has(measurement)) {
             profile.outcomes[measurement] = outcome;
         }
@@ -138,41 +195,20 @@ void mergeResults(Session& session, const PassResults& results, CodeLibrary& lib
             continue;
         }
 
-        if (!result.kernel.empty() && profile.functions.empty()) {
-            profile.addFunction(library.function(result.kernel));
-        } else if (!result.kernel.empty()) {
-            upgradeCode(profile, result.kernel, library);
-        }
-        clearPass(profile, measurement);
-        for (const auto& [name, value] : result.counters) {
-            profile.counters[name] = value;
-        }
-        for (const auto& [place, figures] : result.figures) {
-            if (auto* row = rowAt(profile, place, library)) {
-                if (measurement == Measurement::Samples) {
-                    row->stalls = {figures.begin(), figures.end()};
-                } else {
-                    row->counts = countsFrom(figures);
-                }
-            }
-        }
-        if (measurement == Measurement::Addresses) {
-            profile.blockStride = result.blockStride;
-        }
-        for (const auto& [place, measured] : result.sites) {
-            if (auto* row = rowAt(profile, place, library)) {
-                AccessSite& site = row->sites.emplace_back(settleSite(measured, *row->instruction));
-                if (result.blockStride > 1) {
-                    scaleUp(site,
-                            session.trace.seriesOf(session.trace.launch(launch)).shape.grid.count(),
-                            result.blockStride);
-                }
-            }
+        adoptCode(profile, result.kernel, library);
+        switch (measurement) {
+        case Measurement::Samples: replaceSamples(profile, result, library); break;
+        case Measurement::Instructions: replaceCounts(profile, result, library); break;
+        case Measurement::Addresses:
+            replaceSites(profile, result, library, blocksOf(session, launch));
+            break;
+        case Measurement::Counters: addCounters(profile, result); break;
+        case Measurement::Timeline: break;
         }
     }
 }
 
-void mergeRepeat(Session& session, const PassResults& results, CodeLibrary& library) {
+void mergeRepeat(Session& session, const RunResults& results, CodeLibrary& library) {
     for (const auto& [launch, result] : results.launches) {
         LaunchProfile& profile = session.profiles[launch];
         if (result.outcome.match != Match::Certain || !profile.has(Measurement::Instructions) ||

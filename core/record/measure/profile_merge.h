@@ -1,17 +1,18 @@
-// Puts a pass's results beside the instructions that they belong to.
+// Puts a run's results beside the instructions that they belong to.
 #pragma once
 
-#include "core/record/measure/pass_results.h"
+#include "core/record/measure/run_results.h"
 
 namespace wg {
 
-/// Replaces that pass's earlier figures, except for launches for which it has none this time.
-void mergeResults(Session& session, const PassResults& results, CodeLibrary& library);
+/// Replaces that measurement's earlier figures, except for launches for which it has none this
+/// time.
+void mergeResults(Session& session, const RunResults& results, CodeLibrary& library);
 
-/// Adds a further run of the instructions pass.
-void mergeRepeat(Session& session, const PassResults& results, CodeLibrary& library);
+/// Adds a further count of the instructions.
+void mergeRepeat(Session& session, const RunResults& results, CodeLibrary& library);
 
-InstructionCounts countsFrom(const std::map<std::string, std::uint64_t>& figures);
+InstructionCounts countsFrom(const NamedFigures& figures);
 
 /// Applies what only the opcode tells: which rule an atomic follows, and what the bank model does
 /// not cover.

@@ -3,11 +3,15 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <fstream>
 
 namespace wg {
 namespace {
 
+/// An empty file, which exists once the user has agreed.
 fs::path markerOf(const Command& command) {
     const std::vector<std::string> parts{command.program,
                                          shellJoin(command.arguments),
@@ -18,6 +22,12 @@ fs::path markerOf(const Command& command) {
                                          command.host,
                                          command.launcher};
     return stateFolder() / "agreed" / digest(shellJoin(parts));
+}
+
+/// Some programs, such as busybox, do what that name says.
+bool isCalledByAnotherName(const Command& command) {
+    return !command.arguments.empty() &&
+           fs::path(command.arguments.front()).filename() != fs::path(command.program).filename();
 }
 
 } // namespace
@@ -42,23 +52,25 @@ std::string describeCommandLine(const Command& command) {
 }
 
 std::string describeForConsent(const Command& command) {
-    std::string text =
-        "Command:     " + printable(describeCommandLine(command)) +
-        "\nDirectory:   " + printable(command.directory) + "\nHost:        " +
-        (command.host.empty() ? "this machine" : printable(command.host) + ", by ssh") + "\n";
+    std::string text;
+    const auto addLine = [&text](std::string_view label, std::string_view value) {
+        text += fmt::format("{:<13}{}\n", label, printable(value));
+    };
+    addLine("Command:", describeCommandLine(command));
+    addLine("Directory:", command.directory);
+    addLine("Host:", command.host.empty() ? "this machine" : command.host + ", by ssh");
     if (!command.launcher.empty()) {
-        text += "Launcher:    " + printable(command.launcher) + "\n";
+        addLine("Launcher:", command.launcher);
     }
-    if (!command.arguments.empty() &&
-        fs::path(command.arguments.front()).filename() != fs::path(command.program).filename()) {
-        text += "Called as:   " + printable(command.arguments.front()) + "\n";
+    if (isCalledByAnotherName(command)) {
+        addLine("Called as:", command.arguments.front());
     }
     if (!command.input.empty()) {
-        text += "Input:       " + printable(command.input) + "\n";
+        addLine("Input:", command.input);
     }
     for (const auto* variables : {&command.inherited, &command.environment}) {
         for (const auto& variable : *variables) {
-            text += "Environment: " + printable(variable) + "\n";
+            addLine("Environment:", variable);
         }
     }
     return text;

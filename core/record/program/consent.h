@@ -6,11 +6,13 @@
 
 namespace wg {
 
+/// Whether the user has run, or agreed to, exactly this command.
 bool hasConsent(const Command& command);
 
 /// Without a writable state folder the user is simply asked again.
 void rememberConsent(const Command& command);
 
+/// The program's full path and its arguments, quoted for a shell.
 std::string describeCommandLine(const Command& command);
 
 /// Everything that the user agrees to, on several lines, with control characters made visible.

@@ -1,0 +1,34 @@
+// Turns the measurements that were asked for into the runs that take them.
+#pragma once
+
+#include "core/base/measurements.h"
+#include "core/record/options.h"
+
+#include <string>
+#include <vector>
+
+namespace wg {
+
+/// One run of the program, which takes all or a part of one measurement.
+struct ScheduledRun {
+    Measurement measurement = Measurement::Samples;
+    /// CUPTI's names of what to count, for the measurements that go by name.
+    std::vector<std::string> metrics;
+    /// The names are the user's, who must be told of one that the GPU lacks.
+    bool hasUsersMetrics = false;
+    /// It takes another part of the same measurement as the run before it.
+    bool continues = false;
+    /// It takes again what an earlier run took. These come last.
+    bool isRepeat = false;
+    bool coldCaches = false;
+};
+
+/// `timedRuns` is how often the program is timed; repeated measurements are taken as often.
+std::vector<ScheduledRun> scheduleRuns(const AnalysisOptions& options, int timedRuns);
+
+/// How many times the analysis runs the program, besides the runs that time it.
+int countAnalysisRuns(const AnalysisOptions& options, int timedRuns);
+/// The same, for every measurement and no metric of the user's.
+int countFullAnalysisRuns(int timedRuns);
+
+} // namespace wg

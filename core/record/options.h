@@ -1,0 +1,52 @@
+// What the recorder is asked for, and what it answers, here or on another host.
+#pragma once
+
+#include "core/base/files.h"
+#include "core/session/session.h"
+
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace wg {
+
+struct AnalysisOptions {
+    /// Empty for a timeline alone.
+    std::set<Measurement> measurements;
+    /// A regular expression; empty for every kernel.
+    std::string kernel;
+    /// Empty to let the planner choose.
+    std::vector<LaunchId> launches;
+    /// If set, the planner chooses among these.
+    std::function<std::set<LaunchId>(const Trace&)> candidates;
+    /// Hardware metrics besides the standard ones.
+    std::vector<std::string> metrics;
+    std::vector<fs::path> sourceFolders;
+    /// For each launch. Past it, addresses are taken from only some of the blocks.
+    double addressBudgetSeconds = 10;
+    /// L2 is emptied before each launch, for the measurements that take this.
+    bool coldCaches = false;
+    /// Each run is ended after its last wanted launch.
+    bool endsEarly = false;
+};
+
+/// The most that --repeat takes.
+inline constexpr int mostTimedRuns = 1000;
+
+struct RecordOptions {
+    Command command; ///< The recorder fills in `program`, `inherited` and `input`.
+    fs::path output; ///< Empty for the next free PROGRAM-N.warpglass. See expandOutputName().
+    Replace replace = Replace::No;
+    int runs = 1; ///< How often the program is timed.
+    AnalysisOptions analysis;
+};
+
+struct RecordResult {
+    fs::path session;
+    int exitStatus = 0; ///< The program's, in its first run.
+    std::vector<std::string> warnings;
+    bool lacksData = false; ///< No CUDA work, or a lost run: what --strict makes a failure.
+};
+
+} // namespace wg

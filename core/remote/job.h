@@ -1,0 +1,64 @@
+// A recorder that runs on another host, apart from the connection that started it.
+//
+// It has a folder there, $job, from which any later connection can take it up:
+//
+//   node, pid   where it runs
+//   out, err    what it prints, the progress messages among it
+//   status      its exit status, once it has ended
+//   session     its result
+#pragma once
+
+#include "core/base/error.h"
+#include "core/record/options.h"
+#include "core/record/progress.h"
+#include "core/remote/remote_shell.h"
+
+#include <chrono>
+#include <optional>
+
+namespace wg {
+
+/// Every function throws RemoteShell::Lost if the connection ends, unless it says otherwise.
+class Job {
+public:
+    /// Nothing is left to fetch.
+    struct Gone : Error {
+        using Error::Error;
+    };
+
+    /// An analysis starts with a session, so finding one does not show that it worked.
+    enum class Kind { Recording, Analysis };
+
+    /// Connects to the command's host, and makes the folder of the job `name` unless it is there.
+    Job(const Command& command, const std::string& name, const ProgressCallback& progress);
+
+    // `to`, `arguments` and `input` are shell text.
+    void upload(const fs::path& file, const std::string& to);
+    void start(const std::string& arguments, const std::string& input);
+
+    /// Shows the output from its start, until the recorder has ended.
+    RecordResult follow();
+
+    /// Throws the recorder's own failure, if it left nothing to fetch.
+    void fetch(Kind kind, const RecordResult& result, const fs::path& session);
+
+    /// A connection that drops now leaves only litter, so that is a remark.
+    void remove();
+
+private:
+    void greet();
+    void readErrorStream(std::string_view bytes, RecordResult& result);
+    void passStopOn();
+    /// Recovers the captures of a recorder that was killed. Throws if that fails.
+    bool provideSession();
+    void adoptSession(const fs::path& session) const;
+
+    Command command_;
+    const ProgressCallback& progress_;
+    RemoteShell shell_;
+    progress::Parser parser_;
+    std::string failure_; ///< As the recorder reported it.
+    std::optional<std::chrono::steady_clock::time_point> stoppedAt_;
+};
+
+} // namespace wg
