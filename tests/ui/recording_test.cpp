@@ -6,6 +6,7 @@
 #include <QAbstractItemView>
 #include <QApplication>
 #include <QCheckBox>
+#include <QFileInfo>
 #include <QLineEdit>
 #include <QSpinBox>
 
@@ -152,6 +153,26 @@ TEST_F(Recorder, TheStartPageRecoversARecordingThatWasCutOff) {
     EXPECT_EQ(session().trace.launchCount, 12);
     EXPECT_TRUE(contains(textOf(find("Activity")), "recovered"));
     EXPECT_EQ(files(), (std::vector<std::string>{"cut.warpglass", "replay"}));
+}
+
+TEST_F(Recorder, SaveAsSuggestsANameWhateverTheTitleSays) {
+    const auto suggestion = [this] {
+        QString text;
+        onNextDialog([&text](QWidget& dialog) {
+            text = dialog.findChild<QLineEdit*>("fileNameEdit")->text();
+            dialog.close();
+        });
+        press("Ctrl+Shift+S");
+        return QFileInfo(text).baseName().toStdString();
+    };
+    warpglass({"export", recordingPath("tour"), "-o", "The tour of Italy.json"});
+    open("The tour of Italy.json");
+    EXPECT_EQ(suggestion(), "The tour of Italy");
+
+    setenv("WARPGLASS_CUPTI", "/absent", 1); // so that the tour is the recorded one on any machine
+    window->workspace().openTour();
+    settle();
+    EXPECT_EQ(suggestion(), "tour");
 }
 
 TEST(Words, AreSplitAsByAShellWithNothingExpanded) {

@@ -7,6 +7,7 @@
 
 #include <QCheckBox>
 #include <QDialogButtonBox>
+#include <QDir>
 #include <QFileDialog>
 #include <QFormLayout>
 #include <QLineEdit>
@@ -25,15 +26,22 @@ QLineEdit* makeField(const QString& name, const QString& text, const QString& hi
     return field;
 }
 
+enum class PathKind : std::uint8_t { File, Folder };
+
+QString browseFor(QLineEdit* field, PathKind kind) {
+    if (kind == PathKind::Folder) {
+        return QFileDialog::getExistingDirectory(field, field->objectName(), field->text());
+    }
+    return QFileDialog::getOpenFileName(field, field->objectName(), field->text());
+}
+
 /// There is nothing to browse while a host is named.
-void addPathRow(QFormLayout& form, const QString& title, QLineEdit* field, bool isFolder,
+void addPathRow(QFormLayout& form, const QString& title, QLineEdit* field, PathKind kind,
                 const QLineEdit* host) {
     auto* label = new QLabel(title);
     label->setBuddy(field);
-    auto* browse = makeButton("Browse…", [field, isFolder] {
-        const QString chosen =
-            isFolder ? QFileDialog::getExistingDirectory(field, field->objectName(), field->text())
-                     : QFileDialog::getOpenFileName(field, field->objectName(), field->text());
+    auto* browse = makeButton("Browse…", [field, kind] {
+        const QString chosen = browseFor(field, kind);
         if (!chosen.isEmpty()) {
             field->setText(chosen);
         }
@@ -44,12 +52,26 @@ void addPathRow(QFormLayout& form, const QString& title, QLineEdit* field, bool 
     form.addRow(label, makeRow({field, browse}));
 }
 
+/// A leading ~ is expanded here, or left for the host.
 QString pathIn(const QLineEdit& field, bool isRemote) {
-    QString text = field.text().trimmed();
-    if (text != "~" && !text.startsWith("~/")) {
-        return text;
+    QString path = field.text().trimmed();
+    if (path == "~") {
+        path = "~/";
     }
-    return (isRemote ? "~" : QDir::homePath()) + (text == "~" ? "/" : text.mid(1));
+    if (path.startsWith("~/") && !isRemote) {
+        path.replace(0, 1, QDir::homePath());
+    }
+    return path;
+}
+
+QStringList linesOf(const QString& text) {
+    QStringList lines;
+    for (const auto& line : text.split('\n')) {
+        if (!line.trimmed().isEmpty()) {
+            lines << line.trimmed();
+        }
+    }
+    return lines;
 }
 
 } // namespace
@@ -71,19 +93,33 @@ LaunchDialog::LaunchDialog(const LaunchSettings& initial, QWidget* parent)
       endsEarly_(new QCheckBox("End those runs after the last &launch that they need")),
       selection_(new SelectionForm(initial.selection)), mistake_(makeLabel()) {
     setWindowTitle("Profile a Program");
-    environment_->setPlaceholderText("NAME=VALUE, one on each line");
-    environment_->setTabChangesFocus(true);
-    environment_->setFixedHeight(4 * fontMetrics().height());
-    analyze_->setObjectName("Analyze");
-    endsEarly_->setChecked(initial.endsEarly);
-    runs_->setRange(1, 1000);
-    runs_->setValue(initial.runs);
-    runs_->setToolTip("Several runs tell timing noise from real change.");
-    analyze_->setChecked(initial.analyze);
+    setMinimumWidth(44 * fontMetrics().height());
+    auto* tabs = new QTabWidget;
+    tabs->addTab(makeProgramPage(initial), "Pro&gram");
+    tabs->addTab(selection_, "&What to Record");
     mistake_->setObjectName("Mistake");
     mistake_->setStyleSheet("color: " + colour::warning().name());
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     auto* start = buttons->addButton("&Start", QDialogButtonBox::AcceptRole);
+    connect(buttons, &QDialogButtonBox::accepted, this, &LaunchDialog::accept);
+    connect(buttons, &QDialogButtonBox::rejected, this, &LaunchDialog::reject);
+
+    auto* column = makeColumn(this, 14, 8);
+    column->addWidget(tabs);
+    program_->setFocus();
+    column->addWidget(mistake_);
+    column->addStretch();
+    column->addWidget(buttons);
+    start->setDefault(true);
+}
+
+QWidget* LaunchDialog::makeProgramPage(const LaunchSettings& initial) {
+    environment_->setPlaceholderText("NAME=VALUE, one on each line");
+    environment_->setTabChangesFocus(true);
+    environment_->setFixedHeight(4 * fontMetrics().height());
+    runs_->setRange(1, mostTimedRuns);
+    runs_->setValue(initial.runs);
+    runs_->setToolTip("Several runs tell timing noise from real change.");
 
     auto* page = new QWidget;
     auto* form = new QFormLayout(page);
@@ -93,71 +129,62 @@ LaunchDialog::LaunchDialog(const LaunchSettings& initial, QWidget* parent)
     form->setRowVisible(launcher_, !initial.host.isEmpty());
     connect(host_, &QLineEdit::textChanged, this,
             [this, form](const QString& name) { form->setRowVisible(launcher_, !name.isEmpty()); });
-    addPathRow(*form, "&Program", program_, false, host_);
+    addPathRow(*form, "&Program", program_, PathKind::File, host_);
     form->addRow("&Arguments", arguments_);
-    addPathRow(*form, "&Directory", directory_, true, host_);
-    addPathRow(*form, "&Input", input_, false, host_);
+    addPathRow(*form, "&Directory", directory_, PathKind::Folder, host_);
+    addPathRow(*form, "&Input", input_, PathKind::File, host_);
     form->addRow("&Environment", environment_);
     form->addRow("&Timeout", timeout_);
     form->addRow("Timed &runs", runs_);
-    form->addRow("", analyze_);
+    addAnalysisRows(*form, initial);
+    return page;
+}
+
+void LaunchDialog::addAnalysisRows(QFormLayout& form, const LaunchSettings& initial) {
+    analyze_->setObjectName("Analyze");
+    analyze_->setChecked(initial.analyze);
+    endsEarly_->setChecked(initial.endsEarly);
     auto* caution =
         makeMutedLabel("Whatever the program does to files and the world happens in every run.");
     caution->setWordWrap(false);
-    form->addRow("", caution);
-    form->addRow("&Kernels", kernel_);
-    form->addRow("", endsEarly_);
-    auto* tabs = new QTabWidget;
-    tabs->addTab(page, "Pro&gram");
-    tabs->addTab(selection_, "&What to Record");
-    auto* column = makeColumn(this, 14, 8);
-    column->addWidget(tabs);
-    program_->setFocus();
-    column->addWidget(mistake_);
-    column->addStretch();
-    column->addWidget(buttons);
-    start->setDefault(true);
-    setMinimumWidth(44 * fontMetrics().height());
+    form.addRow("", analyze_);
+    form.addRow("", caution);
+    form.addRow("&Kernels", kernel_);
+    form.addRow("", endsEarly_);
 
-    connect(buttons, &QDialogButtonBox::accepted, this, &LaunchDialog::accept);
-    connect(buttons, &QDialogButtonBox::rejected, this, &LaunchDialog::reject);
-    connect(runs_, &QSpinBox::valueChanged, this, &LaunchDialog::countRuns);
     for (auto* field : std::initializer_list<QWidget*>{kernel_, endsEarly_}) {
         connect(analyze_, &QCheckBox::toggled, field, &QWidget::setEnabled);
         field->setEnabled(initial.analyze);
     }
+    connect(runs_, &QSpinBox::valueChanged, this, &LaunchDialog::countRuns);
     countRuns();
 }
 
 void LaunchDialog::countRuns() {
-    const int more = countAnalysisRuns(
-        {.measurements = {launchMeasurements.begin(), launchMeasurements.end()}}, runs_->value());
+    const int more = countFullAnalysisRuns(runs_->value());
     analyze_->setText(QString("Anal&yze the kernels: the program runs %1 more times").arg(more));
 }
 
 LaunchSettings LaunchDialog::settings() const {
     const QString host = host_->text().trimmed();
-    const auto path = [&](const QLineEdit* field) { return pathIn(*field, !host.isEmpty()); };
-    LaunchSettings settings{path(program_),
-                            splitWords(arguments_->text()).value_or(QStringList()),
-                            path(directory_),
-                            {},
-                            path(input_),
-                            timeout_->value(),
-                            runs_->value(),
-                            analyze_->isChecked(),
-                            kernel_->text(),
-                            endsEarly_->isChecked(),
-                            selection_->selection(),
-                            host,
-                            host.isEmpty() ? "" : launcher_->text().trimmed()};
-    for (const auto& line : environment_->toPlainText().split('\n')) {
-        if (!line.trimmed().isEmpty()) {
-            settings.environment << line.trimmed();
-        }
+    const bool isRemote = !host.isEmpty();
+    LaunchSettings settings{.program = pathIn(*program_, isRemote),
+                            .arguments = splitWords(arguments_->text()).value_or(QStringList()),
+                            .directory = pathIn(*directory_, isRemote),
+                            .environment = linesOf(environment_->toPlainText()),
+                            .input = pathIn(*input_, isRemote),
+                            .timeoutSeconds = timeout_->value(),
+                            .runs = runs_->value(),
+                            .analyze = analyze_->isChecked(),
+                            .kernel = kernel_->text(),
+                            .endsEarly = endsEarly_->isChecked(),
+                            .selection = selection_->selection(),
+                            .host = host};
+    if (isRemote) {
+        settings.launcher = launcher_->text().trimmed();
     }
-    if (settings.directory.isEmpty() &&
-        (settings.program.startsWith('/') || settings.program.startsWith("~/"))) {
+    const bool hasFullPath = settings.program.startsWith('/') || settings.program.startsWith("~/");
+    if (settings.directory.isEmpty() && hasFullPath) {
         settings.directory = QFileInfo(settings.program).path();
     }
     return settings;
@@ -188,9 +215,10 @@ QString LaunchDialog::findMistake() const {
     if (chosen.program.isEmpty()) {
         return "Choose the program to profile.";
     }
-    if (QString mistake = chosen.host.isEmpty() ? findMistakeInPaths(chosen) : "";
-        !mistake.isEmpty()) {
-        return mistake;
+    if (chosen.host.isEmpty()) {
+        if (QString mistake = findMistakeInPaths(chosen); !mistake.isEmpty()) {
+            return mistake;
+        }
     }
     if (!splitWords(arguments_->text())) {
         return "A quote in the arguments is not closed.";
@@ -200,8 +228,11 @@ QString LaunchDialog::findMistake() const {
             return "\"" + variable + "\" does not set a variable. Write NAME=VALUE.";
         }
     }
+    if (!chosen.analyze) {
+        return {};
+    }
     try {
-        const KernelPattern checked(chosen.analyze ? chosen.kernel.toStdString() : "");
+        const KernelPattern checked(chosen.kernel.toStdString());
     } catch (const std::exception& error) {
         return error.what();
     }

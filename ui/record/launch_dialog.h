@@ -1,3 +1,4 @@
+// Profile a Program: asks what to run and how, and checks the answers before anything runs.
 #pragma once
 
 #include "ui/record/launch_settings.h"
@@ -7,6 +8,7 @@
 
 class QCheckBox;
 class QDoubleSpinBox;
+class QFormLayout;
 class QLabel;
 class QLineEdit;
 class QPlainTextEdit;
@@ -26,7 +28,10 @@ public:
     static LaunchSettings remembered();
 
 private:
+    QWidget* makeProgramPage(const LaunchSettings& initial);
+    void addAnalysisRows(QFormLayout& form, const LaunchSettings& initial);
     void countRuns();
+    /// Empty if there is none.
     QString findMistake() const;
     QString findMistakeInPaths(const LaunchSettings& chosen) const;
 

@@ -6,53 +6,21 @@
 #include <QLocale>
 
 namespace wg::ui {
+namespace {
 
-LaunchSettings LaunchSettings::of(const Session& session) {
-    const Command& command = session.recording.command;
-    LaunchSettings settings{qs(command.program),
-                            {},
-                            qs(command.directory),
-                            {},
-                            qs(command.input),
-                            command.timeoutSeconds,
-                            1 + static_cast<int>(session.repeats.size()),
-                            !session.profiles.empty()};
-    for (std::size_t i = 1; i < command.arguments.size(); ++i) {
-        settings.arguments << qs(command.arguments[i]);
+/// A value of 0 is the flag's default, and is left out.
+void addNumber(QStringList& words, const char* flag, double value) {
+    if (value > 0) {
+        words << flag + QString::number(value, 'f', QLocale::FloatingPointShortest);
     }
-    for (const auto& variable : command.environment) {
-        settings.environment << qs(variable);
-    }
-    settings.selection = command.selection;
-    settings.host = qs(command.host);
-    settings.launcher = qs(command.launcher);
-    return settings;
 }
 
-QStringList LaunchSettings::recorderArguments(const QString& output) const {
-    QStringList words{"record", "--progress", "--output=" + QString(output).replace("%", "%%"),
-                      "--repeat=" + QString::number(runs)};
-    if (!host.isEmpty()) {
-        words << "--host" << host << "--launcher" << launcher;
-    }
-    if (!host.isEmpty() && !input.isEmpty()) {
-        words << "--input" << input;
-    }
-    if (!directory.isEmpty()) {
-        words << "--directory=" + directory;
-    }
-    for (const auto& variable : environment) {
-        words << "--env=" + variable;
-    }
-    for (const auto& [flag, value] : {std::pair{"--timeout=", timeoutSeconds},
-                                      {"--delay=", selection.delaySeconds},
-                                      {"--duration=", selection.durationSeconds},
-                                      {"--launch-skip=", selection.skippedLaunches},
-                                      {"--launch-count=", selection.launches}}) {
-        if (value > 0) {
-            words << flag + QString::number(value, 'f', QLocale::FloatingPointShortest);
-        }
-    }
+QStringList selectionFlags(const Selection& selection) {
+    QStringList words;
+    addNumber(words, "--delay=", selection.delaySeconds);
+    addNumber(words, "--duration=", selection.durationSeconds);
+    addNumber(words, "--launch-skip=", static_cast<double>(selection.skippedLaunches));
+    addNumber(words, "--launch-count=", static_cast<double>(selection.launches));
     if (selection.waitsForStart) {
         words << "--wait-for-start";
     }
@@ -65,16 +33,70 @@ QStringList LaunchSettings::recorderArguments(const QString& output) const {
     if (selection.expectsHang) {
         words << "--expect-hang";
     }
-    if (analyze && endsEarly) {
+    return words;
+}
+
+QStringList analysisFlags(const LaunchSettings& settings) {
+    QStringList words{"--analyze"};
+    if (settings.endsEarly) {
         words << "--end-early";
     }
+    if (!settings.kernel.isEmpty()) {
+        words << "--kernel=" + settings.kernel;
+    }
+    return words;
+}
+
+/// Whether a backslash takes `next` as it is, within `quote`, which is null outside quotes.
+bool escapes(QChar quote, QChar next) {
+    return quote.isNull() || (quote == '"' && QString("\"\\$`").contains(next));
+}
+
+} // namespace
+
+LaunchSettings LaunchSettings::of(const Session& session) {
+    const Command& command = session.recording.command;
+    LaunchSettings settings{.program = qs(command.program),
+                            .directory = qs(command.directory),
+                            .input = qs(command.input),
+                            .timeoutSeconds = command.timeoutSeconds,
+                            .runs = 1 + static_cast<int>(session.repeats.size()),
+                            .analyze = !session.profiles.empty(),
+                            .selection = command.selection,
+                            .host = qs(command.host),
+                            .launcher = qs(command.launcher)};
+    for (std::size_t i = 1; i < command.arguments.size(); ++i) {
+        settings.arguments << qs(command.arguments[i]);
+    }
+    for (const auto& variable : command.environment) {
+        settings.environment << qs(variable);
+    }
+    return settings;
+}
+
+QStringList LaunchSettings::recorderArguments(const QString& output) const {
+    QStringList words{"record", "--progress", "--output=" + QString(output).replace("%", "%%"),
+                      "--repeat=" + QString::number(runs)};
+    if (!host.isEmpty()) {
+        words << "--host" << host << "--launcher" << launcher;
+    }
+    // On this machine, the recorder gets the file as its own standard input.
+    if (!host.isEmpty() && !input.isEmpty()) {
+        words << "--input" << input;
+    }
+    if (!directory.isEmpty()) {
+        words << "--directory=" + directory;
+    }
+    for (const auto& variable : environment) {
+        words << "--env=" + variable;
+    }
+    addNumber(words, "--timeout=", timeoutSeconds);
+    words << selectionFlags(selection);
     if (analyze) {
-        words << "--analyze";
+        words << analysisFlags(*this);
     }
-    if (analyze && !kernel.isEmpty()) {
-        words << "--kernel=" + kernel;
-    }
-    return words << "--" << program << arguments;
+    words << "--" << program << arguments;
+    return words;
 }
 
 // QProcess::splitCommand knows neither single quotes nor backslashes, and wordexp() expands.
@@ -83,24 +105,30 @@ std::optional<QStringList> splitWords(const QString& line) {
     bool inWord = false;
     QChar quote;
     for (qsizetype at = 0; at < line.size(); ++at) {
-        const QChar c = line[at];
-        if (quote.isNull() && c.isSpace()) {
+        const QChar character = line[at];
+        if (quote.isNull() && character.isSpace()) {
             inWord = false;
             continue;
         }
-        if (!std::exchange(inWord, true)) {
+        if (!inWord) {
+            inWord = true;
             words << "";
         }
-        if (c == '\\' && at + 1 < line.size() &&
-            (quote.isNull() || (quote == '"' && QString("\"\\$`").contains(line[at + 1])))) {
-            words.back() += line[++at];
-        } else if (quote.isNull() ? c == '"' || c == '\'' : c == quote) {
-            quote = quote.isNull() ? c : QChar();
+        if (character == '\\' && at + 1 < line.size() && escapes(quote, line[at + 1])) {
+            ++at;
+            words.back() += line[at];
+        } else if (quote.isNull() && (character == '"' || character == '\'')) {
+            quote = character;
+        } else if (!quote.isNull() && character == quote) {
+            quote = QChar();
         } else {
-            words.back() += c;
+            words.back() += character;
         }
     }
-    return quote.isNull() ? std::optional(words) : std::nullopt;
+    if (!quote.isNull()) {
+        return std::nullopt;
+    }
+    return words;
 }
 
 QString joinWords(const QStringList& words) {

@@ -1,23 +1,25 @@
+// What the launch dialog asks for, and the flags of `warpglass record` that it comes to.
 #pragma once
 
 #include "core/session/session.h"
 
 #include <QStringList>
 
+#include <optional>
+
 namespace wg::ui {
 
-/// What the launch dialog asks for.
 struct LaunchSettings {
     QString program;
-    QStringList arguments;
+    QStringList arguments; ///< Without the program's own name.
     QString directory;
-    QStringList environment;
-    QString input; ///< The file for standard input, if any.
+    QStringList environment; ///< NAME=VALUE
+    QString input;           ///< The file for standard input, if any.
     double timeoutSeconds = 0;
     int runs = 1;
     bool analyze = true;
-    QString kernel;
-    bool endsEarly = false;
+    QString kernel;         ///< As --kernel. It counts only with `analyze`.
+    bool endsEarly = false; ///< As --end-early. Likewise.
     Selection selection;
     QString host, launcher; ///< With a host, every path is one of its own.
 

@@ -1,5 +1,6 @@
 #include "ui/record/output_view.h"
 
+#include "core/base/text.h"
 #include "core/record/program/consent.h"
 #include "ui/common/theme.h"
 
@@ -8,9 +9,52 @@
 #include <QScrollBar>
 
 namespace wg::ui {
+namespace {
+
+// Qt lays out text on the GUI thread, so a program that prints without end must not stall it.
+constexpr int keptLines = 20'000;
+constexpr qsizetype longestLine = 4000;
+constexpr qsizetype largestPiece = 200'000;
+
+// These two read well in both themes.
+constexpr QColor warningColour(0xD2, 0x69, 0x1E);
+constexpr QColor remarkColour(0x7C, 0x87, 0x92);
+
+QString withoutTerminalCodes(QString text) {
+    static const QRegularExpression codes("\x1b\\[[0-9;?]*[A-Za-z]|\r(?=\n)");
+    return text.remove(codes);
+}
+
+QString describeStep(int step, int steps, const QString& text) {
+    if (steps == 0) {
+        return text;
+    }
+    return QString("[%1/%2] ").arg(step).arg(steps) + text;
+}
+
+std::string describeOrigin(const Recording& recording) {
+    const Command& command = recording.command;
+    const bool hasDate = !recording.recordedAt.empty();
+    if (command.program.empty()) {
+        return fmt::format(
+            "This session was made from other files, recorded at {}. They hold no output.",
+            hasDate ? recording.recordedAt : "an unknown time");
+    }
+    std::string circumstances = command.directory;
+    if (!command.host.empty()) {
+        circumstances += " on " + command.host;
+    }
+    if (hasDate) {
+        circumstances += " at " + recording.recordedAt;
+    }
+    return fmt::format("{}\nRecorded in {}, by Warpglass {}. Exit status {}.",
+                       describeCommandLine(command), circumstances, recording.recordedBy,
+                       recording.exitStatus);
+}
+
+} // namespace
 
 OutputView::OutputView(Document& document, RecorderProcess& recorder) : text_(new QPlainTextEdit) {
-    constexpr int keptLines = 20'000;
     text_->setObjectName("Program output");
     text_->setAccessibleName("Program output");
     text_->setReadOnly(true);
@@ -28,29 +72,29 @@ OutputView::OutputView(Document& document, RecorderProcess& recorder) : text_(ne
             [this](const QString& text) { append(text, Warning); });
     connect(&recorder, &RecorderProcess::stepped, this,
             [this](int step, int steps, const QString& text) {
-                append((steps > 0 ? QString("[%1/%2] ").arg(step).arg(steps) : "") + text, Remark);
+                append(describeStep(step, steps, text), Remark);
             });
     connect(&document, &Document::openedFromFile, this,
             [this, &document] { describe(document.open()->session.recording); });
 }
 
 void OutputView::append(const QString& text, Voice voice) {
-    static const QRegularExpression terminalCodes("\x1b\\[[0-9;?]*[A-Za-z]|\r(?=\n)");
-    constexpr qsizetype longestLine = 4000, largestPiece = 200'000;
     auto* bar = text_->verticalScrollBar();
     const bool follows = bar->value() == bar->maximum();
     QTextCursor cursor(text_->document());
     cursor.movePosition(QTextCursor::End);
-    if (cursor.positionInBlock() > (voice == Program ? longestLine : 0)) {
+    QString shown = withoutTerminalCodes(text.right(largestPiece));
+    QTextCharFormat format;
+    qsizetype longestToContinue = longestLine;
+    if (voice != Program) {
+        format.setForeground(voice == Warning ? warningColour : remarkColour);
+        longestToContinue = 0;
+        shown += '\n';
+    }
+    if (cursor.positionInBlock() > longestToContinue) {
         cursor.insertBlock();
     }
-    QTextCharFormat format;
-    // These two read well in both themes.
-    if (voice != Program) {
-        format.setForeground(voice == Warning ? QColor(0xD2691E) : QColor(0x7C8792));
-    }
-    cursor.insertText(
-        text.right(largestPiece).remove(terminalCodes) + (voice == Program ? "" : "\n"), format);
+    cursor.insertText(shown, format);
     if (follows) {
         bar->setValue(bar->maximum());
     }
@@ -59,28 +103,18 @@ void OutputView::append(const QString& text, Voice voice) {
 
 void OutputView::describe(const Recording& recording) {
     text_->clear();
-    const Command& command = recording.command;
-    const std::string when = recording.recordedAt.empty() ? "" : " at " + recording.recordedAt;
-    append(qs(command.program.empty()
-                  ? fmt::format(
-                        "This session was made from other files, recorded{}. They hold no output.",
-                        when.empty() ? " at an unknown time" : when)
-                  : fmt::format("{}\nRecorded in {}{}{}, by Warpglass {}. Exit status {}.",
-                                describeCommandLine(command), command.directory,
-                                command.host.empty() ? "" : " on " + command.host, when,
-                                recording.recordedBy, recording.exitStatus)),
-           Remark);
+    append(qs(describeOrigin(recording)), Remark);
     for (const auto& note : recording.notes) {
         append(qs(note), Warning);
     }
-    for (const auto& run : recording.measurements) {
-        append(qs(fmt::format("The {} pass took {}.", nameOf(run.measurement),
-                              formatTime(run.seconds * 1e9))),
+    for (const auto& entry : recording.measurements) {
+        append(qs(fmt::format("The {} pass took {}.", nameOf(entry.measurement),
+                              formatTime(entry.seconds * 1e9))),
                Remark);
-        if (!run.failure.empty()) {
-            append(qs(run.failure), Warning);
+        if (!entry.failure.empty()) {
+            append(qs(entry.failure), Warning);
         }
-        append(qs(run.log), Program);
+        append(qs(entry.log), Program);
     }
     text_->moveCursor(QTextCursor::Start);
 }

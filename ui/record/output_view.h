@@ -1,3 +1,5 @@
+// The Output view: what the program prints and how the recording goes; for an opened session, how
+// it was made.
 #pragma once
 
 #include "ui/common/widgets.h"
@@ -8,12 +10,12 @@ class QPlainTextEdit;
 
 namespace wg::ui {
 
-/// What the program prints and how the recording goes; for an opened session, how it was made.
 class OutputView : public View {
 public:
     OutputView(Document& document, RecorderProcess& recorder);
 
 private:
+    /// Who speaks. Our own words get a colour and a line of their own.
     enum Voice : std::uint8_t { Program, Remark, Warning };
     void append(const QString& text, Voice voice);
     void describe(const Recording& recording);

@@ -1,10 +1,21 @@
 #include "ui/record/recorder_process.h"
 
 #include "core/base/installation.h"
-#include "core/record/recorder.h"
+#include "core/record/progress.h"
 #include "ui/common/widgets.h"
 
 namespace wg::ui {
+namespace {
+
+fs::path commandLineProgram() {
+    return installationRoot() / "bin/warpglass";
+}
+
+} // namespace
+
+ProcessOutput runDoctor() {
+    return runForOutput(commandLineProgram(), {"doctor"});
+}
 
 RecorderProcess::RecorderProcess() {
     process_.setProcessChannelMode(QProcess::MergedChannels);
@@ -33,7 +44,7 @@ void RecorderProcess::start(const QStringList& arguments, const QString& input) 
     failure_.clear();
     Q_EMIT started();
     process_.setStandardInputFile(input.isEmpty() ? QProcess::nullDevice() : input);
-    process_.start(qs((installationRoot() / "bin/warpglass").string()), arguments);
+    process_.start(qs(commandLineProgram().string()), arguments);
 }
 
 void RecorderProcess::stop() {
@@ -45,20 +56,17 @@ void RecorderProcess::stop() {
 void RecorderProcess::read() {
     parser_.add(process_.readAll().toStdString());
     while (const auto piece = parser_.next()) {
-        if (piece->kind == progress::Output) {
-            Q_EMIT printed(decoder_(QByteArrayView(piece->text)));
+        switch (piece->kind) {
+        case progress::Output: Q_EMIT printed(decoder_(QByteArrayView(piece->text))); break;
+        case progress::Warning: Q_EMIT warned(qs(piece->text)); break;
+        case progress::Failure: failure_ = qs(piece->text); break;
+        case progress::Step: {
+            const Progress now = Progress::parse(piece->text);
+            Q_EMIT stepped(now.step, now.steps, qs(now.text));
+            break;
         }
-        if (piece->kind == progress::Warning) {
-            Q_EMIT warned(qs(piece->text));
+        default: break;
         }
-        if (piece->kind == progress::Failure) {
-            failure_ = qs(piece->text);
-        }
-        if (piece->kind != progress::Step) {
-            continue;
-        }
-        const Progress now = Progress::parse(piece->text);
-        Q_EMIT stepped(now.step, now.steps, qs(now.text));
     }
 }
 

@@ -1,12 +1,16 @@
 // Runs `warpglass record` or `analyze`, so that a crash on either side spares the other.
 #pragma once
 
+#include "core/base/process.h"
 #include "core/record/progress_protocol.h"
 
 #include <QProcess>
 #include <QStringDecoder>
 
 namespace wg::ui {
+
+/// What `warpglass doctor` says. It takes a moment, and keeps the driver out of the window.
+ProcessOutput runDoctor();
 
 class RecorderProcess : public QObject {
     Q_OBJECT
@@ -16,13 +20,17 @@ public:
     /// Stops the program, and waits for the recorder to save.
     ~RecorderProcess() override;
 
+    /// `input` is the file for standard input, if any.
     void start(const QStringList& arguments, const QString& input = {});
+    /// Returns at once. The recorder saves what it has, and then finished() follows.
     void stop();
     bool isRunning() const { return process_.state() != QProcess::NotRunning; }
 
 Q_SIGNALS:
     void started();
+    /// See Progress.
     void stepped(int step, int steps, const QString& text);
+    /// The program's own output, in pieces of any length.
     void printed(const QString& text);
     void warned(const QString& text);
     /// `failure` is empty unless the recorder itself failed.

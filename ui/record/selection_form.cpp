@@ -64,14 +64,14 @@ SelectionForm::SelectionForm(const Selection& initial)
 }
 
 Selection SelectionForm::selection() const {
-    return {waits_->isChecked(),
-            range_->text().toStdString(),
-            delay_->value(),
-            duration_->value(),
-            static_cast<std::uint64_t>(skip_->value()),
-            static_cast<std::uint64_t>(count_->value()),
-            stacks_->isChecked(),
-            hang_->isChecked()};
+    return {.waitsForStart = waits_->isChecked(),
+            .range = range_->text().toStdString(),
+            .delaySeconds = delay_->value(),
+            .durationSeconds = duration_->value(),
+            .skippedLaunches = static_cast<std::uint64_t>(skip_->value()),
+            .launches = static_cast<std::uint64_t>(count_->value()),
+            .withStacks = stacks_->isChecked(),
+            .expectsHang = hang_->isChecked()};
 }
 
 } // namespace wg::ui

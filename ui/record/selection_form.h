@@ -1,3 +1,4 @@
+// The launch dialog's page that says which part of the run is recorded.
 #pragma once
 
 #include "core/session/session.h"
@@ -11,7 +12,6 @@ class QSpinBox;
 
 namespace wg::ui {
 
-/// Which part of the run is recorded.
 class SelectionForm : public QWidget {
 public:
     explicit SelectionForm(const Selection& initial);
@@ -24,7 +24,7 @@ private:
     QSpinBox *skip_, *count_;
 };
 
-/// A time for which 0 means `zero`.
+/// A field for a time, which shows the text `zero` in place of 0.
 QDoubleSpinBox* makeSecondsField(double seconds, const QString& zero);
 
 } // namespace wg::ui

@@ -1,7 +1,7 @@
 #include "ui/start/start_page.h"
 
-#include "core/base/installation.h"
 #include "core/base/process.h"
+#include "core/base/text.h"
 #include "core/record/partial_folder.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
@@ -49,57 +49,78 @@ void listRecent(QBoxLayout& list, Workspace& workspace) {
     list.addStretch();
 }
 
+QLayout* makeHead(qreal devicePixelRatio) {
+    auto* icon = new QLabel;
+    icon->setPixmap(QIcon(":/icons/warpglass.svg").pixmap(QSize(56, 56), devicePixelRatio));
+    auto* titles = new QWidget;
+    auto* column = makeColumn(titles, 6);
+    column->addWidget(makeHeading("Warpglass", 2.2));
+    column->addWidget(
+        makeMutedLabel("Which line of your CUDA code is slow, why, and what to change."));
+    auto* head = makeRow({icon});
+    head->addWidget(titles, 1);
+    return head;
+}
+
+QWidget* makeChoices(Workspace& workspace) {
+    auto* choices = new QWidget;
+    auto* column = makeColumn(choices, 0, 16);
+    column->addWidget(makeChoice("&Profile a Program…",
+                                 "Run it, and see its timeline and findings.",
+                                 [&workspace] { workspace.chooseProgram(); }));
+    column->addWidget(
+        makeChoice("&Open a Session…",
+                   "Ours, or a file of nvprof, Nsight Systems or PyTorch. No GPU is needed.",
+                   [&workspace] { workspace.chooseSession(); }));
+    column->addWidget(makeChoice("Take the &Tour",
+                                 "Small kernels with classic faults, beside their cures.",
+                                 [&workspace] { workspace.openTour(); }));
+    return choices;
+}
+
+QWidget* makeRecent(Workspace& workspace) {
+    auto* recent = new QWidget;
+    auto* list = makeColumn(recent, 6, 6);
+    QObject::connect(&workspace, &Workspace::recentFilesChanged, recent,
+                     [list, &workspace] { listRecent(*list, workspace); });
+    listRecent(*list, workspace);
+    return recent;
+}
+
+/// The doctor's last line is its verdict.
+void addVerdict(QLabel& label, const ProcessOutput& doctor) {
+    const auto lines = splitLines(trim(doctor.text));
+    if (doctor.status != 0 && !lines.empty()) {
+        label.setText(label.text() + "\n" + qs(lines.back()) +
+                      " Help > Check This Machine says why.");
+    }
+}
+
 } // namespace
 
 StartPage::StartPage(Workspace& workspace) {
     setObjectName("Start page");
     setAutoFillBackground(true);
     setBackgroundRole(QPalette::Base);
-    auto* icon = new QLabel;
-    icon->setPixmap(QIcon(":/icons/warpglass.svg").pixmap(QSize(56, 56), devicePixelRatio()));
-    auto *titles = new QWidget, *choices = new QWidget, *recent = new QWidget, *page = new QWidget;
-    makeColumn(titles, 6)->addWidget(makeHeading("Warpglass", 2.2));
-    titles->layout()->addWidget(
-        makeMutedLabel("Which line of your CUDA code is slow, why, and what to change."));
-    makeColumn(choices, 0, 16)
-        ->addWidget(makeChoice("&Profile a Program…", "Run it, and see its timeline and findings.",
-                               [&workspace] { workspace.chooseProgram(); }));
-    choices->layout()->addWidget(
-        makeChoice("&Open a Session…",
-                   "Ours, or a file of nvprof, Nsight Systems or PyTorch. No GPU is needed.",
-                   [&workspace] { workspace.chooseSession(); }));
-    choices->layout()->addWidget(
-        makeChoice("Take the &Tour", "Small kernels with classic faults, beside their cures.",
-                   [&workspace] { workspace.openTour(); }));
-    auto* list = makeColumn(recent, 6, 6);
-    auto* machine = makeMutedLabel("You can also drop a program or a session on this window.");
 
-    auto* column = makeColumn(page, 0, 22);
-    auto *head = makeRow({icon}), *body = makeRow({});
-    head->addWidget(titles, 1);
+    auto* body = makeRow({});
     body->setSpacing(24);
-    body->addWidget(choices, 3);
-    body->addWidget(recent, 2);
-    column->addStretch(2);
-    column->addLayout(head);
-    column->addLayout(body);
-    column->addWidget(machine);
-    column->addStretch(3);
+    body->addWidget(makeChoices(workspace), 3);
+    body->addWidget(makeRecent(workspace), 2);
+    auto* foot = makeMutedLabel("You can also drop a program or a session on this window.");
+
+    auto* page = new QWidget;
     page->setFixedWidth(46 * fontMetrics().height());
+    auto* column = makeColumn(page, 0, 22);
+    column->addStretch(2);
+    column->addLayout(makeHead(devicePixelRatio()));
+    column->addLayout(body);
+    column->addWidget(foot);
+    column->addStretch(3);
     setLayout(makeRow({nullptr, page, nullptr}));
 
-    connect(&workspace, &Workspace::recentFilesChanged, this,
-            [list, &workspace] { listRecent(*list, workspace); });
-    listRecent(*list, workspace);
-    checking_.run([] { return runForOutput(installationRoot() / "bin/warpglass", {"doctor"}); },
-                  [machine](const ProcessOutput& doctor) {
-                      const auto lines = splitLines(trim(doctor.text));
-                      if (lines.empty() || doctor.status == 0) {
-                          return;
-                      }
-                      machine->setText(machine->text() + "\n" + qs(lines.back()) +
-                                       " Help > Check This Machine says why.");
-                  });
+    checking_.run([] { return runDoctor(); },
+                  [foot](const ProcessOutput& doctor) { addVerdict(*foot, doctor); });
 }
 
 } // namespace wg::ui

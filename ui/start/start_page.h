@@ -1,3 +1,4 @@
+// What the window shows until there is a session: three ways to begin, and the recent files.
 #pragma once
 
 #include "ui/window/workspace.h"
@@ -11,7 +12,7 @@ public:
     explicit StartPage(Workspace& workspace);
 
 private:
-    Background checking_;
+    Background checking_; ///< Finds out whether this machine can record.
 };
 
 } // namespace wg::ui

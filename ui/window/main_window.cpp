@@ -24,13 +24,22 @@
 #include <QTimer>
 #include <QToolBar>
 
+#include <algorithm>
 #include <malloc.h>
 
 namespace wg::ui {
 namespace {
 
+/// All of the first layout fits into this. A smaller screen gets a maximized window.
+constexpr QSize roomySize(1680, 1020);
+
+// The first layout, in percent of the window. The findings' width is also bounded in lines of text.
+constexpr int timelineHeightPercent = 41, sourceHeightPercent = 51, analysisWidthPercent = 28;
+constexpr int narrowestAnalysisLines = 24, widestAnalysisLines = 34;
+
 Theme chosenTheme() {
-    return static_cast<Theme>(std::clamp(QSettings().value("theme").toInt(), 0, 2));
+    const int stored = QSettings().value("theme").toInt();
+    return static_cast<Theme>(std::clamp(stored, 0, static_cast<int>(Theme::Dark)));
 }
 
 } // namespace
@@ -56,35 +65,13 @@ MainWindow::MainWindow() {
     addViewMenu();
     addHelpMenu();
     addStatusBar();
-    if (constexpr QSize roomy(1680, 1020);
-        !restoreGeometry(QSettings().value("geometry").toByteArray())) {
-        resize(screen()->availableSize().boundedTo(roomy));
-        if (size() != roomy && QGuiApplication::platformName() != "offscreen") {
-            setWindowState(Qt::WindowMaximized);
-        }
-    }
+    restoreSize();
 
     connect(&document_, &Document::sessionChanged, this, &MainWindow::leaveStartPage);
     connect(&document_, &Document::viewWanted, this, &MainWindow::showView);
     connect(&document_, &Document::launchChanged, this, &MainWindow::refreshState);
     connect(&workspace_, &Workspace::stateChanged, this, &MainWindow::refreshState);
-    // While those two share a place, the one that has something to say about the selection comes to
-    // the front.
-    connect(&document_, &Document::eventChanged, this, [this] {
-        const auto event = document_.selectedEvent();
-        if (!event ||
-            !tabifiedDockWidgets(docks_[ViewId::Analysis]).contains(docks_[ViewId::Properties])) {
-            return;
-        }
-        if (*event >= document_.open()->session.trace.launchCount) {
-            // Qt keeps a view that is behind another's tab outside the window.
-            raisedProperties_ =
-                raisedProperties_ || !rect().intersects(docks_[ViewId::Properties]->geometry());
-            docks_[ViewId::Properties]->raise();
-        } else if (std::exchange(raisedProperties_, false)) {
-            docks_[ViewId::Analysis]->raise();
-        }
-    });
+    connect(&document_, &Document::eventChanged, this, &MainWindow::raiseViewOfSelection);
     connect(QGuiApplication::styleHints(), &QStyleHints::colorSchemeChanged, this,
             [this] { setTheme(chosenTheme()); });
     refreshState();
@@ -98,9 +85,42 @@ MainWindow::~MainWindow() {
     delete takeCentralWidget();
 }
 
+void MainWindow::restoreSize() {
+    const bool isRestored = restoreGeometry(QSettings().value("geometry").toByteArray());
+    if (isRestored) {
+        return;
+    }
+    resize(screen()->availableSize().boundedTo(roomySize));
+    if (size() != roomySize && QGuiApplication::platformName() != "offscreen") {
+        setWindowState(Qt::WindowMaximized);
+    }
+}
+
+/// While Analysis and Properties share a place, the one that has something to say about the
+/// selection comes to the front.
+void MainWindow::raiseViewOfSelection() {
+    QDockWidget* analysis = docks_[ViewId::Analysis];
+    QDockWidget* properties = docks_[ViewId::Properties];
+    const auto event = document_.selectedEvent();
+    if (!event || !tabifiedDockWidgets(analysis).contains(properties)) {
+        return;
+    }
+    const bool isLaunch = *event < document_.open()->session.trace.launchCount;
+    if (!isLaunch) {
+        // Qt keeps a view that is behind another's tab outside the window.
+        const bool wasBehind = !rect().intersects(properties->geometry());
+        raisedProperties_ = raisedProperties_ || wasBehind;
+        properties->raise();
+    } else if (raisedProperties_) {
+        raisedProperties_ = false;
+        analysis->raise();
+    }
+}
+
 void MainWindow::addViews() {
     const auto add = [this](ViewId id, const QString& title, QWidget* view) {
-        auto* dock = docks_[id] = new QDockWidget(title, this);
+        auto* dock = new QDockWidget(title, this);
+        docks_[id] = dock;
         dock->setObjectName(title);
         dock->setWidget(view);
         dock->hide();
@@ -129,6 +149,7 @@ void MainWindow::showTitlesOfLoneViews() {
         const bool hasTab = !unlocked_ && !dock->isFloating() &&
                             std::ranges::any_of(tabifiedDockWidgets(dock),
                                                 [](QWidget* other) { return !other->isHidden(); });
+        // An empty widget in its place is how Qt hides a title bar.
         QWidget* blank = dock->titleBarWidget();
         if (hasTab == (blank != nullptr)) {
             continue;
@@ -161,11 +182,13 @@ void MainWindow::arrangeViews() {
     for (const auto id : {Timeline, Analysis, Source}) {
         docks_[id]->raise();
     }
-    const int analysisWidth =
-        std::clamp(width() * 28 / 100, 24 * fontMetrics().height(), 34 * fontMetrics().height());
+    const int line = fontMetrics().height();
+    const int analysisWidth = std::clamp(width() * analysisWidthPercent / 100,
+                                         narrowestAnalysisLines * line, widestAnalysisLines * line);
     resizeDocks({docks_[Timeline], docks_[Analysis]}, {width() - analysisWidth, analysisWidth},
                 Qt::Horizontal);
-    resizeDocks({docks_[Timeline], docks_[Source]}, {height() * 41 / 100, height() * 51 / 100},
+    resizeDocks({docks_[Timeline], docks_[Source]},
+                {height() * timelineHeightPercent / 100, height() * sourceHeightPercent / 100},
                 Qt::Vertical);
 }
 
@@ -199,23 +222,35 @@ void MainWindow::addStatusBar() {
     statusBar()->addWidget(progress_);
     statusBar()->addWidget(activity_, 1);
     statusBar()->addWidget(warnings_);
-    const auto report = [this](int step, int steps, const QString& text) {
-        refreshState();
-        progress_->setRange(0, steps > 1 ? 2 * steps : 0);
-        progress_->setValue(2 * step - 1);
-        activity_->setText(steps > 1 ? QString("Run %1 of %2: ").arg(step).arg(steps) + text
-                                     : text);
-    };
     connect(&workspace_, &Workspace::working, this,
-            [report](const QString& text) { report(0, 0, text); });
-    connect(&workspace_.recorder(), &RecorderProcess::stepped, this, report);
+            [this](const QString& text) { showProgress(0, 0, text); });
+    connect(&workspace_.recorder(), &RecorderProcess::stepped, this, &MainWindow::showProgress);
+}
+
+void MainWindow::showProgress(int step, int steps, const QString& text) {
+    refreshState();
+    if (steps <= 1) {
+        progress_->setRange(0, 0); // Qt's bar for work of unknown length
+        activity_->setText(text);
+        return;
+    }
+    // The run that is under way counts as half done.
+    progress_->setRange(0, 2 * steps);
+    progress_->setValue(2 * step - 1);
+    activity_->setText(QString("Run %1 of %2: ").arg(step).arg(steps) + text);
 }
 
 void MainWindow::refreshState() {
+    // Qt shows [*] as a star while the window is modified.
+    setWindowTitle(document_.open() ? workspace_.name() + "[*] – Warpglass" : "Warpglass[*]");
+    setWindowModified(workspace_.isUnsaved());
+    refreshActions();
+    refreshStatusBar();
+}
+
+void MainWindow::refreshActions() {
     const bool busy = workspace_.isBusy();
     const auto& open = document_.open();
-    setWindowTitle(open ? workspace_.name() + "[*] – Warpglass" : "Warpglass[*]");
-    setWindowModified(workspace_.isUnsaved());
     for (auto* action : needIdle_) {
         action->setEnabled(!busy);
     }
@@ -228,8 +263,13 @@ void MainWindow::refreshState() {
     }
     analyze_->setEnabled(canRun && document_.launch() && !document_.launch()->missing().empty());
     stop_->setEnabled(busy);
-    progress_->setVisible(busy);
+}
 
+/// It shows progress while there is work, and else the session's first warning, if any.
+void MainWindow::refreshStatusBar() {
+    const bool busy = workspace_.isBusy();
+    const auto& open = document_.open();
+    progress_->setVisible(busy);
     QStringList warnings;
     if (open && !busy) {
         for (const auto& warning : warningsOf(open->session.recording)) {

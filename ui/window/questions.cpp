@@ -21,6 +21,10 @@ constexpr auto readableFilter =
     "Sessions and other profilers' files (*.warpglass *.nvvp *.nvprof *.prof *.sql "
     "*.sqlite *.json *.gz);;All files (*)";
 
+/// Shorter work ends before its dialog could do more than flicker.
+constexpr int millisecondsBeforeProgress = 400;
+
+/// `safest` is the answer that Enter gives.
 int ask(QWidget* parent, const QString& text, QMessageBox::StandardButtons buttons,
         QMessageBox::StandardButton safest) {
     QMessageBox box(QMessageBox::Question, "Warpglass", {}, buttons, parent);
@@ -31,6 +35,12 @@ int ask(QWidget* parent, const QString& text, QMessageBox::StandardButtons butto
         discard->setText("&Discard");
     }
     return box.exec();
+}
+
+bool askToDiscard(QWidget* parent, const QString& text) {
+    const int answer =
+        ask(parent, text, QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel);
+    return answer == QMessageBox::Discard;
 }
 
 } // namespace
@@ -52,23 +62,22 @@ SaveAnswer askToSave(QWidget* parent, const QString& name) {
     const int answer =
         ask(parent, name + " holds measurements that are not saved. Save them?",
             QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
-    return answer == QMessageBox::Save      ? SaveAnswer::Save
-           : answer == QMessageBox::Discard ? SaveAnswer::Discard
-                                            : SaveAnswer::Cancel;
+    switch (answer) {
+    case QMessageBox::Save: return SaveAnswer::Save;
+    case QMessageBox::Discard: return SaveAnswer::Discard;
+    default: return SaveAnswer::Cancel;
+    }
 }
 
 bool askToDropBaselines(QWidget* parent, std::size_t count) {
-    return ask(parent,
-               qs(counted(count, "earlier run is", "earlier runs are")) +
-                   " not saved. To keep one, cancel, and use Save Baseline in the Compare view.",
-               QMessageBox::Discard | QMessageBox::Cancel,
-               QMessageBox::Cancel) == QMessageBox::Discard;
+    return askToDiscard(
+        parent, qs(counted(count, "earlier run is", "earlier runs are")) +
+                    " not saved. To keep one, cancel, and use Save Baseline in the Compare view.");
 }
 
 bool askToStop(QWidget* parent) {
-    return ask(parent, "The program is still being recorded. Stop it, and drop the recording?",
-               QMessageBox::Discard | QMessageBox::Cancel,
-               QMessageBox::Cancel) == QMessageBox::Discard;
+    return askToDiscard(parent,
+                        "The program is still being recorded. Stop it, and drop the recording?");
 }
 
 bool askConsent(QWidget* parent, const QString& command) {
@@ -95,15 +104,20 @@ bool askConsent(QWidget* parent, const QString& command) {
 
 QString runBehindProgress(QWidget* parent, const QString& text, const std::function<void()>& work) {
     QProgressDialog progress(text, {}, 0, 0, parent);
-    QTimer::singleShot(400, &progress, &QWidget::show);
+    QTimer::singleShot(millisecondsBeforeProgress, &progress, &QWidget::show);
     QEventLoop loop;
     QString failure;
     Background background;
-    background.run([&] { return work(), true; }, [&](bool) { loop.quit(); },
-                   [&](const QString& why) {
-                       failure = why;
-                       loop.quit();
-                   });
+    const auto workWithResult = [&work] {
+        work();
+        return true;
+    };
+    background.run(
+        workWithResult, [&](bool) { loop.quit(); },
+        [&](const QString& why) {
+            failure = why;
+            loop.quit();
+        });
     if (background.isBusy()) {
         loop.exec(QEventLoop::ExcludeUserInputEvents);
     }

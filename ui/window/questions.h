@@ -9,13 +9,15 @@ class QWidget;
 
 namespace wg::ui {
 
-/// Both are empty when cancelled.
+// These three return nothing when cancelled.
 QString askSessionToOpen(QWidget* parent, const QString& title, const QString& near);
 QStringList askFilesToOpen(QWidget* parent, const QString& near);
 QString askWhereToSave(QWidget* parent, const QString& suggestion);
 
 enum class SaveAnswer : std::uint8_t { Save, Discard, Cancel };
 SaveAnswer askToSave(QWidget* parent, const QString& name);
+
+// These three return whether the user agrees.
 bool askToDropBaselines(QWidget* parent, std::size_t count);
 bool askToStop(QWidget* parent);
 bool askConsent(QWidget* parent, const QString& command);

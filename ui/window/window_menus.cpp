@@ -1,6 +1,5 @@
 // The main window's commands.
 #include "core/base/installation.h"
-#include "core/base/process.h"
 #include "core/record/partial_folder.h"
 #include "ui/source/editor.h"
 #include "ui/source/source_view.h"
@@ -33,6 +32,11 @@ Timeline
 Source and SASS
   Enter                Follow a jump, or show the lanes of an access)";
 
+/// A single & would mark a key.
+QString literalTitle(QString text) {
+    return text.replace("&", "&&");
+}
+
 void showText(QWidget* parent, const QString& title, const QString& text) {
     auto* dialog = new QDialog(parent);
     dialog->setWindowTitle(title);
@@ -55,30 +59,9 @@ void MainWindow::addFileMenu() {
               << menu->addAction("&Open Session…", QKeySequence::Open, this,
                                  [this] { workspace_.chooseSession(); });
     tools_->addActions(needIdle_);
-    auto* recent = menu->addMenu("Open &Recent");
-    connect(recent, &QMenu::aboutToShow, this, [this, recent] {
-        recent->clear();
-        for (const auto& path : Workspace::recentFiles()) {
-            recent->addAction(QString(path).replace("&", "&&"), this,
-                              [this, path] { workspace_.openAny(path); });
-        }
-        if (recent->isEmpty()) {
-            recent->addAction("None yet")->setEnabled(false);
-        }
-    });
-    auto* cutOff = menu->addMenu("Reco&ver");
-    connect(cutOff, &QMenu::aboutToShow, this, [this, cutOff] {
-        cutOff->clear();
-        for (const auto& folder : abandonedFolders()) {
-            cutOff->addAction(qs(folder.stem().string()).replace("&", "&&"), this,
-                              [this, folder] { workspace_.recover(folder); });
-        }
-        if (cutOff->isEmpty()) {
-            cutOff->addAction("No recording was cut off")->setEnabled(false);
-        }
-    });
-    needIdle_ << recent->menuAction() << cutOff->menuAction()
-              << menu->addAction("Take the &Tour", this, [this] { workspace_.openTour(); });
+    addRecentMenu(menu);
+    addRecoverMenu(menu);
+    needIdle_ << menu->addAction("Take the &Tour", this, [this] { workspace_.openTour(); });
     menu->addSeparator();
     needSession_ << menu->addAction("&Save", QKeySequence::Save, this,
                                     [this] { workspace_.save(); });
@@ -88,6 +71,35 @@ void MainWindow::addFileMenu() {
     addExportMenu(menu);
     menu->addSeparator();
     menu->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
+}
+
+void MainWindow::addRecentMenu(QMenu* parent) {
+    auto* menu = parent->addMenu("Open &Recent");
+    needIdle_ << menu->menuAction();
+    connect(menu, &QMenu::aboutToShow, this, [this, menu] {
+        menu->clear();
+        for (const auto& path : Workspace::recentFiles()) {
+            menu->addAction(literalTitle(path), this, [this, path] { workspace_.openAny(path); });
+        }
+        if (menu->isEmpty()) {
+            menu->addAction("None yet")->setEnabled(false);
+        }
+    });
+}
+
+void MainWindow::addRecoverMenu(QMenu* parent) {
+    auto* menu = parent->addMenu("Reco&ver");
+    needIdle_ << menu->menuAction();
+    connect(menu, &QMenu::aboutToShow, this, [this, menu] {
+        menu->clear();
+        for (const auto& folder : abandonedFolders()) {
+            menu->addAction(literalTitle(qs(folder.stem().string())), this,
+                            [this, folder] { workspace_.recover(folder); });
+        }
+        if (menu->isEmpty()) {
+            menu->addAction("No recording was cut off")->setEnabled(false);
+        }
+    });
 }
 
 void MainWindow::addRunMenu() {
@@ -115,8 +127,10 @@ void MainWindow::addRunMenu() {
 
 void MainWindow::addViewMenu() {
     auto* menu = menuBar()->addMenu("&View");
-    for (int number = 0; const auto& [id, dock] : docks_) {
-        menu->addAction(dock->windowTitle(), QKeySequence(QString("Ctrl+%1").arg(++number)), this,
+    int number = 0;
+    for (const auto& [id, dock] : docks_) {
+        ++number;
+        menu->addAction(dock->windowTitle(), QKeySequence(QString("Ctrl+%1").arg(number)), this,
                         [this, id] { showView(id); });
     }
     menu->addSeparator();
@@ -132,7 +146,20 @@ void MainWindow::addViewMenu() {
                     [this] { source_->openInEditor(); });
     menu->addAction("&Editor…", this, [this] { chooseEditor(this); });
     menu->addSeparator();
-    auto* themes = menu->addMenu("&Theme");
+    addThemeMenu(menu);
+    auto* move = menu->addAction("&Move Views", this, [this](bool checked) {
+        unlocked_ = checked;
+        showTitlesOfLoneViews();
+    });
+    move->setCheckable(true);
+    menu->addAction("&Reset Layout", this, [this] {
+        leaveStartPage();
+        arrangeViews();
+    });
+}
+
+void MainWindow::addThemeMenu(QMenu* parent) {
+    auto* themes = parent->addMenu("&Theme");
     auto* group = new QActionGroup(themes);
     for (const auto& [name, theme] : {std::pair{"Follow the D&esktop", Theme::Desktop},
                                       {"&Light", Theme::Light},
@@ -142,16 +169,6 @@ void MainWindow::addViewMenu() {
         action->setCheckable(true);
         action->setChecked(QSettings().value("theme").toInt() == static_cast<int>(theme));
     }
-    menu->addAction("&Move Views", this,
-                    [this](bool checked) {
-                        unlocked_ = checked;
-                        showTitlesOfLoneViews();
-                    })
-        ->setCheckable(true);
-    menu->addAction("&Reset Layout", this, [this] {
-        leaveStartPage();
-        arrangeViews();
-    });
 }
 
 void MainWindow::addHelpMenu() {
@@ -159,7 +176,7 @@ void MainWindow::addHelpMenu() {
     menu->addAction("&Keys", QKeySequence("F1"), this, [this] { showText(this, "Keys", keys); });
     menu->addAction("&Check This Machine", this, [this] {
         checking_.run(
-            [] { return runForOutput(installationRoot() / "bin/warpglass", {"doctor"}).text; },
+            [] { return runDoctor().text; },
             [this](const std::string& text) { showText(this, "This Machine", qs(trim(text))); });
     });
     menu->addAction("&About", this, [this] {

@@ -6,6 +6,10 @@
 #include "ui/record/launch_settings.h"
 #include "ui/record/recorder_process.h"
 
+#include <functional>
+#include <optional>
+#include <set>
+
 namespace wg::ui {
 
 /// A user's file changes only when it is saved: recording and analysis work in a scratch folder.
@@ -17,8 +21,8 @@ public:
     Workspace(Document& document, QWidget* window);
 
     RecorderProcess& recorder() { return recorder_; }
-    const QString& name() const { return name_; }
-    bool isUnsaved() const { return unsaved_; }
+    const QString& name() const { return shown_.name; }
+    bool isUnsaved() const { return shown_.unsaved; }
     bool isBusy() const { return recorder_.isRunning() || loading_.isBusy(); }
     static QStringList recentFiles();
 
@@ -33,24 +37,28 @@ public:
     /// Live on a machine that can record, else the recorded one.
     void openTour();
 
+    /// Launch 0 stands for all that are worth it.
     void analyze(LaunchId launch, const std::set<Measurement>& measurements);
+    /// Records the same command, and keeps this session as its baseline.
     void runAgain();
+    /// Stops the program, whose session then opens, or gives up opening one.
     void stop();
 
+    // Both return whether it is saved now.
     bool save();
     bool saveAs();
     /// Whether all that is unsaved has been saved, or may be dropped.
     bool confirmQuit();
 
+    /// An earlier session to compare with.
     struct Baseline {
         QString name;
         fs::path file;
         bool unsaved = false;
     };
     const std::vector<Baseline>& baselines() const { return baselines_; }
-    const Baseline* baseline() const {
-        return baselines_.empty() ? nullptr : &baselines_[baseline_];
-    }
+    /// The selected one, or null.
+    const Baseline* baseline() const;
     void chooseBaseline();
     void addBaseline(Baseline baseline);
     void selectBaseline(std::size_t index);
@@ -59,42 +67,77 @@ public:
 Q_SIGNALS:
     /// The name, or whether it is saved or busy.
     void stateChanged();
+    /// It has become busy with this.
     void working(const QString& text);
     void baselineChanged();
     void recentFilesChanged();
 
 private:
+    /// What the window knows of its session, beyond what the session holds.
+    struct Shown {
+        QString name;
+        QString nameToSave; ///< What Save As suggests while there is no `savedPath`.
+        QString savedPath;  ///< The user's own file, if it has one.
+        bool unsaved = false;
+        LaunchSettings launched; ///< For how the analysis was narrowed.
+    };
+
+    /// A session to open, and the steps around that, in their order.
+    struct Loading {
+        fs::path file;
+        LaunchId launch = 0;           ///< To select; 0 leaves the choice to the document.
+        std::function<void()> prepare; ///< Makes the file, off the GUI thread. Optional.
+        std::function<void()> adopt;   ///< Updates `shown_`, while `file_` is still the old one.
+        std::function<void()> then;    ///< Once the views have it. Optional.
+    };
+
+    struct RecorderJob {
+        QStringList arguments;
+        QString input;   ///< The file for standard input, if any.
+        fs::path output; ///< The scratch file that it records into, if any.
+        QString activity = "Starting the program";
+        QString failureTitle = "The program could not be profiled";
+        std::function<void()> then; ///< When the recorder has ended, well or not.
+    };
+
+    /// What becomes of the open session when a new recording replaces it.
+    enum class Previous : std::uint8_t { Drop, KeepAsBaseline };
+
+    void importAndOpen(const QStringList& paths);
+    void openSession(const QString& path);
+    void load(const Loading& loading);
+    void remember(const QString& path);
+    /// Empty, after an error has been shown, if there is nowhere to write.
+    fs::path newScratchFile();
+
+    void runRecorder(const RecorderJob& job);
     LaunchSettings settingsOfSession() const;
     void askToLaunch(const LaunchSettings& initial);
-    void openSession(const QString& path, bool isTour = false);
-    void record(const LaunchSettings& settings, bool keepsBaseline);
-    void runRecorder(const QStringList& arguments, const QString& input, const fs::path& output,
-                     const std::function<void()>& worked);
-    void load(const fs::path& file, LaunchId launch, const std::function<void()>& adopt,
-              const std::function<void()>& then = {}, const std::function<void()>& prepare = {});
-    void adoptUnnamed(const QString& name, bool unsaved);
-    bool confirmDrop();
+    void record(const LaunchSettings& settings, Previous previous);
     /// Whether the session has a program, and the user agrees to its command.
     bool mayRunAgain();
+    void openRecording(const fs::path& file, const LaunchSettings& settings, Previous previous);
+    void openAnalysed(const fs::path& file, LaunchId analysed);
+    void openRecovered(const fs::path& folder, const fs::path& file);
+    void openRecordedTour();
+
+    /// Whether the open session is saved, or the user lets it go.
+    bool confirmDrop();
+    /// Shows an error and returns false if it fails.
     bool write(const fs::path& from, const QString& to);
     bool saveTo(const QString& path);
-    void remember(const QString& path);
-    fs::path newScratchFile();
 
     Document& document_;
     QWidget* window_;
-    std::optional<TemporaryFolder>
-        scratch_; ///< Before the recorder, which must have ended when it goes.
+    /// Before the recorder, which must have ended when it goes.
+    std::optional<TemporaryFolder> scratch_;
     int scratchFiles_ = 0;
     RecorderProcess recorder_;
     Background loading_;
 
-    fs::path file_; ///< What the window shows.
-    QString savedPath_, name_;
-    bool unsaved_ = false;
-    LaunchSettings
-        launched_; ///< For what the session does not hold: how the analysis was narrowed.
-    int recordings_ = 0;
+    fs::path file_; ///< Holds what the window shows: the user's file, or a scratch file.
+    Shown shown_;
+    int recordings_ = 0; ///< Numbers their names.
     std::vector<Baseline> baselines_;
     std::size_t baseline_ = 0;
 };
