@@ -18,9 +18,7 @@ function(wg_tests name)
 endfunction()
 
 wg_tests(core-tests core app collector)
-target_sources(core-tests PRIVATE ../collector/activity_buffers.cpp ../collector/activity_translator.cpp
-  ../collector/flusher.cpp)
-target_link_libraries(core-tests PRIVATE GTest::gtest_main CUDA::nvrtc wg_cuda_headers)
+target_link_libraries(core-tests PRIVATE GTest::gtest_main CUDA::nvrtc wg_collector)
 target_compile_definitions(core-tests PRIVATE WARPGLASS_NM="${CMAKE_NM}")
 
 add_library(stand-in-driver MODULE driver/stand_in.cpp)

@@ -1,7 +1,7 @@
 // CUPTI's records, constructed as its header describes them, through the collector's own code.
-#include "collector/activity_buffers.h"
-#include "collector/activity_translator.h"
-#include "collector/wait_allowance.h"
+#include "collector/timeline/activity_buffers.h"
+#include "collector/timeline/activity_translator.h"
+#include "collector/timeline/wait_allowance.h"
 #include "core/analysis/analysis.h"
 #include "core/record/timeline/timeline_import.h"
 #include "tests/support/support.h"
@@ -17,11 +17,11 @@ protected:
     Activities() { frames_.add(capture::Process{1000, 1, -1}, std::string_view("program\0", 8)); }
 
     template <class Record>
-    std::string_view add(const Record& record) {
+    bool add(const Record& record) {
         return translator_.translate(reinterpret_cast<const CUpti_Activity&>(record), frames_);
     }
 
-    std::string_view addKernel(std::uint32_t device, std::uint64_t start, std::uint64_t end) {
+    bool addKernel(std::uint32_t device, std::uint64_t start, std::uint64_t end) {
         CUpti_ActivityKernel9 kernel{
             .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = start, .end = end};
         kernel.deviceId = device;
@@ -108,7 +108,7 @@ TEST_F(Activities, EachGpuHasItsOwnRowsAndAPeerCopyItsKind) {
                                   .end = 6000,
                                   .deviceId = 1,
                                   .streamId = 7});
-    EXPECT_EQ(addKernel(1, 7000, 0), "unfinished kernels");
+    EXPECT_FALSE(addKernel(1, 7000, 0));
     EXPECT_EQ(rowsOf(finish()),
               (std::vector<std::string>{"GPU 0", "Stream 7", "Kernels", "step", "GPU 1", "Stream 7",
                                         "Copy PtoP", "Kernels", "step"}));

@@ -1,7 +1,9 @@
-#include "collector/launch_tracker.h"
+#include "collector/measure/launch_tracker.h"
 #include "core/base/installation.h"
 #include "core/base/text.h"
 #include "tests/support/support.h"
+
+#include <thread>
 
 namespace wg::test {
 namespace {
@@ -10,21 +12,26 @@ constexpr Dim3 one{1, 1, 1}, warp{32, 1, 1};
 
 TEST(LaunchTracker, ALaunchIsKnownByThreadShapeAndOrdinal) {
     collector::LaunchTracker tracker;
-    tracker.want({{7, {0, 0, 0, one, warp}, 1}, "step"});
-    tracker.want({{9, {0, 1, 0, one, warp}, 0}, "step"});
-    EXPECT_FALSE(tracker.launch(0, "step", one, warp));
-    EXPECT_FALSE(tracker.launch(0, "step", warp, warp));
-    EXPECT_FALSE(tracker.launch(1, "step", one, warp));
+    const auto secondOfThread = [](std::uint32_t thread, LaunchId id) {
+        const capture::LaunchKey key{.thread = thread, .grid = one, .block = warp};
+        return collector::WantedLaunch{{.launch = id, .key = key, .ordinal = 1}, "step"};
+    };
+    tracker.follow({.wanted = {secondOfThread(0, 7), secondOfThread(1, 9)}});
+    const collector::SeenLaunch step{.symbol = "step", .grid = one, .block = warp};
+    EXPECT_FALSE(tracker.launch(step));
+    EXPECT_FALSE(tracker.launch({.symbol = "step", .grid = warp, .block = warp}));
+    EXPECT_FALSE(tracker.launch({.device = 1, .symbol = "step", .grid = one, .block = warp}));
     std::thread([&] {
-        EXPECT_TRUE(tracker.wantsNext(0, "step", one, warp));
-        EXPECT_EQ(tracker.launch(0, "step", one, warp)->launch, 9);
-        EXPECT_FALSE(tracker.wantsNext(0, "step", one, warp));
+        EXPECT_FALSE(tracker.launch(step));
+        EXPECT_TRUE(tracker.wantsNext(step));
+        EXPECT_EQ(tracker.launch(step)->launch, 9);
+        EXPECT_FALSE(tracker.wantsNext(step));
     }).join();
-    EXPECT_TRUE(tracker.wantsNext(0, "step", one, warp));
-    EXPECT_EQ(tracker.launch(0, "step", one, warp)->launch, 7);
-    tracker.retract(0, "step", one, warp);
-    EXPECT_EQ(tracker.launch(0, "step", one, warp)->launch, 7);
-    EXPECT_FALSE(tracker.launch(0, "step", one, warp));
+    EXPECT_TRUE(tracker.wantsNext(step));
+    EXPECT_EQ(tracker.launch(step)->launch, 7);
+    tracker.retract(step);
+    EXPECT_EQ(tracker.launch(step)->launch, 7);
+    EXPECT_FALSE(tracker.launch(step));
 }
 
 std::string inspect(const char* tool, std::vector<std::string> arguments) {

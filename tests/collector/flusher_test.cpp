@@ -1,4 +1,4 @@
-#include "collector/flusher.h"
+#include "collector/timeline/flusher.h"
 
 #include <gtest/gtest.h>
 

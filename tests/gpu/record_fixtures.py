@@ -53,6 +53,12 @@ def record_stuck(program: str, captures: Path) -> None:
         warpglass("record", *flags, "--", "sh", "-c", script, program, captures / name, env=NEUTRAL)
 
 
+def record_resets(captures: Path) -> None:
+    script = KEEP_CAPTURES.replace("|| exit", "resets")
+    program = build("contexts", "-lcuda")
+    warpglass("record", "--", "sh", "-c", script, program, captures / "resets", env=NEUTRAL)
+
+
 def main(folder: Path) -> None:
     out = work_folder() / "fixtures"
     data = out / "tests/data"
@@ -90,6 +96,7 @@ def main(folder: Path) -> None:
         scratch = work_folder() / f"captured-{name}.warpglass"
         record(scratch, "--analyze", "--", "sh", "-c", KEEP_CAPTURES, f"./{name}", str(data / "captures" / name))
     record_stuck(workloads.result(), data / "captures")
+    record_resets(data / "captures")
     with tarfile.open(folder / "fixtures.tar.gz", "w:gz") as archive:
         for top in out.iterdir():
             archive.add(top, top.name)

@@ -28,9 +28,9 @@ Environment environmentWithCollector(const Command& command, const RunRequest& r
     Environment environment = environmentOf(command);
     const fs::path collector = collectorLibrary(cudaInUse());
     environment[capture::folderVariable] = request.folder;
-    environment["CUDA_INJECTION64_PATH"] = collector;
+    environment[capture::driverVariable] = collector;
     if (request.measurement == Measurement::Timeline) {
-        environment["NVTX_INJECTION64_PATH"] = collector;
+        environment[capture::nvtxVariable] = collector;
     }
     return environment;
 }

@@ -1,0 +1,103 @@
+#include "collector/cuda/cuda_api.h"
+
+#include <array>
+#include <string>
+
+namespace wg::collector {
+namespace {
+
+using capture::Problem;
+
+Problem::Cause causeOf(CUptiResult result) {
+    switch (result) {
+    case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES: return Problem::Permission;
+    case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
+    case CUPTI_ERROR_OLD_PROFILER_API_INITIALIZED:
+    case CUPTI_ERROR_HARDWARE_BUSY: return Problem::Clash;
+    case CUPTI_ERROR_NOT_SUPPORTED:
+    case CUPTI_ERROR_NOT_COMPATIBLE:
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED:
+    case CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_SLI_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_WSL_DEVICE_NOT_SUPPORTED: return Problem::Unsupported;
+    default: return Problem::Other;
+    }
+}
+
+Problem::Cause causeOf(SanitizerResult result) {
+    return result == SANITIZER_ERROR_NOT_SUPPORTED ? Problem::Unsupported : Problem::Other;
+}
+
+std::string describe(const char* call, const char* error) {
+    return std::string(call) + ": " + (error ? error : "unknown error");
+}
+
+} // namespace
+
+Failure Driver::failureOf(CUresult result, const char* call) const {
+    const char* error = nullptr;
+    getErrorName.unchecked(result, &error);
+    return Failure(describe(call, error));
+}
+
+std::optional<CUdevice> Driver::currentDevice() const {
+    CUdevice device = 0;
+    if (!ctxGetDevice.succeeds(&device)) {
+        return std::nullopt;
+    }
+    return device;
+}
+
+bool Driver::runsWorkOn(CUstream stream) const {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const bool isKnown = streamIsCapturing.succeeds(stream, &status);
+    return isKnown && status == CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+Failure Cupti::failureOf(CUptiResult result, const char* call) const {
+    const char* error = nullptr;
+    getResultString.unchecked(result, &error);
+    return Failure(describe(call, error), causeOf(result));
+}
+
+CUpti_SubscriberHandle Cupti::becomeSubscriber(CUpti_CallbackFunc callback, void* data) const {
+    CUpti_SubscriberHandle subscriber = nullptr;
+#if CUDA_VERSION >= 13000
+    std::array<char, CUPTI_OLD_SUBSCRIBER_NAME_MIN_LEN> other{};
+    CUpti_SubscriberParams names{.structSize = CUpti_SubscriberParams_STRUCT_SIZE,
+                                 .subscriberName = "Warpglass",
+                                 .oldSubscriberName = other.data(),
+                                 .oldSubscriberSize = other.size()};
+    const CUptiResult result = subscribe.unchecked(&subscriber, callback, data, &names);
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED && other.front() != '\0') {
+        throw Failure(std::string("CUPTI calls it: ") + other.data(), Problem::Clash);
+    }
+    if (result != CUPTI_SUCCESS) {
+        throw failureOf(result, "cuptiSubscribe");
+    }
+#else
+    subscribe(&subscriber, callback, data);
+#endif
+    return subscriber;
+}
+
+const char* Cupti::prepareChip(std::uint32_t device) const {
+    CUpti_Profiler_Initialize_Params start{.structSize =
+                                               CUpti_Profiler_Initialize_Params_STRUCT_SIZE};
+    profilerInitialize(&start);
+    CUpti_Device_GetChipName_Params chip{.structSize = CUpti_Device_GetChipName_Params_STRUCT_SIZE,
+                                         .deviceIndex = device};
+    deviceGetChipName(&chip);
+    return chip.pChipName;
+}
+
+Failure Sanitizer::failureOf(SanitizerResult result, const char* call) const {
+    const char* error = nullptr;
+    getResultString.unchecked(result, &error);
+    return Failure(describe(call, error), causeOf(result));
+}
+
+} // namespace wg::collector

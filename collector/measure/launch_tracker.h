@@ -1,0 +1,91 @@
+// Recognises the wanted launches of a plan among all the launches of a later run, by the rule in
+// core/capture/protocol.h.
+#pragma once
+
+#include "collector/plan.h"
+#include "core/capture/records.h"
+
+#include <map>
+#include <mutex>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace wg::collector {
+
+/// What a callback knows of a launch.
+struct SeenLaunch {
+    std::uint32_t device = 0;
+    std::string_view symbol;
+    Dim3 grid;
+    Dim3 block;
+};
+
+/// Safe to call from any thread once the plan is in. Each launch has to be told by the thread that
+/// makes it. Its memory follows the plan, not the launches.
+class LaunchTracker {
+public:
+    LaunchTracker();
+
+    /// Once, before any launch.
+    void follow(ProcessPlan plan);
+
+    const std::vector<WantedLaunch>& wanted() const { return plan_.wanted; }
+
+    /// Whether the cubin has the code of a wanted launch.
+    bool wantsKernelIn(std::string_view cubin) const;
+    bool wantsGraphNodeIn(std::string_view cubin) const;
+
+    /// Counts a plain launch, and returns its entry if it is wanted.
+    const WantedLaunch* launch(const SeenLaunch& seen);
+    /// Whether launch() would return an entry. Counts nothing.
+    bool wantsNext(const SeenLaunch& seen);
+    /// Takes back a plain launch that failed, as the timeline has no kernel for it.
+    void retract(const SeenLaunch& seen);
+
+    /// Counts a graph launch, and returns the wanted nodes in it.
+    std::vector<const WantedLaunch*> graphLaunch();
+    /// Counts a node of the thread's latest graph launch, and returns its entry if it is wanted.
+    const WantedLaunch* graphNode(const SeenLaunch& seen);
+
+    /// The counts of the keys that were met. A pass that cannot see into graphs meets none of their
+    /// nodes.
+    std::vector<capture::Count> counts();
+
+private:
+    struct Thread {
+        static constexpr std::uint32_t unnumbered = UINT32_MAX;
+
+        std::uint32_t order = unnumbered; ///< As in a LaunchKey.
+        std::uint32_t graphLaunches = 0;
+        bool isNew = false; ///< Its latest launch call gave it its order.
+        bool skips = false; ///< Its latest launch call is one that the timeline left out.
+    };
+
+    /// The launches with one key and symbol, of which some are wanted.
+    struct Alike {
+        std::vector<const WantedLaunch*> wanted;
+        std::uint32_t seen = 0;
+
+        /// The entry of the next one, if it is wanted.
+        const WantedLaunch* next() const;
+    };
+
+    Thread& callingThread() const;
+    bool skipsNextCall() const;
+    void countCall(Thread& thread);
+    /// Null if none of them is wanted.
+    Alike* findAlike(const SeenLaunch& seen, std::uint32_t thread, std::uint32_t graphLaunch);
+    const WantedLaunch* countKernel(const SeenLaunch& seen, const Thread& thread,
+                                    std::uint32_t graphLaunch);
+
+    const std::uint64_t serial_; ///< Tells this tracker from earlier ones at its address.
+    ProcessPlan plan_;
+
+    std::mutex mutex_;
+    std::map<std::pair<capture::LaunchKey, std::string_view>, Alike> alike_;
+    std::uint32_t threadCount_ = 0;
+    std::uint64_t calls_ = 0;
+};
+
+} // namespace wg::collector

@@ -1,0 +1,99 @@
+#include "collector/process/call_stack.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <dlfcn.h>
+#include <filesystem>
+#include <link.h>
+#include <map>
+#include <unwind.h>
+#include <vector>
+
+namespace wg::collector {
+namespace {
+
+/// Frames beyond this many are dropped, which bounds the cost of a launch in deep recursion.
+constexpr std::size_t deepestStack = 96;
+
+/// How the names of the files start whose frames say nothing about the program.
+constexpr std::array hiddenFiles{"libwarpglass", "libcuda.", "libcupti.",  "libnvperf",
+                                 "libsanitizer", "libc.",    "libpthread."};
+
+struct Frame {
+    std::string file; ///< Empty for one that is left out.
+    std::uintptr_t offset = 0;
+};
+
+bool isHidden(const std::filesystem::path& file) {
+    const std::string name = file.filename();
+    return std::ranges::any_of(hiddenFiles,
+                               [&](const char* start) { return name.starts_with(start); });
+}
+
+Frame locate(std::uintptr_t address) {
+    Dl_info found{};
+    link_map* object = nullptr;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as integers
+    auto* const code = reinterpret_cast<void*>(address);
+    if (dladdr1(code, &found, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) {
+        return {};
+    }
+    const bool isProgram = *object->l_name == '\0';
+    const std::filesystem::path path = isProgram ? "/proc/self/exe" : object->l_name;
+    if (isHidden(path)) {
+        return {};
+    }
+    std::error_code ignored;
+    return {.file = std::filesystem::canonical(path, ignored), .offset = address - object->l_addr};
+}
+
+_Unwind_Reason_Code noteAddress(_Unwind_Context* frame, void* list) {
+    auto& addresses = *static_cast<std::vector<std::uintptr_t>*>(list);
+    addresses.push_back(_Unwind_GetIP(frame) - 1); // within the call, not after it
+    return addresses.size() < deepestStack ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+/// Innermost first.
+std::vector<const Frame*> frames() {
+    std::vector<std::uintptr_t> addresses;
+    _Unwind_Backtrace(noteAddress, &addresses);
+    // dladdr searches a whole symbol table. The cache is never freed, because exit handlers still
+    // launch.
+    thread_local auto& known = *new std::map<std::uintptr_t, Frame>;
+    std::vector<const Frame*> kept;
+    for (const auto address : addresses) {
+        const auto [frame, isNew] = known.try_emplace(address);
+        if (isNew) {
+            frame->second = locate(address);
+        }
+        if (!frame->second.file.empty()) {
+            kept.push_back(&frame->second);
+        }
+    }
+    return kept;
+}
+
+} // namespace
+
+std::string callStack() {
+    std::string text;
+    for (const Frame* frame : frames()) {
+        std::array<char, 16> digits{};
+        char* const end = std::to_chars(digits.begin(), digits.end(), frame->offset, 16).ptr;
+        text.append(digits.data(), end);
+        text += ' ' + frame->file + '\n';
+    }
+    return text;
+}
+
+std::string callingModule() {
+    for (const Frame* frame : frames()) {
+        if (frame->file.find("/libcudart.") == std::string::npos) {
+            return frame->file;
+        }
+    }
+    return {};
+}
+
+} // namespace wg::collector

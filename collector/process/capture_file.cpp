@@ -1,0 +1,75 @@
+#include "collector/process/capture_file.h"
+
+#include "collector/failure.h"
+#include "collector/process/identity.h"
+
+#include <cerrno>
+#include <fcntl.h>
+#include <filesystem>
+#include <fstream>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <utility>
+
+namespace wg::collector {
+
+CaptureFile::CaptureFile(std::string folder) : folder_(std::move(folder)) {
+    const Created file =
+        createNext(std::string(capture::hostOnlyFamily) + std::to_string(getpid()));
+    descriptor_ = file.descriptor;
+    key_ = file.key;
+    flock(descriptor_, LOCK_EX | LOCK_NB); // the recorder waits for as long as this is held
+}
+
+CaptureFile::Created CaptureFile::createNext(const std::string& family) const {
+    for (int order = 0;; ++order) {
+        const std::string key = family + "-" + std::to_string(order);
+        const int descriptor = open(pathOf(key + capture::captureExtension).c_str(),
+                                    O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+        if (descriptor >= 0) {
+            return {.descriptor = descriptor, .key = key};
+        }
+        if (errno != EEXIST) {
+            throw Failure("cannot create a capture file");
+        }
+    }
+}
+
+void CaptureFile::append(std::string_view bytes) {
+    const int programsErrno = errno;
+    while (!bytes.empty() && !isTorn_) {
+        const auto written = write(descriptor_, bytes.data(), bytes.size());
+        if (written >= 0) {
+            bytes.remove_prefix(written);
+        } else if (errno != EINTR) {
+            fchmod(descriptor_, S_IRUSR); // a mark that needs no room on the disk
+            isTorn_ = true;
+        }
+    }
+    errno = programsErrno;
+}
+
+std::string CaptureFile::claimKey() {
+    // Creating an empty file wins the name against the process's twins. Ours then replaces it.
+    const Created claim = createNext(processFamily());
+    close(claim.descriptor);
+    std::filesystem::rename(pathOf(key_ + capture::captureExtension),
+                            pathOf(claim.key + capture::captureExtension));
+    key_ = claim.key;
+    return key_;
+}
+
+void CaptureFile::markDone() {
+    const std::ofstream mark(pathOf(key_ + capture::doneExtension));
+}
+
+bool CaptureFile::hasLastCall() const {
+    return access(pathOf(capture::lastCallFile).c_str(), F_OK) == 0;
+}
+
+void CaptureFile::abandon() {
+    close(std::exchange(descriptor_, -1));
+}
+
+} // namespace wg::collector

@@ -1,0 +1,44 @@
+// The real sink: this process's capture file in the run's folder, and the marks beside it.
+#pragma once
+
+#include "collector/sink.h"
+
+#include <string>
+
+namespace wg::collector {
+
+class CaptureFile : public Sink {
+public:
+    /// Creates the file under a name of the host-only family, and locks it. Throws if it cannot.
+    explicit CaptureFile(std::string folder);
+    ~CaptureFile() override { abandon(); }
+    CaptureFile(const CaptureFile&) = delete;
+    CaptureFile& operator=(const CaptureFile&) = delete;
+
+    /// Leaves errno as it was. After a failed write, it drops all that follows.
+    void append(std::string_view bytes) override;
+    /// Renames the file after the key.
+    std::string claimKey() override;
+    void markDone() override;
+    bool hasLastCall() const override;
+
+    /// Closes the file. A forked child must, or it would hold its parent's lock.
+    void abandon();
+
+private:
+    struct Created {
+        int descriptor;
+        std::string key;
+    };
+
+    /// Creates FAMILY-N.capture for the first free N.
+    Created createNext(const std::string& family) const;
+    std::string pathOf(const std::string& name) const { return folder_ + "/" + name; }
+
+    std::string folder_;
+    std::string key_;
+    int descriptor_ = -1;
+    bool isTorn_ = false; ///< A write failed, and nothing may follow a part of a frame.
+};
+
+} // namespace wg::collector

@@ -1,0 +1,343 @@
+#include "collector/timeline/activity_translator.h"
+
+#include "collector/cuda/cuda_api.h"
+#include "core/capture/cupti_words.h"
+
+#include <algorithm>
+
+namespace wg::collector {
+namespace {
+
+using capture::Event;
+using capture::FrameWriter;
+
+template <class Record>
+const Record& as(const CUpti_Activity& record) {
+    return reinterpret_cast<const Record&>(record);
+}
+
+/// An event on the host, with the record's times.
+template <class Record>
+Event timed(const Record& record, EventKind kind, capture::TextId name) {
+    return {.start = static_cast<Nanoseconds>(record.start),
+            .end = static_cast<Nanoseconds>(record.end),
+            .kind = kind,
+            .device = -1,
+            .name = name};
+}
+
+template <class Record>
+Event onStream(const Record& record, EventKind kind, capture::TextId name, std::uint64_t value) {
+    Event event = timed(record, kind, name);
+    event.value = static_cast<std::int64_t>(value);
+    event.device = static_cast<std::int32_t>(record.deviceId);
+    event.lane = record.streamId;
+    event.correlation = record.correlationId;
+    return event;
+}
+
+/// Version 9 is a prefix of the later ones.
+capture::Kernel launchOf(const CUpti_ActivityKernel9& kernel, FrameWriter& frames) {
+    const auto count = [](auto value) { return static_cast<std::uint32_t>(value); };
+    const capture::TextId symbol = frames.text(textOf(kernel.name));
+    return {.event = onStream(kernel, EventKind::Kernel, symbol, kernel.graphNodeId),
+            .shape = {.grid = {count(kernel.gridX), count(kernel.gridY), count(kernel.gridZ)},
+                      .block = {count(kernel.blockX), count(kernel.blockY), count(kernel.blockZ)},
+                      .registers = kernel.registersPerThread,
+                      .staticShared = count(kernel.staticSharedMemory),
+                      .dynamicShared = count(kernel.dynamicSharedMemory),
+                      .localBytes = kernel.localMemoryPerThread}};
+}
+
+template <class Record>
+Event copyOf(const Record& copy, FrameWriter& frames) {
+    const capture::TextId direction = frames.text(capture::directionOf(copy.copyKind));
+    Event event = onStream(copy, EventKind::Copy, direction, copy.bytes);
+    if (copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+        copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) {
+        event.flags |= event_flags::pageable;
+    }
+    if ((copy.flags & CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC) != 0) {
+        event.flags |= event_flags::asynchronous;
+    }
+    return event;
+}
+
+Event memsetOf(const CUpti_ActivityMemset4& memset, FrameWriter& frames) {
+    return onStream(memset, EventKind::Memset, frames.text("Memset"), memset.bytes);
+}
+
+std::optional<Event> pagingOf(const CUpti_ActivityUnifiedMemoryCounter3& counter,
+                              FrameWriter& frames) {
+    const auto make = [&](EventKind kind, std::string_view name, std::uint32_t device) {
+        Event event = timed(counter, kind, frames.text(name));
+        event.value = static_cast<std::int64_t>(counter.value);
+        event.device = static_cast<std::int32_t>(device);
+        return event;
+    };
+    switch (counter.counterKind) {
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
+        return make(EventKind::Migration, "Migration HtoD", counter.dstId);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH:
+        return make(EventKind::Migration, "Migration DtoH", counter.srcId);
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT:
+        return make(EventKind::PageFault, "GPU page faults", counter.srcId);
+    default: return std::nullopt;
+    }
+}
+
+std::optional<Event> overheadOf(const CUpti_ActivityOverhead3& overhead, FrameWriter& frames) {
+    // Our own thread flushes, and waits out the program's blocking copies. That costs the program
+    // nothing.
+    if (overhead.overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH) {
+        return std::nullopt;
+    }
+    return timed(overhead, EventKind::Overhead,
+                 frames.text(capture::describeOverhead(overhead.overheadKind)));
+}
+
+/// `kind` is Allocation or Release.
+Event memoryEvent(EventKind kind, Nanoseconds time, const ContextMemory::Block& block,
+                  FrameWriter& frames) {
+    return {.start = time,
+            .end = time,
+            .value = static_cast<std::int64_t>(block.bytes),
+            .kind = kind,
+            .device = static_cast<std::int32_t>(block.device),
+            .name = frames.text(kind == EventKind::Allocation ? "Allocation" : "Release")};
+}
+
+/// What comes from a pool, as through cudaMallocAsync, belongs to the device and outlives contexts.
+bool belongsToContext(const CUpti_ActivityMemory4& memory) {
+    return memory.memoryPoolConfig.memoryPoolType == CUPTI_ACTIVITY_MEMORY_POOL_TYPE_INVALID;
+}
+
+void addDevice(const CUpti_ActivityDevice5& device, FrameWriter& frames) {
+    if (device.isCudaVisible == 0) {
+        return;
+    }
+    const auto kilobytesPerSecond = static_cast<std::int64_t>(device.globalMemoryBandwidth);
+    const DeviceProperties properties{
+        .major = device.computeCapabilityMajor,
+        .minor = device.computeCapabilityMinor,
+        .multiprocessors = device.numMultiprocessors,
+        .clockKilohertz = device.coreClockRate,
+        .memoryBytes = static_cast<std::int64_t>(device.globalMemorySize),
+        .memoryBytesPerSecond = kilobytesPerSecond * 1000,
+        .l2Bytes = device.l2CacheSize,
+        .copyEngines = device.numMemcpyEngines,
+        .warpsPerMultiprocessor = device.maxWarpsPerMultiprocessor,
+        .registersPerMultiprocessor = device.maxRegistersPerMultiprocessor,
+        .sharedPerMultiprocessor = device.maxSharedMemoryPerMultiprocessor,
+        .threadsPerBlock = device.maxThreadsPerBlock,
+        .registersPerBlock = device.maxRegistersPerBlock,
+        .sharedPerBlock = device.maxSharedMemoryPerBlock};
+    frames.add(capture::Device{.ordinal = device.id, .properties = properties},
+               textOf(device.name));
+}
+
+std::string_view describeUnfinished(CUpti_ActivityKind kind) {
+    switch (kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return "unfinished kernels";
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+    case CUPTI_ACTIVITY_KIND_DRIVER: return "unfinished API calls";
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: return "unfinished copies";
+    case CUPTI_ACTIVITY_KIND_MEMSET: return "unfinished memsets";
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: return "unfinished waits";
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: return "unfinished migrations";
+    default: return "unfinished records";
+    }
+}
+
+} // namespace
+
+template <class Record>
+bool ActivityTranslator::add(const Record& record, const Event& event, FrameWriter& frames) {
+    if (gate_ && !gate_->admits(event.correlation, event.start)) {
+        return true;
+    }
+    const bool hasTimes = event.start > 0 && event.end >= event.start;
+    if (hasTimes) {
+        frames.add(record);
+    }
+    return hasTimes;
+}
+
+bool ActivityTranslator::add(const std::optional<Event>& event, FrameWriter& frames) {
+    if (!event) {
+        return true;
+    }
+    return add(*event, *event, frames);
+}
+
+bool ActivityTranslator::translate(const CUpti_Activity& record, FrameWriter& frames) {
+    switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
+        const capture::Kernel launch = launchOf(as<CUpti_ActivityKernel9>(record), frames);
+        return add(launch, launch.event, frames);
+    }
+    case CUPTI_ACTIVITY_KIND_OVERHEAD:
+        add(overheadOf(as<CUpti_ActivityOverhead3>(record), frames), frames);
+        return true; // one without times is not worth a warning
+    case CUPTI_ACTIVITY_KIND_CONTEXT: {
+        const auto& context = as<CUpti_ActivityContext3>(record);
+        deviceOfContext_[context.contextId] = static_cast<std::int32_t>(context.deviceId);
+        return true;
+    }
+    case CUPTI_ACTIVITY_KIND_DEVICE:
+        addDevice(as<CUpti_ActivityDevice5>(record), frames);
+        return true;
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+        addMemory(as<CUpti_ActivityMemory4>(record), frames);
+        return true;
+    default: return add(eventOf(record, frames), frames);
+    }
+}
+
+void ActivityTranslator::addLoss(const CUpti_Activity& record, FrameWriter& frames) {
+    frames.add(capture::Loss{.count = 1, .what = frames.text(describeUnfinished(record.kind))});
+}
+
+std::optional<Event> ActivityTranslator::eventOf(const CUpti_Activity& record,
+                                                 FrameWriter& frames) {
+    switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+        return callOf(as<CUpti_ActivityAPI>(record), EventKind::RuntimeCall, frames);
+    case CUPTI_ACTIVITY_KIND_DRIVER: return driverCallOf(as<CUpti_ActivityAPI>(record), frames);
+    case CUPTI_ACTIVITY_KIND_MEMCPY: return copyOf(as<CUpti_ActivityMemcpy6>(record), frames);
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: return copyOf(as<CUpti_ActivityMemcpyPtoP4>(record), frames);
+    case CUPTI_ACTIVITY_KIND_MEMSET: return memsetOf(as<CUpti_ActivityMemset4>(record), frames);
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
+        return waitOf(as<CUpti_ActivitySynchronization2>(record), frames);
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+        return pagingOf(as<CUpti_ActivityUnifiedMemoryCounter3>(record), frames);
+    default: return std::nullopt;
+    }
+}
+
+std::optional<Event> ActivityTranslator::driverCallOf(const CUpti_ActivityAPI& call,
+                                                      FrameWriter& frames) {
+    Event event = callOf(call, EventKind::DriverCall, frames);
+    const auto interrupted = ownCalls_.find(call.correlationId);
+    if (!interrupted) {
+        return event;
+    }
+    const bool isOurs = interrupted->function != call.cbid;
+    if (isOurs) {
+        return std::nullopt;
+    }
+    event.start = std::min(event.start, interrupted->at);
+    return event;
+}
+
+std::optional<Event> ActivityTranslator::waitOf(const CUpti_ActivitySynchronization2& wait,
+                                                FrameWriter& frames) {
+    const bool isOurs = ownCalls_.find(wait.correlationId).has_value();
+    if (isOurs) {
+        return std::nullopt;
+    }
+    Event event =
+        timed(wait, EventKind::Synchronization, frames.text(capture::describeWait(wait.type)));
+    event.correlation = wait.correlationId;
+    const auto device = deviceOfContext_.find(wait.contextId);
+    if (device != deviceOfContext_.end()) {
+        event.device = device->second;
+    }
+    return event;
+}
+
+Event ActivityTranslator::callOf(const CUpti_ActivityAPI& call, EventKind kind,
+                                 FrameWriter& frames) {
+    const bool isRuntime = kind == EventKind::RuntimeCall;
+    const auto domain = isRuntime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
+    Event event = timed(call, kind, nameOfCall(domain, call.cbid, frames));
+    event.lane = call.threadId;
+    event.correlation = call.correlationId;
+    event.value = call.returnValue;
+    if (capture::isFailure(call.returnValue)) {
+        event.flags = event_flags::failed;
+    }
+    return event;
+}
+
+capture::TextId ActivityTranslator::nameOfCall(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                               FrameWriter& frames) {
+    const std::uint64_t key = static_cast<std::uint64_t>(domain) << 32 | id;
+    const auto [name, isNew] = callNames_.try_emplace(key);
+    if (isNew) {
+        name->second = frames.text(capture::plainCallName(textOf(callName_(domain, id))));
+    }
+    return name->second;
+}
+
+/// Past the gate, because the memory in use is the sum of all that came before.
+void ActivityTranslator::addMemory(const CUpti_ActivityMemory4& memory, FrameWriter& frames) {
+    if (memory.memoryKind != CUPTI_ACTIVITY_MEMORY_KIND_DEVICE &&
+        memory.memoryKind != CUPTI_ACTIVITY_MEMORY_KIND_ARRAY) {
+        return;
+    }
+    const auto time = static_cast<Nanoseconds>(memory.timestamp);
+    const ContextMemory::Block block{.address = memory.address,
+                                     .bytes = memory.bytes,
+                                     .device = memory.deviceId,
+                                     .context = memory.contextId};
+    EventKind kind = EventKind::Allocation;
+    if (memory.memoryOperationType != CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION) {
+        kind = EventKind::Release;
+        contextMemory_.release(time, block);
+    } else if (belongsToContext(memory)) {
+        contextMemory_.allocate(time, block);
+    }
+    Event event = memoryEvent(kind, time, block, frames);
+    event.correlation = memory.correlationId;
+    frames.add(event);
+}
+
+void ActivityTranslator::releaseDestroyedMemory(Nanoseconds time, FrameWriter& frames) {
+    for (const auto& release : contextMemory_.settleBefore(time)) {
+        frames.add(memoryEvent(EventKind::Release, release.time, release.block, frames));
+    }
+}
+
+void ActivityTranslator::addToBacklog(const CUpti_Activity& record, bool mayBeHeld,
+                                      FrameWriter& frames) {
+    if (record.kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+        return;
+    }
+    const auto& kernel = as<CUpti_ActivityKernel9>(record);
+    if (gate_ && !gate_->admits(kernel.correlationId, 0)) {
+        return;
+    }
+    if (mayBeHeld && backlog_.kernels > 0 && kernel.streamId != backlog_.stream) {
+        holdsOtherStreams_ = true;
+    }
+    ++backlog_.kernels;
+    const bool isEarliest = kernel.correlationId < backlog_.correlation;
+    if (isEarliest) {
+        backlog_.stream = kernel.streamId;
+        backlog_.correlation = kernel.correlationId;
+        backlog_.name = frames.text(textOf(kernel.name));
+    }
+}
+
+void ActivityTranslator::writeBacklog(bool isStalled, FrameWriter& frames) {
+    capture::Stall::Cause stall = capture::Stall::None;
+    if (isStalled) {
+        stall = capture::Stall::WaitingCall;
+    } else if (holdsOtherStreams_) {
+        stall = capture::Stall::OtherStream;
+    }
+    if (stall != writtenStall_) {
+        frames.add(capture::Stall{stall});
+    }
+    if (backlog_ != writtenBacklog_) {
+        frames.add(backlog_);
+    }
+    writtenStall_ = stall;
+    writtenBacklog_ = backlog_;
+    holdsOtherStreams_ = false;
+    backlog_ = {};
+}
+
+} // namespace wg::collector

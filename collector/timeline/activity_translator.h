@@ -1,0 +1,86 @@
+// Turns CUPTI's activity records into capture records. It calls nothing in CUPTI, so tests can feed
+// it.
+#pragma once
+
+#include "collector/timeline/context_memory.h"
+#include "collector/timeline/gate.h"
+#include "collector/timeline/own_calls.h"
+#include "core/capture/frames.h"
+
+#include <cupti_activity.h>
+
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+namespace wg::collector {
+
+/// Use it under the writer's lock, and always with the same `frames`, whose text numbers it
+/// remembers. Only ownCalls() and contextMemory() may be used from elsewhere.
+class ActivityTranslator {
+public:
+    /// Gives the name of a runtime or driver function, or null.
+    using CallName = std::function<const char*(CUpti_CallbackDomain, CUpti_CallbackId)>;
+
+    /// Without a gate, all is kept.
+    ActivityTranslator(CallName callName, Gate* gate)
+        : callName_(std::move(callName)), gate_(gate) {}
+
+    /// Those calls are left out, and their time counts towards the call that they interrupted.
+    OwnCalls& ownCalls() { return ownCalls_; }
+    /// It has to be told when a context is destroyed.
+    ContextMemory& contextMemory() { return contextMemory_; }
+
+    /// Returns false, and adds no event, for a record that has no times yet. Reads only fields that
+    /// every CUPTI 13 record has, in the same place.
+    bool translate(const CUpti_Activity& record, capture::FrameWriter& frames);
+
+    /// Counts a record that will never get its times as a loss.
+    static void addLoss(const CUpti_Activity& record, capture::FrameWriter& frames);
+
+    /// Adds the releases of contexts that were destroyed before `time`. All allocations and
+    /// releases up to then must have been translated.
+    void releaseDestroyedMemory(Nanoseconds time, capture::FrameWriter& frames);
+
+    /// Counts a record that has no times yet, if it is a kernel's. `mayBeHeld`: CUPTI gives it none
+    /// while an earlier kernel runs, even on another stream.
+    void addToBacklog(const CUpti_Activity& record, bool mayBeHeld, capture::FrameWriter& frames);
+    /// Writes that count, if it has changed, and starts the next.
+    void writeBacklog(bool isStalled, capture::FrameWriter& frames);
+
+private:
+    /// Adds `record`, whose times are in `event`, unless the gate drops it. Returns as translate().
+    template <class Record>
+    bool add(const Record& record, const capture::Event& event, capture::FrameWriter& frames);
+    bool add(const std::optional<capture::Event>& event, capture::FrameWriter& frames);
+
+    // Each gives nothing for a record that the timeline does not show.
+    std::optional<capture::Event> eventOf(const CUpti_Activity& record,
+                                          capture::FrameWriter& frames);
+    std::optional<capture::Event> driverCallOf(const CUpti_ActivityAPI& call,
+                                               capture::FrameWriter& frames);
+    std::optional<capture::Event> waitOf(const CUpti_ActivitySynchronization2& wait,
+                                         capture::FrameWriter& frames);
+
+    capture::Event callOf(const CUpti_ActivityAPI& call, EventKind kind,
+                          capture::FrameWriter& frames);
+    capture::TextId nameOfCall(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                               capture::FrameWriter& frames);
+    void addMemory(const CUpti_ActivityMemory4& memory, capture::FrameWriter& frames);
+
+    CallName callName_;
+    Gate* gate_;
+    OwnCalls ownCalls_;
+    ContextMemory contextMemory_;
+    std::unordered_map<std::uint64_t, capture::TextId> callNames_; ///< By domain and function.
+    std::unordered_map<std::uint32_t, std::int32_t> deviceOfContext_;
+
+    capture::Backlog backlog_;
+    capture::Backlog writtenBacklog_;
+    bool holdsOtherStreams_ = false;
+    capture::Stall::Cause writtenStall_ = capture::Stall::None;
+};
+
+} // namespace wg::collector

@@ -1,0 +1,179 @@
+// The timeline pass. CUPTI's activity records give nearly all of it (activity_reader.h). This file
+// has the callbacks on the program's threads, of which a plain recording enables very few: a launch
+// meets none unless stacks are wanted or only a part of the run is kept.
+#include "collector/collector.h"
+#include "collector/cuda/launch_calls.h"
+#include "collector/cuda/reentry_guard.h"
+#include "collector/pass.h"
+#include "collector/process/call_stack.h"
+#include "collector/timeline/activity_reader.h"
+#include "collector/timeline/blocking_copies.h"
+
+#include <optional>
+#include <vector>
+
+namespace wg::collector {
+namespace {
+
+class TimelinePass : public Pass {
+public:
+    explicit TimelinePass(Collector& collector)
+        : collector_(collector), cupti_(collector.cuda().cupti), host_(collector.hostEvents()),
+          copyWaiter_(collector.cuda().driver) {}
+
+    void start() override {
+        // Being CUPTI's one subscriber also keeps a second profiler in the program from taking our
+        // buffers.
+        auto* const subscriber = cupti_.becomeSubscriber(onCallback, this);
+        reader_.emplace(collector_);
+        enableCallbacks(subscriber);
+        reader_->start();
+    }
+
+    void finish() override {
+        if (reader_) {
+            reader_->finish();
+        }
+    }
+
+private:
+    bool wantsStacks() const { return collector_.plan().choice.withStacks != 0; }
+    /// Where a hang is expected, no flush waits for a copy.
+    bool waitsAheadOfCopies() const { return !collector_.plan().expectsHang; }
+
+    void enableCallbacks(CUpti_SubscriberHandle subscriber) const {
+        const auto enable = [&](CUpti_CallbackDomain domain,
+                                const std::vector<CUpti_CallbackId>& ids) {
+            for (const auto id : ids) {
+                cupti_.enableCallback(1, subscriber, domain, id);
+            }
+        };
+        enable(CUPTI_CB_DOMAIN_RESOURCE, {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
+                                          CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING});
+        if (wantsStacks()) {
+            enable(CUPTI_CB_DOMAIN_DRIVER_API, launchCallIds());
+        }
+        if (waitsAheadOfCopies()) {
+            enable(CUPTI_CB_DOMAIN_DRIVER_API, copyCallIds());
+        }
+        if (host_.gate().canShut()) {
+            cupti_.enableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+            cupti_.enableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+        }
+    }
+
+    static void CUPTIAPI onCallback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                    const void* details) {
+        auto& pass = *static_cast<TimelinePass*>(self);
+        const ReentryGuard guard;
+        if (!guard.isNested() && !pass.collector_.isDisowned()) {
+            pass.collector_.writer().guarded([&] { pass.dispatch(domain, id, details); });
+        }
+    }
+
+    void dispatch(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* details) {
+        if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+            return onResource(id, details);
+        }
+        const auto& call = *static_cast<const CUpti_CallbackData*>(details);
+        const bool enters = call.callbackSite == CUPTI_API_ENTER;
+        const bool isDriver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+        if (isDriver && enters) {
+            enterDriverCall(id, call);
+        } else if (isDriver) {
+            leaveDriverCall(id, call);
+        } else if (enters) {
+            host_.gate().enterCall(call.correlationId, host_.now());
+        }
+    }
+
+    void onResource(CUpti_CallbackId id, const void* details) {
+        if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
+            return traceUnifiedMemory();
+        }
+        std::uint32_t context = 0;
+        cupti_.getContextId(static_cast<const CUpti_ResourceData*>(details)->context, &context);
+        reader_->translator().contextMemory().destroyContext(host_.now(), context);
+    }
+
+    /// Many systems refuse these counters, which costs only the unified-memory rows. CUPTI takes
+    /// them only between the driver's start and the first context.
+    void traceUnifiedMemory() const {
+        std::vector<CUpti_ActivityUnifiedMemoryCounterConfig> configs;
+        for (const auto kind : {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+                                CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,
+                                CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT}) {
+            configs.push_back(
+                {.scope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES,
+                 .kind = kind,
+                 .enable = 1});
+        }
+        const bool isAccepted =
+            cupti_.activityConfigureUnifiedMemoryCounter.succeeds(configs.data(), configs.size());
+        if (isAccepted) {
+            cupti_.activityEnable.unchecked(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+        }
+    }
+
+    void enterDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+        Gate& gate = host_.gate();
+        const Nanoseconds now = host_.now();
+        if (id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart) {
+            gate.setProfiling(true, now);
+        } else if (id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop) {
+            gate.setProfiling(false, now);
+        }
+        gate.enterCall(call.correlationId, now);
+
+        if (wantsStacks() && readLaunchCall(id, call.functionParams) &&
+            gate.admits(call.correlationId, now)) {
+            queueCallStack(call.correlationId, now);
+        }
+        if (waitsAheadOfCopies() && isCopyCall(id)) {
+            announceOwnCalls(id, call, now);
+            copyWaiter_.waitAheadOf(id, call.functionParams);
+        }
+    }
+
+    void leaveDriverCall(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+        const auto launch = readLaunchCall(id, call.functionParams);
+        if (!launch || !host_.gate().canShut() || !hasSucceeded(call)) {
+            return;
+        }
+        const Nanoseconds now = host_.now();
+        announceOwnCalls(id, call, now);
+        if (collector_.cuda().driver.runsWorkOn(launch->stream)) {
+            host_.gate().countLaunch(call.correlationId, now);
+        }
+    }
+
+    void queueCallStack(std::uint32_t correlation, Nanoseconds now) {
+        const capture::Event event{.start = now,
+                                   .end = now,
+                                   .kind = EventKind::CallStack,
+                                   .device = -1,
+                                   .lane = host_.thread(),
+                                   .correlation = correlation};
+        host_.queue(event, callStack());
+    }
+
+    /// Before a callback calls the driver, so that the timeline leaves those calls out.
+    void announceOwnCalls(CUpti_CallbackId id, const CUpti_CallbackData& call, Nanoseconds now) {
+        reader_->translator().ownCalls().note(
+            {.correlation = call.correlationId, .function = id, .at = now});
+    }
+
+    Collector& collector_;
+    const Cupti& cupti_;
+    HostEvents& host_;
+    CopyWaiter copyWaiter_;
+    std::optional<ActivityReader> reader_; ///< Before any callback is enabled.
+};
+
+} // namespace
+
+std::unique_ptr<Pass> makeTimelinePass(Collector& collector) {
+    return std::make_unique<TimelinePass>(collector);
+}
+
+} // namespace wg::collector

@@ -1,0 +1,169 @@
+#include "tests/collector/stand_in_driver.h"
+
+#include <cupti.h>
+
+#include <utility>
+
+namespace wg::test {
+namespace {
+
+/// No pointer of the host has this value.
+constexpr CUdeviceptr deviceAddress = 0x1000;
+
+} // namespace
+
+StandInDriver::StandInDriver(std::vector<StandInTool*> tools) : tools_(std::move(tools)) {
+    defineFunctions();
+}
+
+void StandInDriver::defineFunctions() {
+    define<decltype(cuGetErrorName)>("cuGetErrorName",
+                                     [](CUresult, const char** name) { *name = "refused"; });
+    define<decltype(cuCtxGetDevice)>(
+        "cuCtxGetDevice", [this](CUdevice* device) { *device = static_cast<CUdevice>(device_); });
+    define<decltype(cuStreamIsCapturing)>(
+        "cuStreamIsCapturing", [this](CUstream, CUstreamCaptureStatus* status) {
+            *status =
+                isCapturing_ ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+        });
+    define<decltype(cuPointerGetAttributes)>(
+        "cuPointerGetAttributes",
+        [](unsigned, CUpointer_attribute*, void** results, CUdeviceptr address) {
+            if (address == deviceAddress) {
+                *static_cast<unsigned*>(results[0]) = CU_MEMORYTYPE_DEVICE;
+            }
+        });
+    define<decltype(cuDeviceGetAttribute)>(
+        "cuDeviceGetAttribute", [](int* value, CUdevice_attribute attribute, CUdevice) {
+            *value = attribute == CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE ? cacheBytes : 0;
+        });
+    define<decltype(cuMemAlloc_v2)>(
+        "cuMemAlloc_v2", [this](CUdeviceptr*, std::size_t bytes) { allocatedBytes_ = bytes; });
+    define<decltype(cuCtxSynchronize)>("cuCtxSynchronize", [] {});
+    define<decltype(cuStreamSynchronize)>("cuStreamSynchronize", [](auto...) {});
+    define<decltype(cuThreadExchangeStreamCaptureMode)>("cuThreadExchangeStreamCaptureMode",
+                                                        [](auto...) {});
+    define<decltype(cuLaunchKernel)>("cuLaunchKernel", [](auto...) {});
+    define<decltype(cuMemFree_v2)>("cuMemFree_v2", [](auto...) {});
+    define<decltype(cuModuleLoadData)>("cuModuleLoadData", [](auto...) {});
+    define<decltype(cuModuleGetFunction)>("cuModuleGetFunction", [](auto...) {});
+    define<decltype(cuModuleUnload)>("cuModuleUnload", [](auto...) {});
+}
+
+StandInContext& StandInDriver::context() {
+    for (StandInContext& context : contexts_) {
+        if (context.isAlive && context.device == device_) {
+            return context;
+        }
+    }
+    contexts_.push_back(
+        {.id = static_cast<std::uint32_t>(contexts_.size() + 1), .device = device_});
+    for (StandInTool* tool : tools_) {
+        tool->createContext(contexts_.back());
+    }
+    return contexts_.back();
+}
+
+void StandInDriver::resetDevice() {
+    StandInContext& current = context();
+    for (StandInTool* tool : tools_) {
+        tool->destroyContext(current);
+    }
+    current.isAlive = false;
+}
+
+void StandInDriver::launch(const Launch& launch) {
+    callLaunchKernel(launch, CUDA_SUCCESS);
+}
+
+void StandInDriver::failToLaunch(const Launch& launch) {
+    callLaunchKernel(launch, CUDA_ERROR_INVALID_VALUE);
+}
+
+StandInDriver::Graph StandInDriver::capture(const Graph& nodes) {
+    isCapturing_ = true;
+    for (const Launch& node : nodes) {
+        launch(node);
+    }
+    isCapturing_ = false;
+    call(CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags);
+    return nodes;
+}
+
+void StandInDriver::launchGraph(const Graph& graph) {
+    const cuGraphLaunch_params parameters{};
+    const DriverCall call = enter(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, &parameters);
+    std::vector<RunningKernel> kernels;
+    for (const Launch& node : graph) {
+        kernels.push_back(
+            {.launch = node, .module = moduleOf(node.symbol), .graphNode = kernels.size() + 1});
+    }
+    run(call, kernels);
+    leave(call);
+}
+
+void StandInDriver::download(std::size_t bytes) {
+    std::vector<char> pageable(bytes);
+    const cuMemcpyDtoH_v2_params parameters{
+        .dstHost = pageable.data(), .srcDevice = deviceAddress, .ByteCount = bytes};
+    leave(enter(CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2, &parameters));
+}
+
+void StandInDriver::call(CUpti_CallbackId id) {
+    leave(enter(id, nullptr));
+}
+
+void StandInDriver::callLaunchKernel(const Launch& launch, CUresult result) {
+    const cuLaunchKernel_params parameters{.gridDimX = launch.grid.x,
+                                           .gridDimY = launch.grid.y,
+                                           .gridDimZ = launch.grid.z,
+                                           .blockDimX = launch.block.x,
+                                           .blockDimY = launch.block.y,
+                                           .blockDimZ = launch.block.z};
+    DriverCall call = enter(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &parameters, launch.symbol);
+    StandInModule& module = moduleOf(launch.symbol);
+    if (result == CUDA_SUCCESS && !isCapturing_) {
+        run(call, {{.launch = launch, .module = module, .graphNode = 0}});
+    }
+    call.result = result;
+    leave(call);
+}
+
+DriverCall StandInDriver::enter(CUpti_CallbackId id, const void* parameters, const char* symbol) {
+    ++lastCorrelation_;
+    const DriverCall call{.id = id,
+                          .parameters = parameters,
+                          .symbol = symbol,
+                          .context = context(),
+                          .correlation = lastCorrelation_};
+    for (StandInTool* tool : tools_) {
+        tool->enter(call);
+    }
+    return call;
+}
+
+void StandInDriver::run(const DriverCall& call, const std::vector<RunningKernel>& kernels) {
+    for (StandInTool* tool : tools_) {
+        tool->run(call, kernels);
+    }
+}
+
+void StandInDriver::leave(const DriverCall& call) {
+    for (StandInTool* tool : tools_) {
+        tool->leave(call);
+    }
+}
+
+StandInModule& StandInDriver::moduleOf(const std::string& symbol) {
+    StandInContext& current = context();
+    const auto [entry, isNew] = current.modules.try_emplace(symbol);
+    if (isNew) {
+        entry->second = {.symbol = symbol, .cubin = ".text." + symbol + '\0'};
+        for (StandInTool* tool : tools_) {
+            tool->loadModule(current, entry->second);
+        }
+    }
+    return entry->second;
+}
+
+} // namespace wg::test
