@@ -63,9 +63,8 @@ void ActivityReader::finish() {
         return;
     }
     flusher_.finish();
-    collector_.writer().write([&](capture::FrameWriter& frames) {
-        translator_.releaseDestroyedMemory(INT64_MAX, frames);
-    });
+    collector_.writer().write(
+        [&](capture::FrameWriter& frames) { translator_.settleMemory(INT64_MAX, frames); });
 }
 
 void ActivityReader::configureBuffers() {
@@ -195,7 +194,7 @@ void ActivityReader::save(bool isStalled, bool withBacklog) {
         if (marksRecords_) {
             readLentBuffers(frames);
         }
-        translator_.releaseDestroyedMemory(settled, frames);
+        translator_.settleMemory(settled, frames);
         if (withBacklog) {
             translator_.writeBacklog(isStalled && !collector_.plan().expectsHang, frames);
         }

@@ -96,20 +96,15 @@ std::optional<Event> overheadOf(const CUpti_ActivityOverhead3& overhead, FrameWr
                  frames.text(capture::describeOverhead(overhead.overheadKind)));
 }
 
-/// `kind` is Allocation or Release.
-Event memoryEvent(EventKind kind, Nanoseconds time, const ContextMemory::Block& block,
-                  FrameWriter& frames) {
-    return {.start = time,
-            .end = time,
-            .value = static_cast<std::int64_t>(block.bytes),
-            .kind = kind,
-            .device = static_cast<std::int32_t>(block.device),
-            .name = frames.text(kind == EventKind::Allocation ? "Allocation" : "Release")};
-}
-
-/// What comes from a pool, as through cudaMallocAsync, belongs to the device and outlives contexts.
-bool belongsToContext(const CUpti_ActivityMemory4& memory) {
-    return memory.memoryPoolConfig.memoryPoolType == CUPTI_ACTIVITY_MEMORY_POOL_TYPE_INVALID;
+Event memoryEventOf(const ContextMemory::Change& change, FrameWriter& frames) {
+    const bool allocates = change.kind == ContextMemory::Change::Allocates;
+    return {.start = change.time,
+            .end = change.time,
+            .value = static_cast<std::int64_t>(change.block.bytes),
+            .kind = allocates ? EventKind::Allocation : EventKind::Release,
+            .device = static_cast<std::int32_t>(change.block.device),
+            .correlation = change.correlation,
+            .name = frames.text(allocates ? "Allocation" : "Release")};
 }
 
 void addDevice(const CUpti_ActivityDevice5& device, FrameWriter& frames) {
@@ -188,9 +183,7 @@ bool ActivityTranslator::translate(const CUpti_Activity& record, FrameWriter& fr
     case CUPTI_ACTIVITY_KIND_DEVICE:
         addDevice(as<CUpti_ActivityDevice5>(record), frames);
         return true;
-    case CUPTI_ACTIVITY_KIND_MEMORY2:
-        addMemory(as<CUpti_ActivityMemory4>(record), frames);
-        return true;
+    case CUPTI_ACTIVITY_KIND_MEMORY2: noteMemory(as<CUpti_ActivityMemory4>(record)); return true;
     default: return add(eventOf(record, frames), frames);
     }
 }
@@ -272,31 +265,28 @@ capture::TextId ActivityTranslator::nameOfCall(CUpti_CallbackDomain domain, CUpt
 }
 
 /// Past the gate, because the memory in use is the sum of all that came before.
-void ActivityTranslator::addMemory(const CUpti_ActivityMemory4& memory, FrameWriter& frames) {
+void ActivityTranslator::noteMemory(const CUpti_ActivityMemory4& memory) {
     if (memory.memoryKind != CUPTI_ACTIVITY_MEMORY_KIND_DEVICE &&
         memory.memoryKind != CUPTI_ACTIVITY_MEMORY_KIND_ARRAY) {
         return;
     }
-    const auto time = static_cast<Nanoseconds>(memory.timestamp);
-    const ContextMemory::Block block{.address = memory.address,
-                                     .bytes = memory.bytes,
-                                     .device = memory.deviceId,
-                                     .context = memory.contextId};
-    EventKind kind = EventKind::Allocation;
-    if (memory.memoryOperationType != CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION) {
-        kind = EventKind::Release;
-        contextMemory_.release(time, block);
-    } else if (belongsToContext(memory)) {
-        contextMemory_.allocate(time, block);
+    ContextMemory::Change change{
+        .kind = ContextMemory::Change::Releases,
+        .time = static_cast<Nanoseconds>(memory.timestamp),
+        .block = {.address = memory.address, .bytes = memory.bytes, .device = memory.deviceId},
+        .correlation = memory.correlationId};
+    if (memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION) {
+        change.kind = ContextMemory::Change::Allocates;
     }
-    Event event = memoryEvent(kind, time, block, frames);
-    event.correlation = memory.correlationId;
-    frames.add(event);
+    if (memory.memoryPoolConfig.memoryPoolType == CUPTI_ACTIVITY_MEMORY_POOL_TYPE_INVALID) {
+        change.block.context = memory.contextId;
+    }
+    contextMemory_.note(change);
 }
 
-void ActivityTranslator::releaseDestroyedMemory(Nanoseconds time, FrameWriter& frames) {
-    for (const auto& release : contextMemory_.settleBefore(time)) {
-        frames.add(memoryEvent(EventKind::Release, release.time, release.block, frames));
+void ActivityTranslator::settleMemory(Nanoseconds time, FrameWriter& frames) {
+    for (const auto& change : contextMemory_.settleBefore(time)) {
+        frames.add(memoryEventOf(change, frames));
     }
 }
 

@@ -40,9 +40,9 @@ public:
     /// Counts a record that will never get its times as a loss.
     static void addLoss(const CUpti_Activity& record, capture::FrameWriter& frames);
 
-    /// Adds the releases of contexts that were destroyed before `time`. All allocations and
-    /// releases up to then must have been translated.
-    void releaseDestroyedMemory(Nanoseconds time, capture::FrameWriter& frames);
+    /// Adds the allocations and releases before `time`, which translate() holds back. It should
+    /// have had all their records by now.
+    void settleMemory(Nanoseconds time, capture::FrameWriter& frames);
 
     /// Counts a record that has no times yet, if it is a kernel's. `mayBeHeld`: CUPTI gives it none
     /// while an earlier kernel runs, even on another stream.
@@ -68,7 +68,7 @@ private:
                           capture::FrameWriter& frames);
     capture::TextId nameOfCall(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                capture::FrameWriter& frames);
-    void addMemory(const CUpti_ActivityMemory4& memory, capture::FrameWriter& frames);
+    void noteMemory(const CUpti_ActivityMemory4& memory);
 
     CallName callName_;
     Gate* gate_;

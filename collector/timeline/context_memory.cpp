@@ -9,34 +9,54 @@ void ContextMemory::note(const Change& change) {
     unsettled_.push_back(change);
 }
 
-std::vector<ContextMemory::Release> ContextMemory::settleBefore(Nanoseconds time) {
+std::vector<ContextMemory::Change> ContextMemory::settleBefore(Nanoseconds time) {
     const std::scoped_lock lock(mutex_);
     std::ranges::stable_sort(unsettled_, {}, &Change::time);
     const auto end = std::ranges::lower_bound(unsettled_, time, {}, &Change::time);
-    std::vector<Release> releases;
+    std::vector<Change> real;
     for (auto change = unsettled_.begin(); change != end; ++change) {
-        replay(*change, releases);
+        switch (change->kind) {
+        case Change::Allocates: allocate(*change, real); break;
+        case Change::Releases: release(*change, real); break;
+        case Change::DestroysContext: destroyContext(*change, real); break;
+        }
     }
     unsettled_.erase(unsettled_.begin(), end);
-    return releases;
+    return real;
 }
 
-void ContextMemory::replay(const Change& change, std::vector<Release>& releases) {
-    if (change.kind == Change::Allocates) {
-        alive_[change.block.address] = change.block;
+void ContextMemory::allocate(const Change& change, std::vector<Change>& real) {
+    const Block& block = change.block;
+    const auto known = alive_.find(block.address);
+    const bool isAnotherContexts = known != alive_.end() && known->second.context != block.context;
+    if (isAnotherContexts) {
+        uncounted_.emplace(block.context, block.address);
         return;
     }
-    if (change.kind == Change::Releases) {
-        alive_.erase(change.block.address);
-        return;
+    uncounted_.erase({block.context, block.address});
+    alive_[block.address] = block;
+    real.push_back(change);
+}
+
+void ContextMemory::release(const Change& change, std::vector<Change>& real) {
+    const Block& block = change.block;
+    const bool wasUncounted = uncounted_.erase({block.context, block.address}) > 0;
+    if (!wasUncounted) {
+        alive_.erase(block.address);
+        real.push_back(change);
     }
+}
+
+void ContextMemory::destroyContext(const Change& change, std::vector<Change>& real) {
     for (auto entry = alive_.begin(); entry != alive_.end();) {
-        if (entry->second.context == change.block.context) {
-            releases.push_back({change.time, entry->second});
-            entry = alive_.erase(entry);
-        } else {
+        const Block& block = entry->second;
+        if (block.context != change.block.context) {
             ++entry;
+            continue;
         }
+        real.push_back({.kind = Change::Releases, .time = change.time, .block = block});
+        uncounted_.emplace(block.context, block.address);
+        entry = alive_.erase(entry);
     }
 }
 

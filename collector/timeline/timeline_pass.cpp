@@ -93,7 +93,9 @@ private:
         }
         std::uint32_t context = 0;
         cupti_.getContextId(static_cast<const CUpti_ResourceData*>(details)->context, &context);
-        reader_->translator().contextMemory().destroyContext(host_.now(), context);
+        reader_->translator().contextMemory().note({.kind = ContextMemory::Change::DestroysContext,
+                                                    .time = host_.now(),
+                                                    .block = {.context = context}});
     }
 
     /// Many systems refuse these counters, which costs only the unified-memory rows. CUPTI takes

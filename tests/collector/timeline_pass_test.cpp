@@ -1,5 +1,6 @@
 // The timeline pass and NVTX, on stand-ins for NVIDIA's libraries.
 #include "collector/nvtx/nvtx.h"
+#include "core/capture/reader.h"
 #include "tests/collector/stand_in_run.h"
 #include "tests/support/support.h"
 
@@ -177,6 +178,37 @@ TEST_F(TimelinePass, AResetLeavesOtherContextsAndPoolsTheirMemory) {
     run.driver.resetDevice();
     run.cupti.recordMemory(release(0x2000, 10));
     EXPECT_EQ(levelsIn(run.finish()), (std::vector<std::int64_t>{1, 11, 111, 11, 1}));
+}
+
+TEST_F(TimelinePass, AReleaseThatFollowsItsContextsEndCountsOnce) {
+    run.start(plan);
+    const auto late = release(0x1000, 64);
+    run.cupti.recordMemory(allocation(0x1000, 64));
+    run.driver.resetDevice();
+    run.cupti.recordMemory(late);
+    EXPECT_EQ(levelsIn(run.finish()), (std::vector<std::int64_t>{64, 0}));
+}
+
+/// The records are those of `contexts others` in tests/gpu.
+TEST_F(TimelinePass, ABlockThatTwoContextsSeeCountsOnce) {
+    const auto inSecondContext = [](CUpti_ActivityMemory4 memory) {
+        ++memory.contextId;
+        return memory;
+    };
+    run.start(plan);
+    for (const auto& memory : {allocation(0x1000, 8), inSecondContext(allocation(0x1000, 8)),
+                               allocation(0x2000, 32), inSecondContext(allocation(0x2000, 32)),
+                               release(0x2000, 32), inSecondContext(release(0x1000, 8))}) {
+        run.cupti.recordMemory(memory);
+    }
+    EXPECT_EQ(levelsIn(run.finish()), (std::vector<std::int64_t>{8, 40, 8}));
+}
+
+TEST(RealCapture, ThreeResetsNeverHoldMoreThanOneAllocation) {
+    const auto files = capture::capturesIn(sourcePath("tests/data/captures/resets/timeline"));
+    constexpr std::int64_t held = 256 << 20;
+    EXPECT_EQ(levelsIn(Captured(readFile(files.at(0)).value())),
+              (std::vector<std::int64_t>{held, 0, held, 0, held, 0}));
 }
 
 /// A program's copy of NVTX, which has only the oldest table of functions.

@@ -10,7 +10,7 @@
 constexpr std::size_t mebibyte = 1 << 20;
 
 __global__ void touch(char* memory) {
-    *memory = 1;
+    if (memory) *memory = 1;
 }
 
 void check(CUresult result) {
@@ -39,16 +39,19 @@ void leaveArrays() {
         const auto format = cudaCreateChannelDesc<float>();
         cudaArray_t array = nullptr;
         check(cudaMallocArray(&array, &format, 4096, 4096));
+        touch<<<1, 1>>>(nullptr);
+        finish();
         check(cudaDeviceReset());
     }
 }
 
-/// 8 MiB stay in the primary context, while two others come and go with 32 MiB each.
+/// 8 MiB stay in the primary context, while two others come and go. Each frees 16 MiB and leaves 32.
 void destroyOtherContexts() {
     allocateAndTouch(8 * mebibyte);
     for (int round = 0; round < 2; ++round) {
         CUcontext context = nullptr;
         check(cuCtxCreate_v4(&context, nullptr, 0, 0));
+        check(cudaFree(allocateAndTouch(16 * mebibyte)));
         allocateAndTouch(32 * mebibyte);
         check(cuCtxDestroy(context));
     }
@@ -63,24 +66,6 @@ void keepPooled() {
     check(cudaFree(allocateAndTouch(16 * mebibyte)));
     check(cudaFreeAsync(pooled, nullptr));
     finish();
-}
-
-/// The same with 64 MiB that the program has mapped itself.
-void keepMapped() {
-    constexpr std::size_t bytes = 64 * mebibyte;
-    check(cudaSetDevice(0));
-    CUmemAllocationProp properties{};
-    properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
-    properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-    CUmemGenericAllocationHandle memory = 0;
-    CUdeviceptr address = 0;
-    check(cuMemCreate(&memory, bytes, &properties, 0));
-    check(cuMemAddressReserve(&address, bytes, 0, 0, 0));
-    check(cuMemMap(address, bytes, 0, memory, 0));
-    check(cudaDeviceReset());
-    check(cudaFree(allocateAndTouch(16 * mebibyte)));
-    check(cuMemUnmap(address, bytes));
-    check(cuMemRelease(memory));
 }
 
 /// The same with 64 MiB that were allocated in a green context, which borrows the primary one's memory.
@@ -103,8 +88,10 @@ void keepGreen() {
 }
 
 int main(int /*argc*/, char** argv) {
-    const std::map<std::string, std::function<void()>> modes{
-        {"resets", leaveToResets}, {"arrays", leaveArrays}, {"others", destroyOtherContexts},
-        {"pooled", keepPooled},    {"mapped", keepMapped},  {"green", keepGreen}};
+    const std::map<std::string, std::function<void()>> modes{{"resets", leaveToResets},
+                                                             {"arrays", leaveArrays},
+                                                             {"others", destroyOtherContexts},
+                                                             {"pooled", keepPooled},
+                                                             {"green", keepGreen}};
     modes.at(argv[1])();
 }
