@@ -2,7 +2,7 @@
 // as often as they need.
 #include "collector/measure/cache_sweeper.h"
 #include "collector/measure/chip_metrics.h"
-#include "collector/measure/instrument.h"
+#include "collector/measure/meter.h"
 
 #include <cmath>
 #include <map>
@@ -13,7 +13,7 @@ namespace wg::collector {
 namespace {
 
 /// It profiles one context at a time, and moves when a wanted launch is in another.
-class CounterReader : public Instrument {
+class CounterReader : public Meter {
 public:
     explicit CounterReader(Collector& collector)
         : collector_(collector), cupti_(collector.cuda().cupti) {}
@@ -156,7 +156,7 @@ private:
 } // namespace
 
 std::unique_ptr<Pass> makeCountersPass(Collector& collector) {
-    return makeInstrumentPass(collector, std::make_unique<CounterReader>(collector));
+    return makeMeterPass(collector, std::make_unique<CounterReader>(collector));
 }
 
 } // namespace wg::collector

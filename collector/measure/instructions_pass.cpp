@@ -1,6 +1,6 @@
 // The instructions pass. SASS metrics are exact counts for each instruction, from code that CUPTI
 // patches around one launch.
-#include "collector/measure/instrument.h"
+#include "collector/measure/meter.h"
 
 #include <map>
 #include <set>
@@ -51,7 +51,7 @@ private:
     std::vector<CUpti_SassMetrics_InstanceValue> values_;
 };
 
-class InstructionCounter : public Instrument {
+class InstructionCounter : public Meter {
 public:
     explicit InstructionCounter(Collector& collector)
         : collector_(collector), cupti_(collector.cuda().cupti) {}
@@ -155,7 +155,7 @@ private:
 } // namespace
 
 std::unique_ptr<Pass> makeInstructionsPass(Collector& collector) {
-    return makeInstrumentPass(collector, std::make_unique<InstructionCounter>(collector));
+    return makeMeterPass(collector, std::make_unique<InstructionCounter>(collector));
 }
 
 } // namespace wg::collector

@@ -1,6 +1,6 @@
 // The samples pass. PC sampling says where the warps of a launch were, and what they were waiting
 // for.
-#include "collector/measure/instrument.h"
+#include "collector/measure/meter.h"
 
 #include <algorithm>
 #include <array>
@@ -201,7 +201,7 @@ private:
 /// CUPTI returns no samples from a context that ran a kernel while sampling was not enabled in it.
 /// So it is enabled from the start, which also fixes the period. A GPU samples one context at a
 /// time.
-class Sampler : public Instrument {
+class Sampler : public Meter {
 public:
     explicit Sampler(Collector& collector) : collector_(collector) {}
 
@@ -248,7 +248,7 @@ private:
 } // namespace
 
 std::unique_ptr<Pass> makeSamplesPass(Collector& collector) {
-    return makeInstrumentPass(collector, std::make_unique<Sampler>(collector));
+    return makeMeterPass(collector, std::make_unique<Sampler>(collector));
 }
 
 } // namespace wg::collector

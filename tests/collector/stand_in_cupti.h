@@ -1,6 +1,6 @@
 // CUPTI, as far as the collector uses it, with the habits that were seen on hardware: records come
 // out of order, a context that ran before sampling was enabled gives no samples, and a destroyed
-// context's memory gets no release.
+// context's memory gets no release of its own.
 #pragma once
 
 #include "tests/collector/stand_in_driver.h"

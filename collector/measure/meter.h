@@ -1,4 +1,4 @@
-// What the samples, instructions and counters passes have in common: each is an Instrument, which
+// What the samples, instructions and counters passes have in common: each is a Meter, which
 // is switched on around one wanted launch at a time.
 #pragma once
 
@@ -15,7 +15,7 @@ namespace wg::collector {
 struct Bracket {
     CUcontext context = nullptr;
     std::uint32_t device = 0;
-    std::vector<const WantedLaunch*> launches; ///< An instrument never gets none.
+    std::vector<const WantedLaunch*> launches; ///< A meter never gets none.
 
     /// The launch that a figure of this function belongs to, if any. In a plain launch that is
     /// every function, because the kernel may call others.
@@ -23,9 +23,9 @@ struct Bracket {
 };
 
 /// Its functions are called one at a time. The first that throws ends the pass in this process.
-class Instrument {
+class Meter {
 public:
-    virtual ~Instrument() = default;
+    virtual ~Meter() = default;
 
     /// Between begin() and end() the bracket's work is all that runs in its context.
     virtual void begin(const Bracket& bracket) = 0;
@@ -48,7 +48,6 @@ public:
 };
 
 /// A pass that finds the wanted launches through CUPTI's callbacks, and brackets each.
-std::unique_ptr<Pass> makeInstrumentPass(Collector& collector,
-                                         std::unique_ptr<Instrument> instrument);
+std::unique_ptr<Pass> makeMeterPass(Collector& collector, std::unique_ptr<Meter> meter);
 
 } // namespace wg::collector

@@ -1,4 +1,4 @@
-#include "collector/measure/instrument.h"
+#include "collector/measure/meter.h"
 
 #include "collector/cuda/launch_calls.h"
 #include "collector/cuda/reentry_guard.h"
@@ -19,11 +19,11 @@ constexpr std::array<CUpti_CallbackId, 3> instantiations{
     CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams,
     CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams_ptsz};
 
-class InstrumentPass : public Pass {
+class MeterPass : public Pass {
 public:
-    InstrumentPass(Collector& collector, std::unique_ptr<Instrument> instrument)
+    MeterPass(Collector& collector, std::unique_ptr<Meter> meter)
         : collector_(collector), cuda_(collector.cuda()), tracker_(collector.tracker()),
-          instrument_(std::move(instrument)) {}
+          meter_(std::move(meter)) {}
 
     void start() override {
         if (tracker_.wanted().empty()) {
@@ -54,7 +54,7 @@ private:
 
     static void CUPTIAPI onCallback(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                     const void* details) {
-        auto& pass = *static_cast<InstrumentPass*>(self);
+        auto& pass = *static_cast<MeterPass*>(self);
         if (!pass.collector_.isDisowned()) {
             pass.collector_.writer().guarded([&] { pass.dispatch(domain, id, details); });
         }
@@ -105,14 +105,14 @@ private:
         }
         const std::unique_lock lock(launching_);
         contexts_.insert(context);
-        attempt([&] { instrument_->greet(context, device); });
+        attempt([&] { meter_->greet(context, device); });
     }
 
     void release(CUcontext context) {
         const std::unique_lock lock(launching_);
         if (contexts_.contains(context)) {
             contexts_.erase(context);
-            instrument_->release(context);
+            meter_->release(context);
         }
     }
 
@@ -135,7 +135,7 @@ private:
         const auto device = cuda_.driver.currentDevice();
         if (device) {
             const std::unique_lock lock(launching_);
-            attempt([&] { instrument_->expectGraph(context, *device); });
+            attempt([&] { meter_->expectGraph(context, *device); });
         }
     }
 
@@ -161,7 +161,7 @@ private:
         attempt([&] {
             cuda_.driver.ctxSynchronize();
             contexts_.insert(pending.bracket.context);
-            instrument_->begin(pending.bracket);
+            meter_->begin(pending.bracket);
         });
         if (failed_) {
             return std::nullopt;
@@ -176,7 +176,7 @@ private:
                 .block = pending.call.block};
     }
 
-    /// Returns the launches in the call that the instrument is to measure.
+    /// Returns the launches in the call that the meter is to measure.
     std::vector<const WantedLaunch*> countLaunch(const Pending& pending,
                                                  const CUpti_CallbackData& callback) {
         if (pending.call.isGraph) {
@@ -191,11 +191,11 @@ private:
 
     std::vector<const WantedLaunch*> countGraphLaunch() {
         auto nodes = tracker_.graphLaunch();
-        if (instrument_->measuresGraphs()) {
+        if (meter_->measuresGraphs()) {
             return nodes;
         }
         for (const WantedLaunch* node : nodes) {
-            collector_.reportOutcome(*node, instrument_->whyNotGraphs());
+            collector_.reportOutcome(*node, meter_->whyNotGraphs());
         }
         met_ += nodes.size();
         return {};
@@ -211,7 +211,7 @@ private:
         }
         attempt([&] {
             cuda_.driver.ctxSynchronize();
-            instrument_->end(pending.bracket);
+            meter_->end(pending.bracket);
             if (launched) {
                 reportMeasured(pending.bracket);
             }
@@ -229,7 +229,7 @@ private:
         }
         const std::set<CUcontext> held = std::exchange(contexts_, {});
         for (auto* const context : held) {
-            instrument_->release(context);
+            meter_->release(context);
         }
     }
 
@@ -249,8 +249,8 @@ private:
 
     /// Shared by the launches that are not wanted. Whoever holds it alone may use what follows.
     std::shared_mutex launching_;
-    std::unique_ptr<Instrument> instrument_;
-    std::set<CUcontext> contexts_; ///< Those that the instrument has to release.
+    std::unique_ptr<Meter> meter_;
+    std::set<CUcontext> contexts_; ///< Those that the meter has to release.
 };
 
 } // namespace
@@ -263,9 +263,8 @@ const WantedLaunch* Bracket::ownerOf(std::string_view function) const {
     return node == launches.end() ? nullptr : *node;
 }
 
-std::unique_ptr<Pass> makeInstrumentPass(Collector& collector,
-                                         std::unique_ptr<Instrument> instrument) {
-    return std::make_unique<InstrumentPass>(collector, std::move(instrument));
+std::unique_ptr<Pass> makeMeterPass(Collector& collector, std::unique_ptr<Meter> meter) {
+    return std::make_unique<MeterPass>(collector, std::move(meter));
 }
 
 } // namespace wg::collector
