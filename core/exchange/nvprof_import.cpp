@@ -14,7 +14,7 @@ using Place = TraceBuilder::Place;
 using sql::Rows;
 
 // runtimeCallNames and driverCallNames, which the build makes of CUPTI's headers.
-#include "call_names.inc"
+#include <call_names.inc>
 
 /// The blob that is CUPTI's CUpti_ActivityObjectKindId: a process and a thread, or a device, a
 /// context and a stream.
