@@ -117,7 +117,10 @@ void checkStreams() {
 int explainAndGetStatus(const std::exception& error) {
     printDiagnostic(fmt::format("warpglass: {}\n", printable(explainFailure(error))));
     const auto* ours = dynamic_cast<const Error*>(&error);
-    return ours ? ours->exitStatus() : Error::ownFailure;
+    if (ours) {
+        return ours->exitStatus();
+    }
+    return Error::ownFailure;
 }
 
 } // namespace

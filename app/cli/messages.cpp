@@ -61,7 +61,10 @@ void Messages::say(progress::Kind kind, const std::string& text) const {
 }
 
 ProgressCallback Messages::progressPrinter() const {
-    return forWindow ? tellWindow : tellPersonOfProgress;
+    if (forWindow) {
+        return tellWindow;
+    }
+    return tellPersonOfProgress;
 }
 
 int Messages::reportingFailure(const std::function<int()>& work) const {

@@ -112,7 +112,8 @@ int runDiff(const DiffFlags& flags) {
         return 0;
     }
     checkIsComparable(comparison);
-    return reportSlowerKernels(comparison, *limit) ? failedStatus : 0;
+    const bool anyIsSlower = reportSlowerKernels(comparison, *limit);
+    return anyIsSlower ? failedStatus : 0;
 }
 
 int runBanks(const BanksFlags& flags) {

@@ -89,7 +89,10 @@ private:
             const bool isWanted = series.kind == EventKind::Kernel && named != byName_.end() &&
                                   isTimedByLaunches(kernel(named->second)) &&
                                   series.shape == kernel(named->second).shape;
-            ofSeries.push_back(isWanted ? &durations[named->second] : nullptr);
+            ofSeries.push_back(nullptr);
+            if (isWanted) {
+                ofSeries.back() = &durations[named->second];
+            }
         }
         for (const auto& launch : session.trace.launches()) {
             if (auto* list = ofSeries[launch.series]) {
@@ -121,7 +124,10 @@ private:
 
 /// A side that was timed once is taken to vary as much as the other.
 Spread withKnownNoise(const Spread& own, const Spread& other) {
-    return own.count > 1 ? own : scaledTo(other, own.median);
+    if (own.count > 1) {
+        return own;
+    }
+    return scaledTo(other, own.median);
 }
 
 /// The largest difference of the two medians that is still put down to noise.
@@ -259,7 +265,10 @@ std::string KernelChange::describeVerdict() const {
     if (verdict != WithinNoise) {
         return fmt::format("{} (noise not measured)", nameOf(verdict));
     }
-    return before.median == after.median ? "unchanged" : "within noise";
+    if (before.median == after.median) {
+        return "unchanged";
+    }
+    return "within noise";
 }
 
 Comparison compareSessions(const Session& before, const Session& after) {

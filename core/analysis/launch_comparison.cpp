@@ -16,6 +16,13 @@ constexpr double leastMetricChange = 0.02;
 /// Shares of samples move by a few points between runs of the same code.
 constexpr double leastSampledPoints = 5;
 
+double leastChangeOf(const Metric& metric, double value) {
+    if (metric.unit == Metric::Percent && metric.measurements.front() == Measurement::Samples) {
+        return leastSampledPoints;
+    }
+    return leastMetricChange * std::abs(value);
+}
+
 std::vector<MetricChange> compareMetrics(const LaunchFacts& before, const LaunchFacts& after) {
     std::vector<MetricChange> changes;
     for (const auto& metric : familiarMetrics()) {
@@ -24,11 +31,7 @@ std::vector<MetricChange> compareMetrics(const LaunchFacts& before, const Launch
         if (!old || !now) {
             continue;
         }
-        const bool isSampledShare =
-            metric.unit == Metric::Percent && metric.measurements.front() == Measurement::Samples;
-        const double least =
-            isSampledShare ? leastSampledPoints : leastMetricChange * std::abs(*old);
-        if (std::abs(*now - *old) > least) {
+        if (std::abs(*now - *old) > leastChangeOf(metric, *old)) {
             changes.push_back({.metric = &metric, .before = *old, .after = *now});
         }
     }

@@ -106,7 +106,10 @@ void copyPermissions(const fs::path& old, int draft) {
 /// Returns 0, or the value of errno.
 int renameUnlessEnding(const fs::path& from, const fs::path& to) {
     const std::lock_guard lock(liveFolders().mutex);
-    return std::rename(from.c_str(), to.c_str()) == 0 ? 0 : errno;
+    if (std::rename(from.c_str(), to.c_str()) != 0) {
+        return errno;
+    }
+    return 0;
 }
 
 } // namespace

@@ -61,7 +61,10 @@ private:
         }
         const std::size_t end = rest_.find_first_not_of("0123456789,", 1);
         const bool isCount = end != std::string_view::npos && end > 1 && rest_[end] == '}';
-        return isCount ? end + 1 : 0;
+        if (isCount) {
+            return end + 1;
+        }
+        return 0;
     }
 
     void copyQuantifier(std::size_t length) {
@@ -90,7 +93,10 @@ private:
 
     void openGroup() {
         groupStarts_.push_back(result_.size());
-        copy(rest_.starts_with("(?") ? 2 : 1);
+        copy(1);
+        if (rest_.starts_with('?')) {
+            copy(1); // the kind of the group follows, as in (?:
+        }
     }
 
     void closeGroup() {
@@ -142,7 +148,10 @@ private:
         if (letter == 'u') {
             copyCodePoint(context);
         } else if (letter == 'x') {
-            copy(leadingHex(rest_.substr(2), 2) ? 4 : 2);
+            copy(2);
+            if (leadingHex(rest_, 2)) {
+                copy(2);
+            }
         } else if (letter == 'c') {
             copy(3);
         } else if (letter == 'v') {
@@ -167,7 +176,11 @@ private:
             copy(2 + digits);
         } else {
             const std::string bytes = encodeUtf8(*codePoint);
-            result_ += context == Context::InSet ? bytes : "(?:" + bytes + ")";
+            if (context == Context::InSet) {
+                result_ += bytes;
+            } else {
+                result_ += "(?:" + bytes + ")"; // so that a quantifier repeats all of them
+            }
             rest_.remove_prefix(2 + digits);
         }
     }

@@ -59,7 +59,10 @@ std::string_view directionIn(std::string_view name) {
         {"AtoA", "DtoD"}, {"AtoD", "DtoD"}, {"DtoA", "DtoD"}, {"HtoH", "HtoH"}, {"PtoP", "PtoP"}};
     const auto words = split(name, ' ');
     const auto found = directions.find(words.size() > 1 ? words[1] : name);
-    return found == directions.end() ? "other" : found->second;
+    if (found == directions.end()) {
+        return "other";
+    }
+    return found->second;
 }
 
 LaunchShape shapeOf(const JsonRecord& args) {
@@ -254,12 +257,15 @@ private:
         }
         const auto bytes = std::max(args.number("Bytes"), -INT64_MAX);
         const Place gpu{.process = gpuProcess, .device = args.number<int>("Device Id")};
-        builder_.add(bytes < 0 ? releaseItem(gpu, time, -bytes) : allocationItem(gpu, time, bytes));
+        if (bytes < 0) {
+            builder_.add(releaseItem(gpu, time, -bytes));
+        } else {
+            builder_.add(allocationItem(gpu, time, bytes));
+        }
     }
 
     void addInterval(std::string_view category, const JsonRecord& args, Item& item) {
-        const bool isKept = category.empty() ? completeUncategorised(args, item)
-                                             : completeByCategory(category, args, item);
+        const bool isKept = complete(category, args, item);
         if (!isKept) {
             return;
         }
@@ -277,7 +283,15 @@ private:
         item.flags = event_flags::notNvtx;
     }
 
-    /// Returns whether the event is to be kept.
+    /// Gives the item its kind and what goes with that. This and the next two return whether the
+    /// event is to be kept.
+    bool complete(std::string_view category, const JsonRecord& args, Item& item) {
+        if (category.empty()) {
+            return completeUncategorised(args, item);
+        }
+        return completeByCategory(category, args, item);
+    }
+
     bool completeUncategorised(const JsonRecord& args, Item& item) {
         const auto reading = xla_.complete(args, item);
         if (reading == XlaEvents::Reading::Untouched) {
@@ -286,7 +300,6 @@ private:
         return reading != XlaEvents::Reading::Redundant;
     }
 
-    /// Returns whether the event is to be kept.
     bool completeByCategory(std::string_view category, const JsonRecord& args, Item& item) const {
         const std::string key = lowerCase(category);
         if (key == "trace") {
@@ -313,7 +326,6 @@ private:
         const bool movesBytes = item.kind == EventKind::Copy || item.kind == EventKind::Memset;
         item.value = args.number(movesBytes ? "bytes" : "value");
         item.correlation = static_cast<std::uint32_t>(args.number("correlation"));
-        item.place = isOurs_ ? ourPlaceOf(args, item) : pyTorchsPlaceOf(args, item);
         if (item.kind == EventKind::Kernel) {
             item.shape = shapeOf(args);
         } else if (item.kind == EventKind::Memset) {
@@ -325,8 +337,11 @@ private:
             item.name = directionIn(item.name);
         }
         if (isOurs_) {
+            item.place = ourPlaceOf(args, item);
             item.flags = args.number<std::uint32_t>("flags");
             item.domain = args.text("domain");
+        } else {
+            item.place = pyTorchsPlaceOf(args, item);
         }
     }
 

@@ -30,7 +30,11 @@ void ForeignTables::forEach(std::string_view table, std::string_view columns,
     }
     std::vector<std::string> selected;
     for (const auto column : split(trim(columns), ' ')) {
-        selected.push_back(present.contains(column) ? fmt::format("[{}]", column) : "NULL");
+        if (present.contains(column)) {
+            selected.push_back(fmt::format("[{}]", column));
+        } else {
+            selected.emplace_back("NULL");
+        }
     }
     for (sql::Rows rows(database_, fmt::format("SELECT {} FROM {}", join(selected, ","), table));
          rows.next();) {

@@ -176,7 +176,9 @@ private:
                       .place = takeThread(row),
                       .name = name};
             row.read(call.start, call.end, call.value, call.correlation);
-            call.flags = capture::isFailure(call.value) ? event_flags::failed : 0;
+            if (capture::isFailure(call.value)) {
+                call.flags = event_flags::failed;
+            }
             visit(call);
         };
         tables_.forEach("CUPTI_ACTIVITY_KIND_RUNTIME",
@@ -240,8 +242,11 @@ private:
             const Place gpu = takeGpu(row);
             const auto time = row.take();
             const auto bytes = row.take();
-            builder_.add(allocates ? allocationItem(gpu, time, bytes)
-                                   : releaseItem(gpu, time, bytes));
+            if (allocates) {
+                builder_.add(allocationItem(gpu, time, bytes));
+            } else {
+                builder_.add(releaseItem(gpu, time, bytes));
+            }
         };
         tables_.forEach("CUDA_GPU_MEMORY_USAGE_EVENTS",
                         "memKind memoryOperationType globalPid deviceId start bytes", read);

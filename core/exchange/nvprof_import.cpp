@@ -141,7 +141,9 @@ private:
                       .name = capture::plainCallName(name == names.end() ? "" : name->second)};
             row.read(item.start, item.end, process_.pid, item.place.lane, item.correlation,
                      item.value);
-            item.flags = capture::isFailure(item.value) ? event_flags::failed : 0;
+            if (capture::isFailure(item.value)) {
+                item.flags = event_flags::failed;
+            }
             builder_.add(item);
         });
     }

@@ -30,6 +30,8 @@ public:
         return leadingNumber<Number>(text(key));
     }
 
+    bool isAsynchronous() const { return text("async") == "1"; }
+
     Dim3 dim(std::string_view key) const {
         auto parts = split(text(key), ',');
         parts.resize(3);
@@ -55,7 +57,10 @@ std::string_view directionOf(std::string_view eventName) {
     static const std::map<std::string_view, std::string_view> directions{
         {"MemcpyH2D", "HtoD"}, {"MemcpyD2H", "DtoH"}, {"MemcpyD2D", "DtoD"}, {"MemcpyP2P", "PtoP"}};
     const auto found = directions.find(eventName);
-    return found == directions.end() ? "other" : found->second;
+    if (found == directions.end()) {
+        return "other";
+    }
+    return found->second;
 }
 
 void completeCopy(const Details& details, Item& item) {
@@ -67,7 +72,7 @@ void completeCopy(const Details& details, Item& item) {
             item.flags |= event_flags::pageable;
         }
     }
-    if (details.text("async") == "1") {
+    if (details.isAsynchronous()) {
         item.flags |= event_flags::asynchronous;
     }
 }
@@ -89,11 +94,12 @@ std::string_view nameOfCall(const JsonRecord& args, std::string_view eventName) 
     if (isDriverFunction(eventName)) {
         return eventName.substr(0, eventName.find_first_of("_ "));
     }
-    if (const auto copy = args.text("memcpy_details"); !copy.empty()) {
-        return Details(copy).text("async") == "1" ? "cuMemcpyAsync" : "cuMemcpy";
+    const auto copy = args.text("memcpy_details");
+    if (!copy.empty()) {
+        return Details(copy).isAsynchronous() ? "cuMemcpyAsync" : "cuMemcpy";
     }
-    if (const auto memset = args.text("memset_details"); !memset.empty()) {
-        return Details(memset).text("async") == "1" ? "cuMemsetAsync" : "cuMemset";
+    if (!args.text("memset_details").empty()) {
+        return "cuMemset";
     }
     return "cuLaunchKernel";
 }

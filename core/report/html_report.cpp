@@ -126,7 +126,10 @@ std::string placeHtml(const Finding& finding, Shown shown) {
     } else if (code) {
         place += link(anchorOf(finding.launch, code->file, code->line), code->text);
     }
-    return place.empty() ? "" : "<p>" + place + "</p>";
+    if (place.empty()) {
+        return "";
+    }
+    return "<p>" + place + "</p>";
 }
 
 std::string findingHtml(const Finding& finding, Shown shown) {
@@ -171,7 +174,10 @@ std::string fileHtml(const LaunchFacts& launch, const std::string& path, const R
     for (const auto& [number, row] :
          withContext(rows, layout, sourceLinesOf(launch.session, path))) {
         const auto* samples = std::get_if<std::int64_t>(&row[layout.place("samples")].value);
-        const double share = samples ? ratio(*samples, launch.total.samples) : 0;
+        double share = 0;
+        if (samples) {
+            share = ratio(*samples, launch.total.samples);
+        }
         attributes.push_back(fmt::format(" id=\"{0}\" style=\"background:linear-gradient(to right,"
                                          "var(--heat) {1:.0f}px,#0000 {1:.0f}px)\"",
                                          anchorOf(launch.id, path, number),

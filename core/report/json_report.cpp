@@ -72,7 +72,10 @@ Json toJson(const Findings& findings) {
 
 /// A device's property is 0 where an imported file did not have it.
 Json ifKnown(std::int64_t property) {
-    return property > 0 ? Json(property) : Json();
+    if (property > 0) {
+        return Json(property);
+    }
+    return Json();
 }
 
 Json describeDevice(const Trace& trace, const Device& device) {

@@ -123,10 +123,12 @@ Row instructionCells(const LaunchFacts& launch, const InstructionRow& row) {
     append(cells, figureCells(launch, figures));
 
     const bool hasCounts = launch.profile.has(Measurement::Instructions);
-    const auto source = launch.profile.trafficSource(row, Space::Shared);
+    Cell sourceCell;
+    if (const auto source = launch.profile.trafficSource(row, Space::Shared)) {
+        sourceCell = textCell(std::string(nameOf(*source)));
+    }
     append(cells, {when(hasCounts, countCell(row.counts.sharedWavefronts)),
-                   when(hasCounts, countCell(row.counts.globalSectors)),
-                   source ? textCell(std::string(nameOf(*source))) : Cell{},
+                   when(hasCounts, countCell(row.counts.globalSectors)), sourceCell,
                    optionalTextCell(row.instruction->text)});
     return cells;
 }
@@ -227,8 +229,10 @@ Table sourceTable(const Launches& launches) {
                     idCell(number)};
             append(row, figureCells(*launch, line.figures));
             append(row, patternCells(line.figures));
-            const bool hasText = number >= 1 && number <= std::ssize(text);
-            row.push_back(hasText ? textCell(std::string(text[number - 1])) : Cell{});
+            Cell& source = row.emplace_back();
+            if (number >= 1 && number <= std::ssize(text)) {
+                source = textCell(std::string(text[number - 1]));
+            }
             table.rows.push_back(std::move(row));
         }
     }

@@ -154,7 +154,10 @@ std::string printByLaunch(const Trace& trace, const Results& results, const Styl
         table.fields.push_back({.title = metric.name, .width = width, .kind = Field::Count});
     }
     const auto fitted = [&](const std::string& text, std::size_t width) {
-        return style.csv ? text : std::string(firstBytes(text, width));
+        if (style.csv) {
+            return text;
+        }
+        return std::string(firstBytes(text, width));
     };
     for (const auto& [id, values] : results.values) {
         const Event& launch = trace.launch(id);

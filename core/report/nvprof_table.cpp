@@ -112,7 +112,10 @@ std::string numberWithUnit(double number, Field::Kind kind, bool csv) {
 
 std::string textOf(const Value& value, Field::Kind kind, const Unit& unit, bool csv) {
     if (const auto* text = std::get_if<std::string>(&value)) {
-        return csv && kind == Field::Text ? quotedForCsv(*text) : printable(*text);
+        if (csv && kind == Field::Text) {
+            return quotedForCsv(*text);
+        }
+        return printable(*text);
     }
     const auto* number = std::get_if<double>(&value);
     if (!number) {

@@ -49,7 +49,11 @@ std::vector<std::string> alignedColumn(const Table& table, std::size_t column) {
 std::string quotedForCsv(std::string_view text) {
     const std::string safe = printable(text);
     const bool looksLikeFormula = trim(safe).find_first_of("=+-@") == 0;
-    return fmt::format("\"{}{}\"", looksLikeFormula ? "'" : "", replaced(safe, "\"", "\"\""));
+    std::string content = replaced(safe, "\"", "\"\"");
+    if (looksLikeFormula) {
+        content.insert(0, "'");
+    }
+    return '"' + content + '"';
 }
 
 Cell textCell(std::string text) {

@@ -8,7 +8,10 @@ namespace wg {
 namespace {
 
 std::string placeOf(const Finding& finding) {
-    return finding.code ? ", at " + finding.code->text : "";
+    if (finding.code) {
+        return ", at " + finding.code->text;
+    }
+    return "";
 }
 
 } // namespace

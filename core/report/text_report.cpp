@@ -149,7 +149,10 @@ private:
                 tables.push_back(toText(table));
             }
         }
-        text_ += tables.empty() ? "  Nothing was recorded.\n" : join(tables, "\n");
+        if (tables.empty()) {
+            text_ += "  Nothing was recorded.\n";
+        }
+        text_ += join(tables, "\n");
     }
 
     void addRankedProblems() {
