@@ -1,7 +1,7 @@
 #include "collector/timeline/activity_translator.h"
 
 #include "collector/cuda/cuda_api.h"
-#include "core/capture/cupti_words.h"
+#include "core/base/cupti_words.h"
 
 #include <algorithm>
 
@@ -51,7 +51,7 @@ capture::Kernel launchOf(const CUpti_ActivityKernel9& kernel, FrameWriter& frame
 
 template <class Record>
 Event copyOf(const Record& copy, FrameWriter& frames) {
-    const capture::TextId direction = frames.text(capture::directionOf(copy.copyKind));
+    const capture::TextId direction = frames.text(cupti_words::directionOf(copy.copyKind));
     Event event = onStream(copy, EventKind::Copy, direction, copy.bytes);
     if (copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
         copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) {
@@ -93,7 +93,7 @@ std::optional<Event> overheadOf(const CUpti_ActivityOverhead3& overhead, FrameWr
         return std::nullopt;
     }
     return timed(overhead, EventKind::Overhead,
-                 frames.text(capture::describeOverhead(overhead.overheadKind)));
+                 frames.text(cupti_words::describeOverhead(overhead.overheadKind)));
 }
 
 Event memoryEventOf(const ContextMemory::Change& change, FrameWriter& frames) {
@@ -231,7 +231,7 @@ std::optional<Event> ActivityTranslator::waitOf(const CUpti_ActivitySynchronizat
         return std::nullopt;
     }
     Event event =
-        timed(wait, EventKind::Synchronization, frames.text(capture::describeWait(wait.type)));
+        timed(wait, EventKind::Synchronization, frames.text(cupti_words::describeWait(wait.type)));
     event.correlation = wait.correlationId;
     const auto device = deviceOfContext_.find(wait.contextId);
     if (device != deviceOfContext_.end()) {
@@ -248,7 +248,7 @@ Event ActivityTranslator::callOf(const CUpti_ActivityAPI& call, EventKind kind,
     event.lane = call.threadId;
     event.correlation = call.correlationId;
     event.value = call.returnValue;
-    if (capture::isFailure(call.returnValue)) {
+    if (cupti_words::isFailure(call.returnValue)) {
         event.flags = event_flags::failed;
     }
     return event;
@@ -259,7 +259,7 @@ capture::TextId ActivityTranslator::nameOfCall(CUpti_CallbackDomain domain, CUpt
     const std::uint64_t key = static_cast<std::uint64_t>(domain) << 32 | id;
     const auto [name, isNew] = callNames_.try_emplace(key);
     if (isNew) {
-        name->second = frames.text(capture::plainCallName(textOf(callName_(domain, id))));
+        name->second = frames.text(cupti_words::plainCallName(textOf(callName_(domain, id))));
     }
     return name->second;
 }

@@ -1,7 +1,7 @@
 // What `nsys export --type sqlite` writes. Its tables of the environment and of the program's
 // output can hold secrets, and are never read.
+#include "core/base/cupti_words.h"
 #include "core/base/text.h"
-#include "core/capture/cupti_words.h"
 #include "core/exchange/importers.h"
 
 #include <algorithm>
@@ -130,7 +130,7 @@ private:
                 item.flags = event_flags::migration;
                 return;
             }
-            item.name = capture::directionOf(kind);
+            item.name = cupti_words::directionOf(kind);
             if (from == PageableMemory || to == PageableMemory) {
                 item.flags = event_flags::pageable;
             }
@@ -147,7 +147,7 @@ private:
                     });
         forEachWork("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", EventKind::Synchronization, "syncType",
                     [](Rows& row, Item& item) {
-                        item.name = capture::describeWait(row.take());
+                        item.name = cupti_words::describeWait(row.take());
                         item.place.lane = 0;
                     });
     }
@@ -170,13 +170,13 @@ private:
             if (isBacktrace != ofBacktraces) {
                 return;
             }
-            const auto name = capture::plainCallName(tables_.takeText(row));
+            const auto name = cupti_words::plainCallName(tables_.takeText(row));
             Item call{.kind =
                           name.starts_with("cuda") ? EventKind::RuntimeCall : EventKind::DriverCall,
                       .place = takeThread(row),
                       .name = name};
             row.read(call.start, call.end, call.value, call.correlation);
-            if (capture::isFailure(call.value)) {
+            if (cupti_words::isFailure(call.value)) {
                 call.flags = event_flags::failed;
             }
             visit(call);

@@ -1,5 +1,5 @@
 // What nvprof -o and nvvp write: a table for each kind of CUPTI record, for one process.
-#include "core/capture/cupti_words.h"
+#include "core/base/cupti_words.h"
 #include "core/exchange/importers.h"
 
 #include <algorithm>
@@ -105,7 +105,7 @@ private:
     void readCopy(Rows& row) {
         Item item = takeWork(row, EventKind::Copy);
         item.value = row.take();
-        item.name = capture::directionOf(row.take());
+        item.name = cupti_words::directionOf(row.take());
         const auto from = row.take();
         const auto to = row.take();
         const auto flags = row.take();
@@ -138,10 +138,10 @@ private:
         forEach(table, columns, [&](Rows& row) {
             const auto name = names.find(row.take());
             Item item{.kind = kind,
-                      .name = capture::plainCallName(name == names.end() ? "" : name->second)};
+                      .name = cupti_words::plainCallName(name == names.end() ? "" : name->second)};
             row.read(item.start, item.end, process_.pid, item.place.lane, item.correlation,
                      item.value);
-            if (capture::isFailure(item.value)) {
+            if (cupti_words::isFailure(item.value)) {
                 item.flags = event_flags::failed;
             }
             builder_.add(item);
@@ -156,13 +156,14 @@ private:
         });
         forEach("SYNCHRONIZATION", "type contextId start end correlationId", [&](Rows& row) {
             Item item{.kind = EventKind::Synchronization,
-                      .name = capture::describeWait(row.take())};
+                      .name = cupti_words::describeWait(row.take())};
             item.place.device = deviceOfContext[row.take()];
             row.read(item.start, item.end, item.correlation);
             builder_.add(item);
         });
         forEach("OVERHEAD", "overheadKind start end", [&](Rows& row) {
-            Item item{.kind = EventKind::Overhead, .name = capture::describeOverhead(row.take())};
+            Item item{.kind = EventKind::Overhead,
+                      .name = cupti_words::describeOverhead(row.take())};
             row.read(item.start, item.end);
             builder_.add(item);
         });

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace wg::capture {
+namespace wg::cupti_words {
 
 constexpr std::string_view directionOf(std::int64_t copyKind) {
     switch (copyKind) {
@@ -57,4 +57,4 @@ constexpr bool isFailure(std::int64_t result) {
     return result != 0 && result != CUDA_ERROR_NOT_READY;
 }
 
-} // namespace wg::capture
+} // namespace wg::cupti_words
