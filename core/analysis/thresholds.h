@@ -1,5 +1,6 @@
 // The points from which a figure counts as a fault, where more than one place judges it: a rule,
 // and the window that marks the same lines. A threshold of one rule alone stands in its file.
+// Unless its comment derives it, each is a rule of thumb.
 #pragma once
 
 #include "core/base/text.h"

@@ -53,19 +53,41 @@ void readFileTable(std::string_view unit, std::vector<SourceFile>& files) {
     }
 }
 
+constexpr std::size_t octalDigits = 3;
+
+/// The byte that the text's first three characters spell, if they are octal digits.
+std::optional<unsigned char> octalByte(std::string_view text) {
+    const auto isOctal = [](char c) { return c >= '0' && c <= '7'; };
+    const std::string digits(text.substr(0, octalDigits));
+    if (digits.size() < octalDigits || !std::ranges::all_of(digits, isOctal)) {
+        return std::nullopt;
+    }
+    return static_cast<unsigned char>(std::stoi(digits, nullptr, 8));
+}
+
+/// How many bytes a UTF-8 character lacks after this one. Its first byte tells its length by the
+/// number of leading ones.
+int awaitedAfter(unsigned char byte, int awaitedBefore) {
+    const int length = std::countl_one(byte);
+    if (length >= 2) {
+        return length - 1;
+    }
+    return awaitedBefore - 1;
+}
+
 } // namespace
 
 std::string decodeSourcePath(std::string_view written) {
-    const auto isOctal = [](char c) { return c >= '0' && c <= '7'; };
     std::string path;
-    for (int awaited = 0; !written.empty();) { // the bytes that a UTF-8 character still lacks
-        const bool escapes = written.front() == '\\' || (written.front() == '/' && awaited > 0);
-        if (escapes && written.size() >= 4 && std::ranges::all_of(written.substr(1, 3), isOctal)) {
-            const auto byte = static_cast<unsigned char>(
-                std::stoi(std::string(written.substr(1, 3)), nullptr, 8));
-            awaited = (byte >= 0xC0 ? std::countl_one(byte) : awaited) - 1;
-            path += static_cast<char>(byte);
-            written.remove_prefix(4);
+    int awaited = 0; // the bytes that a UTF-8 character still lacks
+    while (!written.empty()) {
+        // A slash in the middle of a character can only be a backslash that ptxas has changed.
+        const bool mayEscape = written.front() == '\\' || (written.front() == '/' && awaited > 0);
+        const auto byte = octalByte(written.substr(1));
+        if (mayEscape && byte) {
+            awaited = awaitedAfter(*byte, awaited);
+            path += static_cast<char>(*byte);
+            written.remove_prefix(1 + octalDigits);
         } else {
             awaited = 0;
             path += written.front();

@@ -34,6 +34,18 @@ Number leadingNumber(std::string_view text, int base) {
     return value;
 }
 
+/// nvdisasm pushes the first " ?" of any line out to a column, even within a path, where nvcc
+/// writes a "?" for a character that is not UTF-8.
+std::string withoutPadding(std::string_view path) {
+    const auto mark = path.find(" ?");
+    if (mark == std::string_view::npos) {
+        return std::string(path);
+    }
+    const auto before = path.substr(0, mark);
+    return std::string(before.substr(0, before.find_last_not_of(' ') + 1))
+        .append(path.substr(mark));
+}
+
 /// Builds one Function from the trimmed lines of its section.
 class FunctionParser {
 public:
@@ -79,7 +91,7 @@ private:
         if (!continues_) {
             chain_.clear();
         }
-        chain_.push_back({.file = decodeSourcePath(rest.substr(0, end)),
+        chain_.push_back({.file = decodeSourcePath(withoutPadding(rest.substr(0, end))),
                           .line = leadingNumber<int>(rest.substr(end + separator.size()), 10)});
         continues_ = rest.find(" inlined at \"", end) != std::string_view::npos;
     }

@@ -64,6 +64,51 @@ std::vector<fs::path> candidatesFor(const fs::path& compiled,
     return candidates;
 }
 
+/// The name with one "?" for each stretch of question marks and bytes past ASCII.
+std::string blurred(std::string_view name) {
+    std::string result;
+    for (const char c : name) {
+        const bool isClear = c != '?' && static_cast<unsigned char>(c) < 0x80;
+        if (isClear) {
+            result += c;
+        } else if (!result.ends_with('?')) {
+            result += '?';
+        }
+    }
+    return result;
+}
+
+/// The entry of `folder` that nvcc would write as `name`. That is the one of this very name, unless
+/// there is none and just one name that is not UTF-8 fits.
+fs::path entryWrittenAs(const fs::path& folder, const std::string& name) {
+    fs::path literal = folder / name;
+    std::error_code unreadable;
+    if (name.find('?') == std::string::npos || fs::exists(literal, unreadable)) {
+        return literal;
+    }
+    std::vector<fs::path> fitting;
+    fs::directory_iterator entry("." / folder, unreadable);
+    for (; entry != fs::directory_iterator(); entry.increment(unreadable)) {
+        const std::string actual = entry->path().filename();
+        if (blurred(actual) == blurred(name) && validUtf8(actual) != actual) {
+            fitting.push_back(folder / actual);
+        }
+    }
+    if (fitting.size() == 1) {
+        return fitting.front();
+    }
+    return literal;
+}
+
+/// The path with the characters that nvcc has lost, as far as the disk tells them.
+fs::path restoreLostCharacters(const fs::path& written) {
+    fs::path restored;
+    for (const auto& part : written) {
+        restored = entryWrittenAs(restored, part);
+    }
+    return restored;
+}
+
 /// Whether the compiler noted the file's size and time.
 bool isStamped(const SourceFile& file) {
     return file.compiledTime != 0 || file.compiledSize != 0;
@@ -103,8 +148,9 @@ void findSource(SourceFile& file, const std::vector<fs::path>& folders) {
     const fs::path compiled = fs::path(file.path).lexically_normal();
     file.text.reset();
     file.state = namesAString(file, compiled) ? SourceState::NotAFile : SourceState::Missing;
-    for (const auto& candidate : candidatesFor(compiled, folders)) {
-        const bool inPlace = candidate == compiled;
+    for (const auto& written : candidatesFor(compiled, folders)) {
+        const bool inPlace = written == compiled;
+        const fs::path candidate = restoreLostCharacters(written);
         const SourceState state = stateAt(candidate, file, inPlace);
         const bool isChanged = state == SourceState::Changed;
         // The first changed copy is kept in case no unchanged one turns up.

@@ -114,6 +114,34 @@ TEST_F(SourceMapping, APathWithAccentsIsFound) {
     }
 }
 
+// nvcc writes these names with question marks, and nvdisasm pads one that follows a space.
+TEST_F(SourceMapping, APathInLatin1IsFound) {
+    const std::string text = "extern \"C\" __global__ void work(int* out) { *out = 1; } // \xE9\n";
+    for (const fs::path path : {"caf\xE9.cu", "d\xE9j\xE0/gr\xF6\xDF.cu", "mon \xE9t\xE9.cu"}) {
+        fs::create_directories("." / path.parent_path());
+        writeFile(path, text);
+        nvcc({"-lineinfo", "-arch=sm_90", "-cubin", path, "-o", "work.cubin"});
+        const auto bytes = readFile("work.cubin").value();
+        SourceFile file = mainFileOf(bytes);
+        EXPECT_EQ(read(bytes).locations.at(0).file, file.path);
+        findSource(file, {});
+        EXPECT_EQ(file.state, SourceState::Found) << file.path;
+        EXPECT_EQ(file.foundAt, fs::absolute(path));
+        EXPECT_EQ(file.text, text);
+    }
+}
+
+TEST_F(SourceMapping, ALostCharacterIsNotGuessedBetweenTwoFiles) {
+    SourceFile file{.path = "/gone/caf?.cu"};
+    writeFile("café.cu", "UTF-8, which nvcc would have kept");
+    writeFile("caf\xE9.cu", "acute");
+    findSource(file, {"."});
+    EXPECT_EQ(file.text, "acute");
+    writeFile("caf\xE8.cu", "grave");
+    findSource(file, {"."});
+    EXPECT_EQ(file.state, SourceState::Missing);
+}
+
 TEST_F(SourceMapping, AStallIsTracedBackToItsLoad) {
     const Function function = read(compile({"-lineinfo"}));
     EXPECT_EQ(awaitedInstructions(function, indexOf(function, "FFMA")),

@@ -48,6 +48,22 @@ TEST_F(Views, AMeasuredRangeNarrowsTheKernelTable) {
     EXPECT_EQ(rowsOf(find<QAbstractItemView>("Kernel table")).size(), 9);
 }
 
+TEST_F(Views, ASourceFileInLatin1IsFoundAndShown) {
+    const std::string source = fs::absolute("caf\xE9.cu");
+    writeFile(source, "// gr\xF6\xDF\n");
+    fs::copy_file(recordingPath("transpose-before"), "latin.warpglass");
+    execute("latin.warpglass", "DELETE FROM sources; UPDATE locations SET file = '" + source + "'");
+    open("latin.warpglass");
+    press("Ctrl+5");
+    const auto firstLine = [&] { return rowsOf(find<QAbstractItemView>("Source pane")).at(0); };
+    EXPECT_TRUE(contains(firstLine(), "// größ"));
+
+    auto& files = find<QComboBox>("Source file");
+    EXPECT_EQ(files.currentText(), "café.cu");
+    Q_EMIT files.activated(0);
+    EXPECT_TRUE(contains(firstLine(), "// größ"));
+}
+
 TEST(Highlighter, AFarLineIsColouredInItsContextWithoutReadingAllBeforeIt) {
 #ifndef WARPGLASS_HIGHLIGHTING
     GTEST_SKIP() << "needs KSyntaxHighlighting";
@@ -168,6 +184,13 @@ TEST_F(Views, ABaselineIsComparedLineByLine) {
     clickRow(find<QAbstractItemView>("Kernel changes"), "transposeTiled");
     EXPECT_TRUE(
         contains(join(rowsOf(find<QAbstractItemView>("Line changes")), "\n"), "= tile[x][row]"));
+
+    settle();
+    window->document().selectRow(0);
+    EXPECT_FALSE(contains(sourceCell(ui::CodeModel::Code), "= tile[x][row]"));
+    clickRow(find<QAbstractItemView>("Line changes"), "= tile[x][row]");
+    waitFor("the line",
+            [&] { return bool{contains(sourceCell(ui::CodeModel::Code), "= tile[x][row]")}; });
 }
 
 TEST_F(Views, EveryFindingHasAPageInBothThemes) {

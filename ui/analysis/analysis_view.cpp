@@ -9,6 +9,18 @@
 #include <QTreeWidget>
 
 namespace wg::ui {
+namespace {
+
+/// Whether the rule with this id has anything to say only when the program was run several times.
+bool comparesRuns(std::string_view rule) {
+    return rule == "repeated-runs" || rule == "different-work";
+}
+
+bool isProblem(const Finding& finding) {
+    return finding.severity == Severity::Problem;
+}
+
+} // namespace
 
 AnalysisView::AnalysisView(Document& document)
     : LaunchView(document), scope_(new QTabBar), list_(new QTreeWidget) {
@@ -23,7 +35,8 @@ AnalysisView::AnalysisView(Document& document)
     list_->setRootIsDecorated(false);
     list_->setAllColumnsShowFocus(true);
     list_->setFrameShape(QFrame::NoFrame);
-    auto *head = new QWidget, *page = new QWidget;
+    auto* head = new QWidget;
+    auto* page = new QWidget;
     verdict_ = makeColumn(head, 8, 4);
     page->setObjectName("Finding page");
     page_ = makeColumn(page, 10, 7);
@@ -38,6 +51,12 @@ AnalysisView::AnalysisView(Document& document)
     column->addWidget(splitter, 1);
     setFocusProxy(list_);
 
+    connectList();
+    connectDocument();
+    refresh();
+}
+
+void AnalysisView::connectList() {
     const auto follow = [this](QTreeWidgetItem* item) {
         if (const auto* entry = entryOf(item); entry && entry->finding) {
             followFinding(*entry->finding, document_);
@@ -56,24 +75,27 @@ AnalysisView::AnalysisView(Document& document)
         }
     });
     connect(scope_, &QTabBar::currentChanged, this, &AnalysisView::refresh);
-    connect(&document, &Document::themeChanged, this, &AnalysisView::refresh);
-    connect(&document, &Document::sessionChanged, this, &AnalysisView::refresh);
-    connect(&document, &Document::launchChanged, this, [this] {
+}
+
+void AnalysisView::connectDocument() {
+    connect(&document_, &Document::themeChanged, this, &AnalysisView::refresh);
+    connect(&document_, &Document::sessionChanged, this, &AnalysisView::refresh);
+    connect(&document_, &Document::launchChanged, this, [this] {
         if (showsLaunch() || !shownLaunch_) {
             refresh();
         }
     });
-    connect(&document, &Document::analysisFinished, this, [this] {
+    connect(&document_, &Document::analysisFinished, this, [this] {
         if (!showsLaunch()) {
             refresh();
         }
     });
-    connect(&document, &Document::launchPicked, this, [this] { scope_->setCurrentIndex(1); });
-    refresh();
+    connect(&document_, &Document::launchPicked, this,
+            [this] { scope_->setCurrentIndex(SelectedKernel); });
 }
 
 bool AnalysisView::showsLaunch() const {
-    return scope_->currentIndex() == 1;
+    return scope_->currentIndex() == SelectedKernel;
 }
 
 void AnalysisView::refresh() {
@@ -89,7 +111,7 @@ void AnalysisView::refresh() {
         return showReason("No findings yet", "They appear when the program has finished.");
     }
     showContent();
-    scope_->setTabEnabled(1, shownSession_->session.trace.launchCount > 0);
+    scope_->setTabEnabled(SelectedKernel, shownSession_->session.trace.launchCount > 0);
     if (!showsLaunch()) {
         listProgram(shownSession_->session, *shownAnalysis_);
     } else if (shownLaunch_) {
@@ -125,20 +147,24 @@ QTreeWidgetItem* AnalysisView::firstToShow() const {
 
 void AnalysisView::listProgram(const Session& session, const Analysis& analysis) {
     for (const auto& line : analysis.verdict) {
-        if (!line.empty()) {
-            verdict_->addWidget(&line == &analysis.verdict.back() ? makeHeading(qs(line))
-                                                                  : makeLabel(qs(line)));
+        if (line.empty()) {
+            continue;
+        }
+        const bool saysWhereToStart = &line == &analysis.verdict.back();
+        if (saysWhereToStart) {
+            verdict_->addWidget(makeHeading(qs(line)));
+        } else {
+            verdict_->addWidget(makeLabel(qs(line)));
         }
     }
     if (session.profiles.empty() && session.trace.launchCount > 0 &&
         !session.recording.command.program.empty()) {
-        verdict_->addWidget(
-            makeButton("Analyze All Kernels",
-                       [this] {
-                           Q_EMIT document_.analysisWanted(
-                               0, {launchMeasurements.begin(), launchMeasurements.end()});
-                       }),
-            0, Qt::AlignLeft);
+        const auto analyzeAll = [this] {
+            constexpr LaunchId allLaunches = 0;
+            Q_EMIT document_.analysisWanted(allLaunches,
+                                            {launchMeasurements.begin(), launchMeasurements.end()});
+        };
+        verdict_->addWidget(makeButton("Analyze All Kernels", analyzeAll), 0, Qt::AlignLeft);
     }
     const bool hadNothingToJudge = analysis.verdict.back().empty() && analysis.program.empty();
     if (!analysis.coversTimeline || hadNothingToJudge) {
@@ -160,17 +186,16 @@ void AnalysisView::listLaunch(const OpenLaunch& launch) {
         makeLabel(qs(fmt::format("Launch {}: {}, {}", facts.id, formatTime(facts.duration()),
                                  describeShape(facts.series.shape)))));
     if (!launch.missing().empty() && !facts.session.recording.command.program.empty()) {
-        verdict_->addWidget(makeButton("Analyze This Kernel",
-                                       [this, id = facts.id, measurements = launch.missing()] {
-                                           Q_EMIT document_.analysisWanted(id, measurements);
-                                       }),
-                            0, Qt::AlignLeft);
+        const auto analyze = [this, id = facts.id, measurements = launch.missing()] {
+            Q_EMIT document_.analysisWanted(id, measurements);
+        };
+        verdict_->addWidget(makeButton("Analyze This Kernel", analyze), 0, Qt::AlignLeft);
     }
     addProblems(launch.findings);
     addHeading("Stages");
     for (const auto& rule : kernelRules()) {
-        addStage(rule.id, rule.stage, launch.findings,
-                 launch.missing(rule.measurements).empty() ? nullptr : &rule);
+        const bool lacksPass = !launch.missing(rule.measurements).empty();
+        addStage(rule.id, rule.stage, launch.findings, lacksPass ? &rule : nullptr);
     }
 }
 
@@ -185,11 +210,10 @@ void AnalysisView::addHeading(const QString& text) {
 }
 
 void AnalysisView::addProblems(const Findings& findings) {
-    const auto isProblem = [](const Finding& finding) {
-        return finding.severity == Severity::Problem;
-    };
-    addHeading(std::ranges::any_of(findings, isProblem) ? "Problems, the largest saving first"
-                                                        : "Problems: none");
+    if (std::ranges::none_of(findings, isProblem)) {
+        return addHeading("Problems: none");
+    }
+    addHeading("Problems, the largest saving first");
     for (const auto& finding : findings) {
         if (!isProblem(finding)) {
             continue;
@@ -201,7 +225,7 @@ void AnalysisView::addProblems(const Findings& findings) {
         if (finding.savedTime > 0) {
             text = formatTime(finding.savedTime) + "  ·  " + text;
         }
-        addEntry({&finding}, qs(text), {})->setFirstColumnSpanned(true);
+        addEntry({.finding = &finding}, qs(text), {})->setFirstColumnSpanned(true);
     }
 }
 
@@ -212,24 +236,29 @@ void AnalysisView::addStage(std::string_view rule, std::string_view stage, const
         if (finding.rule != rule) {
             continue;
         }
-        auto* item = addEntry({&finding, stage, waiting},
-                              std::exchange(listed, true) ? "" : qs(stage), qs(finding.title));
-        if (finding.severity == Severity::Problem) {
+        const QString stageOnce = listed ? QString() : qs(stage);
+        auto* item = addEntry({.finding = &finding, .stage = stage, .waiting = waiting}, stageOnce,
+                              qs(finding.title));
+        if (isProblem(finding)) {
             item->setForeground(1, colour::warning());
         }
+        listed = true;
     }
-    const bool needsRepeats = (rule == "repeated-runs" || rule == "different-work") &&
-                              shownSession_->session.repeats.empty();
-    if (needsRepeats) {
-        waiting = nullptr;
+    if (listed) {
+        return;
     }
-    if (!listed) {
-        addEntry({nullptr, stage, waiting, needsRepeats}, qs(stage),
-                 needsRepeats ? "Needs several runs"
-                 : waiting    ? "Not run yet"
-                              : "Nothing found")
-            ->setForeground(1, waiting ? palette().link().color() : colour::muted());
+    Entry entry{.stage = stage};
+    QString status = "Nothing found";
+    QColor ink = colour::muted();
+    if (comparesRuns(rule) && shownSession_->session.repeats.empty()) {
+        entry.needsRepeats = true;
+        status = "Needs several runs";
+    } else if (waiting) {
+        entry.waiting = waiting;
+        status = "Not run yet";
+        ink = palette().link().color();
     }
+    addEntry(entry, qs(stage), status)->setForeground(1, ink);
 }
 
 QTreeWidgetItem* AnalysisView::addEntry(const Entry& entry, const QString& left,
@@ -244,8 +273,14 @@ QTreeWidgetItem* AnalysisView::addEntry(const Entry& entry, const QString& left,
 }
 
 const AnalysisView::Entry* AnalysisView::entryOf(const QTreeWidgetItem* item) const {
-    const QVariant index = item ? item->data(0, Qt::UserRole) : QVariant();
-    return index.isValid() ? &entries_[index.toULongLong()] : nullptr;
+    if (!item) {
+        return nullptr;
+    }
+    const QVariant index = item->data(0, Qt::UserRole);
+    if (!index.isValid()) {
+        return nullptr;
+    }
+    return &entries_[index.toULongLong()];
 }
 
 void AnalysisView::showEntry(const Entry& entry) {
@@ -256,31 +291,33 @@ void AnalysisView::showEntry(const Entry& entry) {
         page_->addWidget(makeHeading(qs(entry.stage), 1.1));
     }
     if (entry.waiting) {
-        const auto measurements = shownLaunch_->missing(entry.waiting->measurements);
-        std::vector<std::string> names;
-        for (const Measurement measurement : measurements) {
-            names.emplace_back(nameOf(measurement));
-        }
-        const QString why = shownLaunch_->whyMissing(entry.waiting->measurements);
-        page_->addWidget(makeLabel(
-            !why.isEmpty()
-                ? why
-                : qs(fmt::format("This stage {} the {} pass, which runs the program again.",
-                                 entry.finding ? "knows more with" : "needs",
-                                 join(names, " and the ")))));
-        page_->addWidget(makeButton("Run This Stage",
-                                    [this, id = shownLaunch_->facts.id, measurements] {
-                                        Q_EMIT document_.analysisWanted(id, measurements);
-                                    }),
-                         0, Qt::AlignLeft);
+        offerToRun(entry);
     } else if (entry.needsRepeats) {
-        page_->addWidget(makeLabel(
-            "This stage compares runs, and the program was timed once. Profile it again with "
-            "3 or more timed runs (Ctrl+N)."));
+        page_->addWidget(makeLabel("This stage compares runs, and the program was timed once. "
+                                   "Profile it again with 3 or more timed runs (Ctrl+N)."));
     } else if (!entry.finding) {
         page_->addWidget(makeLabel("This stage ran, and has nothing to report."));
     }
     page_->addStretch();
+}
+
+void AnalysisView::offerToRun(const Entry& entry) {
+    const auto measurements = shownLaunch_->missing(entry.waiting->measurements);
+    QString why = shownLaunch_->whyMissing(entry.waiting->measurements);
+    if (why.isEmpty()) { // no run has tried yet
+        std::vector<std::string> names;
+        for (const Measurement measurement : measurements) {
+            names.emplace_back(nameOf(measurement));
+        }
+        const char* verb = entry.finding ? "knows more with" : "needs";
+        why = qs(fmt::format("This stage {} the {} pass, which runs the program again.", verb,
+                             join(names, " and the ")));
+    }
+    const auto run = [this, id = shownLaunch_->facts.id, measurements] {
+        Q_EMIT document_.analysisWanted(id, measurements);
+    };
+    page_->addWidget(makeLabel(why));
+    page_->addWidget(makeButton("Run This Stage", run), 0, Qt::AlignLeft);
 }
 
 } // namespace wg::ui

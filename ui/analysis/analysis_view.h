@@ -1,3 +1,4 @@
+// The Analysis view: a verdict, the list of findings, and a page for the selected one.
 #pragma once
 
 #include "core/analysis/rules.h"
@@ -16,14 +17,18 @@ public:
     explicit AnalysisView(Document& document);
 
 private:
-    /// A finding, or a stage that has none.
+    enum Scope : std::uint8_t { WholeProgram, SelectedKernel }; ///< The tabs, in order.
+
+    /// A row of the list: a finding, or a stage that has none.
     struct Entry {
         const Finding* finding = nullptr;
         std::string_view stage;
         const KernelRule* waiting = nullptr; ///< The stage's rule, if it lacks a pass.
-        bool needsRepeats = false;
+        bool needsRepeats = false;           ///< The stage compares runs, and there was only one.
     };
 
+    void connectList();
+    void connectDocument();
     bool showsLaunch() const;
     void refresh();
     /// Of the whole program's findings, the one that the timeline and the source show; otherwise
@@ -33,10 +38,17 @@ private:
     void listLaunch(const OpenLaunch& launch);
     void addHeading(const QString& text);
     void addProblems(const Findings& findings);
+
+    /// A row for each of the rule's findings, or one that says why there is none.
     void addStage(std::string_view rule, std::string_view stage, const Findings& findings,
                   const KernelRule* waiting);
     QTreeWidgetItem* addEntry(const Entry& entry, const QString& left, const QString& right);
     void showEntry(const Entry& entry);
+
+    /// Says which passes the entry's stage lacks, with a button that runs them.
+    void offerToRun(const Entry& entry);
+
+    /// Null for a heading, and for a null item.
     const Entry* entryOf(const QTreeWidgetItem* item) const;
 
     QTabBar* scope_;

@@ -16,10 +16,8 @@ void addLinks(QBoxLayout& page, const Finding& finding, Document& document) {
     };
     if (finding.code) {
         links.emplace_back(qs(finding.code->text), toCode(*finding.code, ViewId::Source));
-        if (!document.open()
-                 ->session.profileOf(finding.launch)
-                 ->rows[finding.code->row]
-                 .sites.empty()) {
+        const LaunchProfile& profile = *document.open()->session.profileOf(finding.launch);
+        if (!profile.rows[finding.code->row].sites.empty()) {
             links.emplace_back("Show the lanes", toCode(*finding.code, ViewId::BankMap));
         }
     }
@@ -38,26 +36,31 @@ void addLinks(QBoxLayout& page, const Finding& finding, Document& document) {
     }
 }
 
+std::string describeSaving(const Finding& finding) {
+    std::string text = "Saves about " + formatTime(finding.savedTime);
+    if (finding.launches > 1) {
+        text += " over " + counted(finding.launches, "launch", "launches");
+    }
+    return text + ". " + finding.estimate;
+}
+
 } // namespace
 
 void describeFinding(QBoxLayout& page, const Finding& finding, Document& document) {
-    const auto add = [&](const std::string& text, QLabel* (*make)(const QString&)) {
-        if (!text.empty()) {
-            page.addWidget(make(qs(text)));
-        }
-    };
     page.addWidget(makeHeading(qs(finding.title), 1.1));
     if (!finding.kernel.empty()) {
-        add(fmt::format("In {}, launch {}", shortName(finding.kernel), finding.launch),
-            makeMutedLabel);
+        page.addWidget(makeMutedLabel(
+            qs(fmt::format("In {}, launch {}", shortName(finding.kernel), finding.launch))));
     }
     addLinks(page, finding, document);
-    add(finding.explanation, makeLabel);
-    if (!finding.advice.empty()) {
-        page.addWidget(
-            makeHeading(finding.severity == Severity::Problem ? "What to change" : "What to do"));
+    if (!finding.explanation.empty()) {
+        page.addWidget(makeLabel(qs(finding.explanation)));
     }
-    add(finding.advice, makeLabel);
+    if (!finding.advice.empty()) {
+        const bool isProblem = finding.severity == Severity::Problem;
+        page.addWidget(makeHeading(isProblem ? "What to change" : "What to do"));
+        page.addWidget(makeLabel(qs(finding.advice)));
+    }
     if (!finding.snippet.empty()) {
         page.addWidget(makeCopyField(qs(finding.snippet)));
     }
@@ -66,22 +69,18 @@ void describeFinding(QBoxLayout& page, const Finding& finding, Document& documen
     }
     if (!finding.arithmetic.empty()) {
         page.addWidget(makeHeading("The arithmetic"));
+        page.addWidget(makeLabel(qs(finding.arithmetic)));
     }
-    add(finding.arithmetic, makeLabel);
     if (finding.savedTime > 0) {
-        add(fmt::format("Saves about {}{}. {}", formatTime(finding.savedTime),
-                        finding.launches > 1
-                            ? " over " + counted(finding.launches, "launch", "launches")
-                            : "",
-                        finding.estimate),
-            makeMutedLabel);
+        page.addWidget(makeMutedLabel(qs(describeSaving(finding))));
     }
 }
 
 void followFinding(const Finding& finding, Document& document) {
-    if (finding.launch != 0) {
-        document.showLaunch(finding.launch,
-                            finding.code ? std::optional(finding.code->row) : std::nullopt);
+    if (finding.launch != 0 && finding.code) {
+        document.showLaunch(finding.launch, finding.code->row);
+    } else if (finding.launch != 0) {
+        document.showLaunch(finding.launch, std::nullopt);
     } else if (finding.interval) {
         Q_EMIT document.intervalWanted(*finding.interval);
     }

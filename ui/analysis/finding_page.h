@@ -1,3 +1,4 @@
+// One finding as the Analysis view shows it, and where its links lead.
 #pragma once
 
 #include "ui/common/widgets.h"

@@ -21,8 +21,7 @@ std::string describeTotals(const LaunchProfile& profile, const AccessSite& site)
         fmt::format("All {} of this instruction: ", counted(totals.accesses, "access", "accesses"));
     if (!site.modelled) {
         text = "The bank model does not know what this instruction costs, so its figure elsewhere "
-               "is CUPTI's. The "
-               "picture shows only where its lanes land.";
+               "is CUPTI's. The picture shows only where its lanes land.";
     } else if (site.kind.space == Space::Shared) {
         text += describe(splitEfficiency(totals)) + ".";
     } else {
@@ -30,9 +29,33 @@ std::string describeTotals(const LaunchProfile& profile, const AccessSite& site)
             fmt::format("{} B asked for; moved {}.", formatCount(totals.lanes * site.kind.bytes),
                         describeTransactions(totals));
     }
-    return profile.blockStride > 1
-               ? text + fmt::format(" Scaled up from one block in {}.", profile.blockStride)
-               : text;
+    if (profile.blockStride > 1) {
+        text += fmt::format(" Scaled up from one block in {}.", profile.blockStride);
+    }
+    return text;
+}
+
+/// "tour.cu:17  0120  shared 4-byte load: 32 wavefronts"
+std::string describeAccess(const InstructionRow& row, const AccessSite& site) {
+    std::string text;
+    if (const Location* location = row.location()) {
+        text = describe(*location) + "  ";
+    }
+    const char* space = site.kind.space == Space::Shared ? "shared" : "global";
+    const auto perAccess = formatNumber(ratio(site.totals.transactions, site.totals.accesses));
+    text += fmt::format("{:04x}  {} {}: {} {}", row.instruction->offset, space, describe(site.kind),
+                        perAccess, unitOf(site));
+    if (perAccess != "1") { // the plural follows the number as it is rounded
+        text += "s";
+    }
+    return text;
+}
+
+std::string nameOfPattern(int index) {
+    if (index == 0) {
+        return "Worst";
+    }
+    return fmt::format("Pattern {}", index + 1);
 }
 
 } // namespace
@@ -65,10 +88,11 @@ BankView::BankView(Document& document)
 }
 
 void BankView::savePicture(const fs::path& path, std::string_view format) const {
-    saveBankMap(picture_->pattern(), picture_->kind(),
-                (totals_->isHidden() ? "Predicted for another layout. Recorded: " : "") +
-                    accessList_->currentText(),
-                path, format);
+    QString title = accessList_->currentText();
+    if (showsPrediction_) {
+        title.prepend("Predicted for another layout. Recorded: ");
+    }
+    saveBankMap(picture_->pattern(), picture_->kind(), title, path, format);
 }
 
 void BankView::load() {
@@ -87,7 +111,7 @@ void BankView::load() {
     for (std::size_t row = 0; row < profile.rows.size(); ++row) {
         for (const auto& site : profile.rows[row].sites) {
             if (!site.patterns.empty()) {
-                accesses_.push_back({row, &site});
+                accesses_.push_back({.row = row, .site = &site});
             }
         }
     }
@@ -97,44 +121,46 @@ void BankView::load() {
             "This launch made no access to shared or global memory by an ordinary load or store.");
     }
     std::ranges::stable_sort(accesses_, std::greater{}, [](const Access& access) {
-        return std::pair(access.site->totals.transactions - access.site->totals.ideal,
-                         access.site->totals.transactions);
+        return std::pair(access.site->totals.extra(), access.site->totals.transactions);
     });
     for (const auto& [row, site] : accesses_) {
-        const InstructionRow& found = profile.rows[row];
-        const auto each = formatNumber(ratio(site->totals.transactions, site->totals.accesses));
-        accessList_->addItem(qs(fmt::format(
-            "{}{:04x}  {} {}: {} {}{}", found.location() ? describe(*found.location()) + "  " : "",
-            found.instruction->offset, site->kind.space == Space::Shared ? "shared" : "global",
-            describe(site->kind), each, unitOf(*site), each == "1" ? "" : "s")));
+        accessList_->addItem(qs(describeAccess(profile.rows[row], *site)));
     }
     showContent();
 }
 
-/// The selected instruction, else an access on its line, else the one that is shown.
 void BankView::followRow() {
     if (accesses_.empty() || !document_.row()) {
         return;
     }
-    const auto& rows = document_.launch()->facts.profile.rows;
-    const std::size_t selected = *document_.row();
-    if (accessList_->currentIndex() < 0 || accesses_[accessList_->currentIndex()].row != selected) {
-        auto found = std::ranges::find(accesses_, selected, &Access::row);
-        if (found == accesses_.end()) {
-            found = std::ranges::find_if(accesses_, [&](const Access& access) {
-                return rows[access.row].location() == rows[selected].location();
-            });
-        }
-        accessList_->setCurrentIndex(found != accesses_.end()
-                                         ? static_cast<int>(found - accesses_.begin())
-                                         : std::max(0, accessList_->currentIndex()));
-    }
+    accessList_->setCurrentIndex(accessFor(*document_.row()));
     showAccess();
 }
 
-void BankView::showAccess() {
+int BankView::accessFor(std::size_t row) const {
+    const int shown = accessList_->currentIndex();
+    if (shown >= 0 && accesses_[shown].row == row) {
+        return shown; // an asynchronous copy has two accesses, and the user may have chosen either
+    }
+    const auto& rows = document_.launch()->facts.profile.rows;
+    auto found = std::ranges::find(accesses_, row, &Access::row);
+    if (found == accesses_.end()) {
+        found = std::ranges::find_if(accesses_, [&](const Access& access) {
+            return rows[access.row].location() == rows[row].location();
+        });
+    }
+    if (found == accesses_.end()) {
+        return std::max(0, shown);
+    }
+    return static_cast<int>(found - accesses_.begin());
+}
+
+const AccessSite& BankView::shownSite() const {
+    return *accesses_[accessList_->currentIndex()].site;
+}
+
+void BankView::listPatterns(const AccessSite& site) {
     constexpr std::size_t longestList = 40;
-    const AccessSite& site = *accesses_[accessList_->currentIndex()].site;
     patterns_ = {worstPattern(site)};
     for (const auto& pattern : site.patterns) {
         if (&pattern != patterns_.front() && patterns_.size() < longestList) {
@@ -146,17 +172,22 @@ void BankView::showAccess() {
     for (const auto& pattern : site.patterns) {
         accessesByCost[costOf(pattern, site.kind).transactions] += pattern.count;
     }
+    // Accesses whose patterns were not kept may have the same cost.
+    const char* atLeast = site.covered() < site.totals.accesses ? "≥ " : "";
     patternList_->clear();
     for (const auto* pattern : patterns_) {
         const auto cost = costOf(*pattern, site.kind).transactions;
-        patternList_->addItem(qs(fmt::format(
-            "{}: {}, like {}{} of accesses",
-            patternList_->count() == 0 ? "Worst"
-                                       : "Pattern " + std::to_string(patternList_->count() + 1),
-            counted(cost, unitOf(site)), site.covered() < site.totals.accesses ? "≥ " : "",
-            formatPercent(ratio(accessesByCost[cost], site.totals.accesses)))));
+        const double share = ratio(accessesByCost[cost], site.totals.accesses);
+        patternList_->addItem(
+            qs(fmt::format("{}: {}, like {}{} of accesses", nameOfPattern(patternList_->count()),
+                           counted(cost, unitOf(site)), atLeast, formatPercent(share))));
     }
     patternList_->setCurrentIndex(0);
+}
+
+void BankView::showAccess() {
+    const AccessSite& site = shownSite();
+    listPatterns(site);
     totals_->setText(qs(describeTotals(document_.launch()->facts.profile, site)));
     const bool editable = site.kind.space == Space::Shared && site.modelled;
     editorArea_->setVisible(editable);
@@ -170,12 +201,19 @@ void BankView::showPattern() {
     if (patterns_.empty()) {
         return;
     }
-    const AccessSite& site = *accesses_[accessList_->currentIndex()].site;
     const LanePattern& recorded = *patterns_[patternList_->currentIndex()];
-    const auto moved = editorArea_->isHidden() ? std::nullopt : editor_->moved(recorded);
-    picture_->setMap(moved.value_or(recorded), site.kind);
-    sentence_->setText((moved ? "Predicted. " : "") + qs(picture_->map().sentence));
-    totals_->setVisible(!moved);
+    std::optional<LanePattern> moved;
+    if (!editorArea_->isHidden()) {
+        moved = editor_->moved(recorded);
+    }
+    showsPrediction_ = moved.has_value();
+    picture_->setMap(moved.value_or(recorded), shownSite().kind);
+    QString sentence = qs(picture_->map().sentence);
+    if (showsPrediction_) {
+        sentence.prepend("Predicted. ");
+    }
+    sentence_->setText(sentence);
+    totals_->setVisible(!showsPrediction_);
 }
 
 } // namespace wg::ui

@@ -1,3 +1,4 @@
+// Draws a LaneMap, for the bank map and for exported pictures.
 #pragma once
 
 #include "core/memory/lane_map.h"
@@ -21,11 +22,19 @@ protected:
 
 private:
     bool isShared() const { return kind_.space == Space::Shared; }
-    int columns() const { return isShared() ? bankCount : cacheLineBytes / sectorBytes; }
+    int columns() const { return isShared() ? bankCount : sectorsPerLine; }
+
+    /// The area of the cells, without the labels around it.
     QRectF grid() const;
     QRectF boxOf(int row, int column, int width = 1) const;
-    void paintFrame(QPainter& painter) const;
+    QString nameOfColumn(int column) const;
+    QString nameOfRow(int row) const;
+    std::string describeCell(const LaneCell& cell) const;
+
+    void paintColumnTitles(QPainter& painter) const;
+    void paintRows(QPainter& painter) const;
     void paintLegend(QPainter& painter) const;
+    void paintCell(QPainter& painter, const LaneCell& cell) const;
 
     LanePattern pattern_;
     AccessKind kind_;

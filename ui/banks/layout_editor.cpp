@@ -13,7 +13,9 @@ namespace wg::ui {
 
 LayoutEditor::LayoutEditor(Action changed)
     : changed_(std::move(changed)), form_(new QFormLayout), mode_(makeComboBox("Layout", 10)) {
-    constexpr int largest = 1 << 20;
+    // No GPU has a mebibyte of shared memory, so these bound every field.
+    constexpr int highestBit = 20;
+    constexpr int largest = 1 << highestBit;
     mode_->addItems({"As recorded", "Padding", "XOR swizzle"});
     form_->setVerticalSpacing(4);
     form_->addRow(makeHeading("Try a layout"));
@@ -21,8 +23,8 @@ LayoutEditor::LayoutEditor(Action changed)
     pad_ = addNumber("Add", " elements", 1, 1024, &LayoutEditor::tryLayout);
     every_ = addNumber("After every", " elements", 1, largest, &LayoutEditor::tryLayout);
     bits_ = addNumber("XOR", " bits", 1, 7, &LayoutEditor::tryLayout);
-    from_ = addNumber("From index bit", {}, 0, 20, &LayoutEditor::tryLayout);
-    into_ = addNumber("Into index bit", {}, 0, 20, &LayoutEditor::tryLayout);
+    from_ = addNumber("From index bit", {}, 0, highestBit, &LayoutEditor::tryLayout);
+    into_ = addNumber("Into index bit", {}, 0, highestBit, &LayoutEditor::tryLayout);
     auto* result = new QWidget;
     result->setObjectName("Prediction");
     result_ = makeColumn(result);
@@ -51,36 +53,56 @@ QSpinBox* LayoutEditor::addNumber(const QString& label, const QString& suffix, i
 
 void LayoutEditor::setSite(const LaunchPointer& launch, const AccessSite& site) {
     site_ = &site;
-    if (launch == launch_ && std::ranges::count(array_.sites, &site) > 0) {
+    if (launch == launch_ && array_.isTouchedBy(&site)) {
         return;
     }
     launch_ = launch;
     array_ = {};
     for (auto& array : sharedArraysOf(launch->facts.profile)) {
-        if (std::ranges::count(array.sites, &site) > 0) {
+        if (array.isTouchedBy(&site)) {
             array_ = std::move(array);
         }
     }
     unit_ = array_.elementBytes;
     inference_->setText(qs(describeInference(array_)) +
                         " Correct it here if it is declared otherwise.");
-    {
-        const QScopedValueRollback filling(filling_, true);
-        const auto rowElements = static_cast<int>(array_.rowBytes / unit_),
-                   piece = std::max(array_.widestAccess, bankBytes);
-        begin_->setValue(static_cast<int>(array_.begin));
-        begin_->setSingleStep(piece);
-        length_->setValue(static_cast<int>(array_.bytes() / unit_));
-        row_->setValue(rowElements);
-        every_->setValue(rowElements);
-        pad_->setValue(piece / unit_);
-        pad_->setSingleStep(piece / unit_);
-        into_->setValue(std::countr_zero(static_cast<unsigned>(piece / unit_)));
-        bits_->setValue(std::countr_zero(static_cast<unsigned>(wavefrontBytes / piece)));
-        from_->setValue(into_->value() + bits_->value());
-        mode_->setCurrentIndex(AsRecorded);
-    }
+    fillDefaults();
     tryLayout();
+}
+
+void LayoutEditor::fillDefaults() {
+    const QScopedValueRollback filling(filling_, true);
+    const auto rowElements = static_cast<int>(array_.rowBytes / unit_);
+    const int piece = std::max(array_.widestAccess, bankBytes); // the bytes that must stay together
+    begin_->setValue(static_cast<int>(array_.begin));
+    begin_->setSingleStep(piece);
+    length_->setValue(static_cast<int>(array_.bytes() / unit_));
+    row_->setValue(rowElements);
+    every_->setValue(rowElements);
+    pad_->setValue(piece / unit_);
+    pad_->setSingleStep(piece / unit_);
+    into_->setValue(std::countr_zero(static_cast<unsigned>(piece / unit_)));
+    bits_->setValue(std::countr_zero(static_cast<unsigned>(wavefrontBytes / piece)));
+    from_->setValue(into_->value() + bits_->value());
+    mode_->setCurrentIndex(AsRecorded);
+}
+
+void LayoutEditor::fillLayout(const Layout& layout) {
+    const QScopedValueRollback filling(filling_, true);
+    if (layout.swizzles()) {
+        mode_->setCurrentIndex(Swizzle);
+        bits_->setValue(layout.bits);
+        from_->setValue(layout.from - elementBits());
+        into_->setValue(layout.into - elementBits());
+    } else {
+        mode_->setCurrentIndex(Padding);
+        every_->setValue(static_cast<int>(layout.rowBytes / unit_));
+        pad_->setValue(static_cast<int>(layout.padBytes / unit_));
+    }
+}
+
+int LayoutEditor::elementBits() const {
+    return std::countr_zero(static_cast<unsigned>(unit_));
 }
 
 void LayoutEditor::correctArray() {
@@ -97,20 +119,22 @@ void LayoutEditor::correctArray() {
 }
 
 std::optional<Layout> LayoutEditor::chosenLayout() const {
-    const int shift = std::countr_zero(static_cast<unsigned>(unit_));
     if (mode_->currentIndex() == Padding) {
-        return Layout{std::int64_t{every_->value()} * unit_, std::int64_t{pad_->value()} * unit_};
+        return Layout{.rowBytes = std::int64_t{every_->value()} * unit_,
+                      .padBytes = std::int64_t{pad_->value()} * unit_};
     }
     if (mode_->currentIndex() == Swizzle) {
-        return Layout{array_.rowBytes, 0, bits_->value(), from_->value() + shift,
-                      into_->value() + shift};
+        return Layout{.rowBytes = array_.rowBytes,
+                      .bits = bits_->value(),
+                      .from = from_->value() + elementBits(),
+                      .into = into_->value() + elementBits()};
     }
     return std::nullopt;
 }
 
 std::optional<LanePattern> LayoutEditor::moved(const LanePattern& pattern) const {
     const auto layout = chosenLayout();
-    if (!layout || layout->whyInvalid(array_) || std::ranges::count(array_.sites, site_) == 0) {
+    if (!layout || layout->whyInvalid(array_) || !array_.isTouchedBy(site_)) {
         return std::nullopt;
     }
     return applyLayout(pattern, array_, *layout);
@@ -128,16 +152,19 @@ void LayoutEditor::tryLayout() {
     }
     changed_();
     working_.cancel();
-    const auto layout = chosenLayout();
-    const std::string objection = array_.sites.empty() ? "No recorded access touches these bytes."
-                                  : layout             ? layout->whyInvalid(array_).value_or("")
-                                                       : "";
-    if (!layout || !objection.empty()) {
+    const auto object = [this](const std::string& objection) {
         clearLayout(result_);
-        if (!objection.empty()) {
-            result_->addWidget(makeLabel(qs(objection)));
-        }
-        return;
+        result_->addWidget(makeLabel(qs(objection)));
+    };
+    if (array_.sites.empty()) {
+        return object("No recorded access touches these bytes.");
+    }
+    const auto layout = chosenLayout();
+    if (!layout) {
+        return clearLayout(result_);
+    }
+    if (const auto objection = layout->whyInvalid(array_)) {
+        return object(*objection);
     }
     working_.run(
         [launch = launch_, array = array_, layout = *layout] {
@@ -157,31 +184,22 @@ void LayoutEditor::findBest() {
     working_.run([launch = launch_, array = array_] { return chooseLayout(launch->facts, array); },
                  [this](const std::optional<Prediction>& best) {
                      if (!best) {
-                         mode_->setCurrentIndex(AsRecorded);
-                         clearLayout(result_);
-                         const auto totals = array_.totals();
-                         return result_->addWidget(
-                             makeLabel(totals.transactions == totals.ideal
-                                           ? "This array has no conflicts."
-                                           : "No padding or swizzle helps much: the indices depend "
-                                             "on the data, or lanes update the same word."));
+                         return showNoCure();
                      }
-                     const Layout& layout = best->layout;
-                     const int shift = std::countr_zero(static_cast<unsigned>(unit_));
-                     {
-                         const QScopedValueRollback filling(filling_, true);
-                         mode_->setCurrentIndex(layout.bits > 0 ? Swizzle : Padding);
-                         if (layout.bits > 0) {
-                             bits_->setValue(layout.bits);
-                             from_->setValue(layout.from - shift);
-                             into_->setValue(layout.into - shift);
-                         } else {
-                             every_->setValue(static_cast<int>(layout.rowBytes / unit_));
-                             pad_->setValue(static_cast<int>(layout.padBytes / unit_));
-                         }
-                     }
+                     fillLayout(best->layout);
                      tryLayout();
                  });
+}
+
+void LayoutEditor::showNoCure() {
+    mode_->setCurrentIndex(AsRecorded);
+    clearLayout(result_);
+    if (array_.totals().extra() == 0) {
+        result_->addWidget(makeLabel("This array has no conflicts."));
+    } else {
+        result_->addWidget(makeLabel("No padding or swizzle helps much: the indices depend on the "
+                                     "data, or lanes update the same word."));
+    }
 }
 
 } // namespace wg::ui

@@ -1,3 +1,4 @@
+// Turns a finding's Chart, which is only data, into a widget.
 #pragma once
 
 #include "core/analysis/finding.h"

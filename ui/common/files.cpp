@@ -9,6 +9,7 @@ namespace wg::ui {
 QString askWhereToWrite(QWidget* parent, const QString& title, const QString& suggestion,
                         const QString& filters) {
     QFileDialog dialog(parent, title, {}, filters);
+    // "Tables (*.csv)" makes "csv" the ending.
     const auto follow = [&](const QString& filter) {
         dialog.setDefaultSuffix(filter.section("(*.", 1).section(')', 0, 0));
     };
@@ -17,7 +18,10 @@ QString askWhereToWrite(QWidget* parent, const QString& title, const QString& su
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     const QString ending = "." + dialog.defaultSuffix();
     dialog.selectFile(suggestion.endsWith(ending) ? suggestion : suggestion + ending);
-    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
+    if (dialog.exec() != QDialog::Accepted) {
+        return {};
+    }
+    return dialog.selectedFiles().value(0);
 }
 
 void attempt(QWidget* parent, const QString& failure, const std::function<void()>& work) {

@@ -1,3 +1,4 @@
+// Asking where to write a file, and telling the user when writing it fails.
 #pragma once
 
 #include <QString>
@@ -13,7 +14,7 @@ namespace wg::ui {
 QString askWhereToWrite(QWidget* parent, const QString& title, const QString& suggestion,
                         const QString& filters);
 
-/// Shows what `work` throws.
+/// Runs `work`, and shows what it throws under the title `failure`.
 void attempt(QWidget* parent, const QString& failure, const std::function<void()>& work);
 
 } // namespace wg::ui

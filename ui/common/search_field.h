@@ -1,8 +1,11 @@
+// The field in which a view is searched or filtered.
 #pragma once
 
 #include <QKeyEvent>
 #include <QLineEdit>
 #include <QShortcut>
+
+#include <functional>
 
 namespace wg::ui {
 
@@ -14,18 +17,18 @@ public:
         setPlaceholderText(hint);
         setAccessibleName(hint);
         setClearButtonEnabled(true);
+        constexpr int spareCharacters = 14;
+        constexpr int longestOneWordHint = 10; // a longer one explains, and must not be cut off
         setMaximumWidth(fontMetrics().horizontalAdvance(hint) +
-                        14 * fontMetrics().averageCharWidth());
-        if (hint.size() > 10) {
+                        spareCharacters * fontMetrics().averageCharWidth());
+        if (hint.size() > longestOneWordHint) {
             setMinimumWidth(fontMetrics().horizontalAdvance(hint + "MMMM"));
         }
-        new QShortcut(
-            QKeySequence::Find, view, this,
-            [this] {
-                setFocus();
-                selectAll();
-            },
-            Qt::WidgetWithChildrenShortcut);
+        const auto takeFocus = [this] {
+            setFocus();
+            selectAll();
+        };
+        new QShortcut(QKeySequence::Find, view, this, takeFocus, Qt::WidgetWithChildrenShortcut);
     }
 
 protected:

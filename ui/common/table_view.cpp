@@ -9,6 +9,38 @@
 #include <QScopedValueRollback>
 
 namespace wg::ui {
+namespace {
+
+int alignmentOf(bool isNumeric) {
+    return static_cast<int>(Qt::AlignVCenter | (isNumeric ? Qt::AlignRight : Qt::AlignLeft));
+}
+
+/// For a cell of text, the longer of its two forms: a kernel's name is shown short.
+QVariant tipOf(const Cell& cell) {
+    const auto* whole = std::get_if<std::string>(&cell.value);
+    if (!whole) {
+        return {};
+    }
+    if (whole->size() > cell.text.size()) {
+        return plainTip(qs(*whole));
+    }
+    return plainTip(qs(cell.text));
+}
+
+QVariant sortKeyOf(const Cell& cell, bool inNumericColumn) {
+    if (const auto* count = std::get_if<std::int64_t>(&cell.value)) {
+        return static_cast<double>(*count);
+    }
+    if (const auto* number = std::get_if<double>(&cell.value)) {
+        return *number;
+    }
+    if (inNumericColumn) {
+        return -qInf(); // a missing figure sorts below all others
+    }
+    return qs(cell.text);
+}
+
+} // namespace
 
 void TableModel::setTable(Table table) {
     beginResetModel();
@@ -16,7 +48,7 @@ void TableModel::setTable(Table table) {
     shown_.clear();
     for (std::size_t column = 0; column < table_.columns.size(); ++column) {
         if (table_.isShown(column)) {
-            shown_.push_back({column, table_.isNumeric(column)});
+            shown_.push_back({.column = column, .isNumeric = table_.isNumeric(column)});
         }
     }
     endResetModel();
@@ -36,24 +68,19 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
     }
     const auto [column, isNumeric] = shown_[index.column()];
     const Cell& cell = table_.rows[index.row()][column];
-    const auto* whole = std::get_if<std::string>(&cell.value);
+    const bool isMissing = std::holds_alternative<std::monostate>(cell.value);
+    const bool isCode = table_.columns[column].key == "text";
+    if (role == Qt::ForegroundRole && isMissing) {
+        return colour::muted();
+    }
+    if (role == Qt::FontRole && isCode) {
+        return codeFont();
+    }
     switch (role) {
     case Qt::DisplayRole: return qs(cell.text);
-    case Qt::ToolTipRole:
-        return whole ? plainTip(qs(whole->size() > cell.text.size() ? *whole : cell.text))
-                     : QVariant();
-    case Qt::TextAlignmentRole:
-        return static_cast<int>(Qt::AlignVCenter | (isNumeric ? Qt::AlignRight : Qt::AlignLeft));
-    case Qt::ForegroundRole: return cell.value.index() == 0 ? colour::muted() : QVariant();
-    case Qt::FontRole: return table_.columns[column].key == "text" ? codeFont() : QVariant();
-    case sortRole:
-        if (const auto* count = std::get_if<std::int64_t>(&cell.value)) {
-            return static_cast<double>(*count);
-        }
-        if (const auto* number = std::get_if<double>(&cell.value)) {
-            return *number;
-        }
-        return isNumeric ? QVariant(-qInf()) : qs(cell.text);
+    case Qt::ToolTipRole: return tipOf(cell);
+    case Qt::TextAlignmentRole: return alignmentOf(isNumeric);
+    case sortRole: return sortKeyOf(cell, isNumeric);
     default: return {};
     }
 }
@@ -62,11 +89,11 @@ QVariant TableModel::headerData(int section, Qt::Orientation orientation, int ro
     if (orientation != Qt::Horizontal || section < 0 || section >= std::ssize(shown_)) {
         return {};
     }
-    if (role == Qt::TextAlignmentRole) {
-        return static_cast<int>(Qt::AlignVCenter |
-                                (shown_[section].isNumeric ? Qt::AlignRight : Qt::AlignLeft));
+    switch (role) {
+    case Qt::DisplayRole: return qs(table_.columns[shown_[section].column].title);
+    case Qt::TextAlignmentRole: return alignmentOf(shown_[section].isNumeric);
+    default: return {};
     }
-    return role == Qt::DisplayRole ? qs(table_.columns[shown_[section].column].title) : QVariant();
 }
 
 TableView::TableView(const QString& name) {
@@ -91,12 +118,12 @@ TableView::TableView(const QString& name) {
 
 /// The rows as they are filtered and sorted, with all their columns.
 void TableView::exportAsCsv() {
-    Table shown{table().key, table().columns};
+    Table shown{.key = table().key, .columns = table().columns};
     for (int row = 0; row < sorted_.rowCount(); ++row) {
         shown.rows.push_back(table().rows[sorted_.mapToSource(sorted_.index(row, 0)).row()]);
     }
-    if (const QString path = askWhereToWrite(this, "Export", qs(shown.key), "Tables (*.csv)");
-        !path.isEmpty()) {
+    const QString path = askWhereToWrite(this, "Export", qs(shown.key), "Tables (*.csv)");
+    if (!path.isEmpty()) {
         attempt(this, "The export failed", [&] { exportTable(shown, path.toStdString()); });
     }
 }
@@ -104,16 +131,19 @@ void TableView::exportAsCsv() {
 void TableView::setTable(Table table) {
     const QScopedValueRollback quiet(quiet_, true);
     model_.setTable(std::move(table));
-    const int columns = model_.columnCount({}), gap = fontMetrics().averageCharWidth() * 2;
-    header()->setStretchLastSection(
-        columns > 0 &&
-        (model_.headerData(columns - 1, Qt::Horizontal, Qt::TextAlignmentRole).toInt() &
-         Qt::AlignLeft) != 0);
+    const int columns = model_.columnCount({});
+    // Text takes up the spare room, but a number would end up far from its row's name.
+    const QVariant lastAlignment =
+        model_.headerData(columns - 1, Qt::Horizontal, Qt::TextAlignmentRole);
+    header()->setStretchLastSection((lastAlignment.toInt() & Qt::AlignLeft) != 0);
+
+    constexpr int widestColumn = 60; // in characters
+    const int character = fontMetrics().averageCharWidth();
     for (int column = 0; column < columns; ++column) {
-        const int title = fontMetrics().horizontalAdvance(
-            model_.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
-        setColumnWidth(
-            column, std::min(std::max(sizeHintForColumn(column), title + gap / 2) + gap, 30 * gap));
+        const QString title = model_.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
+        const int needed =
+            std::max(sizeHintForColumn(column), fontMetrics().horizontalAdvance(title) + character);
+        setColumnWidth(column, std::min(needed + 2 * character, widestColumn * character));
     }
 }
 

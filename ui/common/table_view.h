@@ -7,11 +7,14 @@
 #include <QSortFilterProxyModel>
 #include <QTreeView>
 
+#include <functional>
+
 namespace wg::ui {
 
 /// Shows the columns that have a title and some text.
 class TableModel : public QAbstractTableModel {
 public:
+    /// A cell's number where it has one, so that "9 µs" sorts before "1 ms".
     static constexpr int sortRole = Qt::UserRole;
 
     void setTable(Table table);
@@ -24,13 +27,15 @@ public:
 
 private:
     struct Shown {
-        std::size_t column;
+        std::size_t column; ///< In the table.
         bool isNumeric;
     };
+
     Table table_;
-    std::vector<Shown> shown_;
+    std::vector<Shown> shown_; ///< One for each column of the model.
 };
 
+/// `name` is what screen readers and tests know it by. Its context menu exports it as CSV.
 class TableView : public QTreeView {
 public:
     explicit TableView(const QString& name);
@@ -52,7 +57,7 @@ private:
 
     TableModel model_;
     QSortFilterProxyModel sorted_;
-    bool quiet_ = false;
+    bool quiet_ = false; ///< The program, and not the user, is changing the current row.
 };
 
 } // namespace wg::ui

@@ -14,15 +14,17 @@ namespace wg::ui {
 
 namespace {
 
+/// Fusion, which looks the same on every desktop, with roomier rows and a focus that can be seen.
 class PlainStyle : public QProxyStyle {
 public:
     PlainStyle() : QProxyStyle("Fusion") {}
 
     int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
                   QStyleHintReturn* data) const override {
-        return hint == SH_DialogButtonBox_ButtonsHaveIcons
-                   ? 0
-                   : QProxyStyle::styleHint(hint, option, widget, data);
+        if (hint == SH_DialogButtonBox_ButtonsHaveIcons) {
+            return 0;
+        }
+        return QProxyStyle::styleHint(hint, option, widget, data);
     }
 
     /// Fusion marks the focus in the selection's colour, which is too pale here to be seen as a
@@ -48,19 +50,35 @@ public:
 
     QSize sizeFromContents(ContentsType type, const QStyleOption* option, const QSize& size,
                            const QWidget* widget) const override {
-        return QProxyStyle::sizeFromContents(type, option, size, widget) +
-               (type == CT_ItemViewItem ? QSize(0, 4) : QSize(0, 0));
+        constexpr int rowPadding = 4;
+        QSize result = QProxyStyle::sizeFromContents(type, option, size, widget);
+        if (type == CT_ItemViewItem) {
+            result.rheight() += rowPadding;
+        }
+        return result;
     }
 
     int pixelMetric(PixelMetric metric, const QStyleOption* option,
                     const QWidget* widget) const override {
-        const bool padsCell =
-            metric == PM_FocusFrameHMargin && qobject_cast<const QTreeView*>(widget);
-        return padsCell                    ? 5
-               : metric == PM_HeaderMargin ? 4
-                                           : QProxyStyle::pixelMetric(metric, option, widget);
+        constexpr int cellMargin = 5;
+        constexpr int headerMargin = 4;
+        // Item views take the margin of their cells from that of the focus frame.
+        if (metric == PM_FocusFrameHMargin && qobject_cast<const QTreeView*>(widget)) {
+            return cellMargin;
+        }
+        if (metric == PM_HeaderMargin) {
+            return headerMargin;
+        }
+        return QProxyStyle::pixelMetric(metric, option, widget);
     }
 };
+
+bool wantsDark(Theme theme) {
+    if (theme == Theme::Desktop) {
+        return QGuiApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark;
+    }
+    return theme == Theme::Dark;
+}
 
 } // namespace
 
@@ -68,12 +86,10 @@ void applyTheme(Theme theme) {
     if (!dynamic_cast<PlainStyle*>(QApplication::style())) {
         QApplication::setStyle(new PlainStyle);
     }
-    const bool dark = theme == Theme::Desktop
-                          ? QGuiApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark
-                          : theme == Theme::Dark;
+    const bool dark = wantsDark(theme);
     const auto pick = [dark](QRgb onLight, QRgb onDark) { return QColor(dark ? onDark : onLight); };
     QPalette palette(pick(0xF6F7F9, 0x343940), pick(0xEFF1F4, 0x272B30));
-    const QColor text = pick(0x1D2329, 0xE3E6EA), faint = pick(0x5F6A76, 0x9BA4AE);
+    const QColor text = pick(0x1D2329, 0xE3E6EA);
     for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText,
                             QPalette::ToolTipText, QPalette::HighlightedText}) {
         palette.setColor(role, text);
@@ -86,13 +102,14 @@ void applyTheme(Theme theme) {
     palette.setColor(QPalette::Mid, pick(0xD5DAE0, 0x3E444C));
     palette.setColor(QPalette::Highlight, pick(0xBBDBF7, 0x285075));
     palette.setColor(QPalette::Link, pick(0x0B64B0, 0x6FBDF2));
-    palette.setColor(QPalette::PlaceholderText, faint);
+    palette.setColor(QPalette::PlaceholderText, pick(0x5F6A76, 0x9BA4AE));
     QApplication::setPalette(palette);
     QToolTip::setPalette(palette);
 }
 
 bool isDark() {
-    return QApplication::palette().color(QPalette::Base).lightness() < 128;
+    constexpr int middleLightness = 128;
+    return QApplication::palette().color(QPalette::Base).lightness() < middleLightness;
 }
 
 QColor colour::muted() {

@@ -1,5 +1,6 @@
 #include "ui/common/widgets.h"
 
+#include "core/base/text.h"
 #include "ui/common/theme.h"
 
 #include <QClipboard>
@@ -11,16 +12,24 @@
 #include <QScrollArea>
 #include <QToolButton>
 
+#include <algorithm>
+
 namespace wg::ui {
 
+QString qs(std::string_view text) {
+    return QString::fromStdString(validUtf8(text));
+}
+
 QString plainTip(const QString& text) {
-    constexpr qsizetype longest = 2000, widestLine = 90;
+    constexpr qsizetype longestTip = 2000; // a kernel's name can fill the screen
+    constexpr qsizetype widestLine = 90;
+    if (text.isEmpty()) {
+        return text;
+    }
     const bool wraps = std::ranges::any_of(
         text.split('\n'), [](const QString& line) { return line.size() > widestLine; });
-    return text.isEmpty()
-               ? text
-               : QString("<p style='white-space:%1'>%2</p>")
-                     .arg(wraps ? "pre-wrap" : "pre", text.left(longest).toHtmlEscaped());
+    return QString("<p style='white-space:%1'>%2</p>")
+        .arg(wraps ? "pre-wrap" : "pre", text.left(longestTip).toHtmlEscaped());
 }
 
 QLabel* makeLabel(const QString& text) {
@@ -60,7 +69,7 @@ QLabel* makeHeading(const QString& text, double scale) {
 }
 
 QPushButton* makeButton(const QString& text, Action action) {
-    auto* button = new QPushButton(QString(text).replace("&", "&&"));
+    auto* button = new QPushButton(QString(text).replace("&", "&&")); // not a shortcut
     button->setAutoDefault(false);
     QObject::connect(button, &QPushButton::clicked, button, std::move(action));
     return button;
@@ -81,6 +90,7 @@ QComboBox* makeComboBox(const QString& name, int characters) {
     box->setObjectName(name);
     box->setAccessibleName(name);
     box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    // Qt counts each character as wide as an X, which is wider than most.
     box->setMinimumContentsLength(characters * 3 / 4);
     box->setMinimumWidth(4 * box->fontMetrics().height());
     return box;
@@ -127,7 +137,11 @@ QBoxLayout* makeRow(std::initializer_list<QWidget*> widgets, int margin) {
     row->setContentsMargins(margin, margin, margin, margin);
     row->setSpacing(6);
     for (auto* widget : widgets) {
-        widget ? row->addWidget(widget) : row->addStretch(1);
+        if (widget) {
+            row->addWidget(widget);
+        } else {
+            row->addStretch(1);
+        }
     }
     return row;
 }
@@ -161,9 +175,10 @@ void showError(QWidget* parent, const QString& title, const QString& text) {
     box->open();
 }
 
-View::View() : button_(makeButton({}, [this] { Action{action_}(); })) {
-    addWidget(new QWidget);
-    auto* reason = widget(addWidget(new QWidget));
+View::View() : button_(makeButton({}, [this] { runAction(); })) {
+    auto* reason = new QWidget;
+    insertWidget(ContentPage, new QWidget);
+    insertWidget(ReasonPage, reason);
     reason->setAutoFillBackground(true);
     reason->setBackgroundRole(QPalette::Base);
     auto* column = makeColumn(reason, 16, 8);
@@ -176,6 +191,11 @@ View::View() : button_(makeButton({}, [this] { Action{action_}(); })) {
     column->addStretch();
 }
 
+void View::runAction() {
+    const Action action = action_; // a copy, since it may show another reason
+    action();
+}
+
 void View::showReason(const QString& title, const QString& text, const QString& button,
                       Action action) {
     title_->setText(title);
@@ -183,7 +203,7 @@ void View::showReason(const QString& title, const QString& text, const QString& 
     button_->setText(button);
     button_->setVisible(!button.isEmpty());
     action_ = std::move(action);
-    setCurrentIndex(1);
+    setCurrentIndex(ReasonPage);
 }
 
 } // namespace wg::ui

@@ -8,6 +8,8 @@
 #include <QStackedWidget>
 
 #include <functional>
+#include <string_view>
+#include <vector>
 
 class QComboBox;
 
@@ -15,9 +17,9 @@ namespace wg::ui {
 
 using Action = std::function<void()>;
 
-inline QString qs(std::string_view text) {
-    return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
-}
+/// Text to show. Bytes that are not UTF-8 are read as Latin-1, so a path does not survive the way
+/// back: keep the std::string for opening the file.
+QString qs(std::string_view text);
 
 /// Qt takes a tooltip for markup if it looks like some, so it is always given markup.
 QString plainTip(const QString& text);
@@ -25,16 +27,22 @@ QString plainTip(const QString& text);
 /// Wrapped, selectable, plain text.
 QLabel* makeLabel(const QString& text = {});
 QLabel* makeMutedLabel(const QString& text = {});
+
 /// One line of plain text, which ends in an ellipsis where it does not fit.
 QLabel* makeElidedLabel();
+
+/// A bold label, `scale` times the size of other text.
 QLabel* makeHeading(const QString& text, double scale = 1);
+
 QPushButton* makeButton(const QString& text, Action action);
 
+/// A flat button for a tool bar. Screen readers name it by its tip.
 QWidget* makeToolButton(const QString& text, const QString& tip, Action action);
 
 /// As wide as that many characters if there is room, whatever it holds.
 QComboBox* makeComboBox(const QString& name, int characters);
 
+/// Texts that act when they are clicked, in one label.
 using Links = std::vector<std::pair<QString, Action>>;
 QLabel* makeLinks(Links links);
 
@@ -46,11 +54,14 @@ QWidget* makeCopyField(const QString& code);
 
 /// A null widget stands for a stretch.
 QBoxLayout* makeRow(std::initializer_list<QWidget*> widgets, int margin = 0);
+
+/// Becomes the layout of `owner`.
 QBoxLayout* makeColumn(QWidget* owner, int margin = 0, int spacing = 4);
 
 /// Removes and deletes all that a layout holds.
 void clearLayout(QLayout* layout);
 
+/// Returns at once, and leaves the message open.
 void showError(QWidget* parent, const QString& title, const QString& text);
 
 /// A view's content or, when it has none, the reason and the button that gets it.
@@ -59,12 +70,19 @@ public:
     View();
 
 protected:
-    QWidget* content() const { return widget(0); }
-    void showContent() { setCurrentIndex(0); }
+    /// The page that a view fills.
+    QWidget* content() const { return widget(ContentPage); }
+    void showContent() { setCurrentIndex(ContentPage); }
+
+    /// Hides the content. Without a text for it, there is no button.
     void showReason(const QString& title, const QString& text, const QString& button = {},
                     Action action = {});
 
 private:
+    enum Page : std::uint8_t { ContentPage, ReasonPage };
+
+    void runAction();
+
     QLabel* title_ = makeHeading({}, 1.15);
     QLabel* text_ = makeMutedLabel();
     QPushButton* button_;

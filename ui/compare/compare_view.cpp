@@ -1,5 +1,6 @@
 #include "ui/compare/compare_view.h"
 
+#include "core/base/files.h"
 #include "core/exchange/import.h"
 #include "core/report/change_tables.h"
 
@@ -12,7 +13,11 @@ namespace {
 
 void listFindings(std::vector<std::string>& lines, const char* label, const Findings& findings) {
     for (const auto& finding : findings) {
-        lines.push_back(label + finding.title + (finding.code ? ", at " + finding.code->text : ""));
+        std::string line = label + finding.title;
+        if (finding.code) {
+            line += ", at " + finding.code->text;
+        }
+        lines.push_back(std::move(line));
     }
 }
 
@@ -49,19 +54,7 @@ CompareView::CompareView(Document& document, Workspace& workspace)
             document_.selectEvent(launch - 1);
         }
     };
-    lines_->onRowChosen = [this](std::size_t row) {
-        const auto& cells = lines_->table().rows[row];
-        const auto* number = std::get_if<std::int64_t>(&cells[2].value);
-        if (!number || !document_.launch()) {
-            return;
-        }
-        for (const auto& line : document_.launch()->facts.lines) {
-            if (line.location && line.location->line == *number &&
-                line.location->file == cells[0].text) {
-                document_.selectRow(line.rows.front());
-            }
-        }
-    };
+    lines_->onRowChosen = [this](std::size_t row) { followLine(row); };
     connect(baselines_, &QComboBox::activated, this,
             [this](int index) { workspace_.selectBaseline(index); });
     connect(&workspace, &Workspace::baselineChanged, this, &CompareView::compare);
@@ -73,15 +66,18 @@ void CompareView::compare() {
     comparing_.cancel();
     const Workspace::Baseline* baseline = workspace_.baseline();
     if (!baseline || !document_.open()) {
-        return showReason(
-            "Nothing to compare with",
-            "Change the program, rebuild it, and press F5 to run it again and compare. Or open an "
-            "earlier session as the baseline.",
-            "Open Baseline…", [this] { workspace_.chooseBaseline(); });
+        return showReason("Nothing to compare with",
+                          "Change the program, rebuild it, and press F5 to run it again and "
+                          "compare. Or open an earlier session as the baseline.",
+                          "Open Baseline…", [this] { workspace_.chooseBaseline(); });
     }
     baselines_->clear();
     for (const auto& each : workspace_.baselines()) {
-        baselines_->addItem(each.name + (each.unsaved ? " (not saved)" : ""));
+        QString name = each.name;
+        if (each.unsaved) {
+            name += " (not saved)";
+        }
+        baselines_->addItem(name);
     }
     baselines_->setCurrentIndex(static_cast<int>(baseline - workspace_.baselines().data()));
     save_->setVisible(baseline->unsaved);
@@ -90,25 +86,49 @@ void CompareView::compare() {
         [file = baseline->file, after = document_.open()] {
             return compareSessions(loadAny(file), after->session);
         },
-        [this](Comparison comparison) {
-            comparison_ = std::move(comparison);
-            summary_->setText(qs(comparison_.summary));
-            kernels_->setTable(changeTable(comparison_));
-            details_->setVisible(!comparison_.kernels.empty());
-            if (!comparison_.kernels.empty()) {
-                kernels_->showRow(0);
-                showKernel(0);
-            }
-            showContent();
-        },
+        [this](Comparison comparison) { showComparison(std::move(comparison)); },
         [this](const QString& why) {
             showReason("The baseline cannot be read", why, "Open Baseline…",
                        [this] { workspace_.chooseBaseline(); });
         });
 }
 
+void CompareView::showComparison(Comparison comparison) {
+    comparison_ = std::move(comparison);
+    summary_->setText(qs(comparison_.summary));
+    kernels_->setTable(changeTable(comparison_));
+    details_->setVisible(!comparison_.kernels.empty());
+    if (!comparison_.kernels.empty()) {
+        kernels_->showRow(0);
+        showKernel(0);
+    }
+    showContent();
+}
+
+void CompareView::followLine(std::size_t row) {
+    const Table& table = lines_->table();
+    const Cell& file = table.rows[row][table.place("file")];
+    const auto* number =
+        std::get_if<std::int64_t>(&table.rows[row][table.place("line_after")].value);
+    const LaunchProfile* profile = document_.open()->session.profileOf(shownLaunch_);
+    if (!number || !profile) {
+        return;
+    }
+    for (const auto& line : figuresByLine(*profile)) {
+        if (!line.location || line.location->line != *number) {
+            continue;
+        }
+        // The table names a file without its folder.
+        const std::string name = fs::path(line.location->file).filename();
+        if (qs(name) == qs(file.text)) {
+            return document_.showLaunch(shownLaunch_, line.rows.front());
+        }
+    }
+}
+
 void CompareView::showKernel(std::size_t index) {
     const KernelChange& change = comparison_.kernels[index];
+    shownLaunch_ = change.launchAfter;
     lines_->setTable(lineChangeTable(change));
     metrics_->setTable(metricChangeTable(change));
     std::vector<std::string> text;
@@ -127,8 +147,8 @@ void CompareView::showKernel(std::size_t index) {
                           "line information.");
     }
     findings_->setText(qs(join(text, "\n")));
-    details_->setTabEnabled(0, !change.lines.empty());
-    details_->setTabEnabled(1, !change.metrics.empty());
+    details_->setTabEnabled(LinesTab, !change.lines.empty());
+    details_->setTabEnabled(MetricsTab, !change.metrics.empty());
 }
 
 } // namespace wg::ui

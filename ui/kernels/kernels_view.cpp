@@ -11,14 +11,13 @@
 namespace wg::ui {
 namespace {
 
+/// Any of the view's tables will do: each has these two columns.
 Chart chartOfTime(const Table& table, const std::string& title) {
-    const auto columnOf = [&](const char* key) {
-        return std::ranges::find(table.columns, key, &Column::key) - table.columns.begin();
-    };
+    const std::size_t name = table.place("name");
+    const std::size_t total = table.place("total_ns");
     std::map<std::string, double> times;
     for (const auto& row : table.rows) {
-        times[row[columnOf("name")].text] +=
-            static_cast<double>(std::get<std::int64_t>(row[columnOf("total_ns")].value));
+        times[row[name].text] += static_cast<double>(std::get<std::int64_t>(row[total].value));
     }
     return chartOfLargest(title, Chart::Time, times);
 }
@@ -44,7 +43,7 @@ KernelsView::KernelsView(Document& document) : document_(document), kind_(new QC
     setFocusProxy(table_);
 
     table_->onRowChosen = [this](std::size_t row) {
-        if (kind_->currentIndex() != 0) {
+        if (kind_->currentIndex() != Kernels) {
             return;
         }
         const auto& all = document_.open()->analysis.kernels;
@@ -70,31 +69,48 @@ void KernelsView::refresh() {
     }
     const auto& excerpt = document_.excerpt();
     const Trace& trace = (excerpt ? excerpt->summary : open->session).trace;
-    kernels_ = excerpt ? summarizeKernels(excerpt->summary) : open->analysis.kernels;
-    range_->setText(excerpt ? qs("Only the " + formatTime(excerpt->interval.duration()) +
-                                 " measured on the timeline")
-                            : "");
-    const int kind = kind_->currentIndex();
-    table_->setTable(kind == 0 ? kernelTable(kernels_)
-                               : std::array{copyTable, callTable, rangeTable}.at(kind - 1)(trace));
-    constexpr std::array nouns{"kernel", "copy", "API call", "NVTX range"};
-    chart_->addWidget(
-        table_->table().rows.empty()
-            ? makeMutedLabel(QString("The %1 has no %2.")
-                                 .arg(excerpt ? "measured range" : "recording", nouns.at(kind)))
-            : makeChart(chartOfTime(table_->table(), fmt::format("Time by {}", nouns.at(kind)))));
-    chart_->addStretch();
+    if (excerpt) {
+        kernels_ = summarizeKernels(excerpt->summary);
+        range_->setText(qs("Only the " + formatTime(excerpt->interval.duration()) +
+                           " measured on the timeline"));
+    } else {
+        kernels_ = open->analysis.kernels;
+        range_->clear();
+    }
+    table_->setTable(tableOf(trace));
+    showChart();
     showContent();
     followLaunch();
 }
 
+Table KernelsView::tableOf(const Trace& trace) const {
+    switch (kind_->currentIndex()) {
+    case Copies: return copyTable(trace);
+    case Calls: return callTable(trace);
+    case Ranges: return rangeTable(trace);
+    default: return kernelTable(kernels_);
+    }
+}
+
+void KernelsView::showChart() {
+    constexpr std::array nouns{"kernel", "copy", "API call", "NVTX range"}; // by Kind
+    const char* noun = nouns.at(kind_->currentIndex());
+    if (table_->table().rows.empty()) {
+        const char* scope = document_.excerpt() ? "measured range" : "recording";
+        chart_->addWidget(makeMutedLabel(QString("The %1 has no %2.").arg(scope, noun)));
+    } else {
+        chart_->addWidget(makeChart(chartOfTime(table_->table(), fmt::format("Time by {}", noun))));
+    }
+    chart_->addStretch();
+}
+
 void KernelsView::followLaunch() {
-    if (!document_.launch() || kind_->currentIndex() != 0) {
+    if (!document_.launch() || kind_->currentIndex() != Kernels) {
         return;
     }
-    if (const auto row = std::ranges::find(kernels_, document_.launch()->facts.series.name,
-                                           &KernelSummary::name);
-        row != kernels_.end()) {
+    const auto row =
+        std::ranges::find(kernels_, document_.launch()->facts.series.name, &KernelSummary::name);
+    if (row != kernels_.end()) {
         table_->showRow(row - kernels_.begin());
     }
 }

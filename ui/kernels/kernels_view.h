@@ -1,3 +1,4 @@
+// The Kernels view: where the time went, over the whole recording or over a measured range.
 #pragma once
 
 #include "ui/common/table_view.h"
@@ -14,7 +15,18 @@ public:
     explicit KernelsView(Document& document);
 
 private:
+    enum Kind : std::uint8_t {
+        Kernels,
+        Copies,
+        Calls,
+        Ranges
+    }; ///< The entries of kind_, in order.
+
     void refresh();
+    Table tableOf(const Trace& trace) const;
+    void showChart();
+
+    /// Moves to the row of the selected launch's kernel.
     void followLaunch();
 
     Document& document_;

@@ -6,10 +6,8 @@
 namespace wg::ui {
 
 MetricsView::MetricsView(Document& document)
-    : LaunchView(document), analyze_(makeButton("Collect the Missing Metrics", [this] {
-          Q_EMIT document_.analysisWanted(document_.launch()->facts.id,
-                                          document_.launch()->missing());
-      })) {
+    : LaunchView(document),
+      analyze_(makeButton("Collect the Missing Metrics", [this] { collectMissing(); })) {
     auto* filter = new SearchField("Search names and definitions", this);
     detail_->setMargin(6);
     auto* column = makeColumn(content(), 0, 0);
@@ -17,10 +15,7 @@ MetricsView::MetricsView(Document& document)
     column->addWidget(table_, 1);
     column->addWidget(detail_);
     setFocusProxy(filter);
-    table_->onRowChosen = [this](std::size_t row) {
-        const auto& cells = table_->table().rows[row];
-        detail_->setText(qs(cells[cells.size() - 2].text + "\nFormula: " + cells.back().text));
-    };
+    table_->onRowChosen = [this](std::size_t row) { showFormula(row); };
     connect(filter, &QLineEdit::textChanged, table_, &TableView::setFilter);
     connect(&document, &Document::launchChanged, this, &MetricsView::refresh);
     refresh();
@@ -37,6 +32,18 @@ void MetricsView::refresh() {
         launch.facts.id, shortName(launch.facts.series.name))));
     analyze_->setVisible(!launch.missing().empty());
     showContent();
+}
+
+void MetricsView::showFormula(std::size_t row) {
+    const Table& table = table_->table();
+    const std::string& definition = table.rows[row][table.place("definition")].text;
+    const std::string& formula = table.rows[row][table.place("formula")].text;
+    detail_->setText(qs(definition + "\nFormula: " + formula));
+}
+
+void MetricsView::collectMissing() {
+    const OpenLaunch& launch = *document_.launch();
+    Q_EMIT document_.analysisWanted(launch.facts.id, launch.missing());
 }
 
 } // namespace wg::ui

@@ -1,3 +1,4 @@
+// The Metrics view: the table that `report --metrics all` prints, for one launch.
 #pragma once
 
 #include "ui/common/table_view.h"
@@ -12,6 +13,8 @@ public:
 
 private:
     void refresh();
+    void showFormula(std::size_t row);
+    void collectMissing();
 
     TableView* table_ = new TableView("Metric table");
     QLabel* detail_ = makeLabel();

@@ -9,6 +9,8 @@
 
 namespace wg::ui {
 
+/// One listing of a launch: either a source file or its instructions. A `line` is a row of the
+/// model, and so counts from 0.
 class CodeModel : public QAbstractTableModel {
 public:
     enum Column : std::uint8_t {
@@ -37,31 +39,39 @@ public:
     std::array<double, stallGroupNames.size()> heatOf(int line) const;
     /// The lines that have samples, with the same fraction.
     const std::vector<std::pair<int, double>>& hotLines() const { return hotLines_; }
+
+    /// Whether the launch has any figure for this column.
     bool hasFigures(Column column) const;
 
     /// Lines to tint, because they belong with the selection.
     void setRelated(std::set<int> lines);
 
-    int rowCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : count_; }
-    int columnCount(const QModelIndex& parent) const override {
-        return parent.isValid() ? 0 : ColumnCount;
-    }
+    int rowCount(const QModelIndex& parent) const override;
+    int columnCount(const QModelIndex& parent) const override;
     QVariant data(const QModelIndex& index, int role) const override;
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 private:
     void clear(LaunchPointer launch, bool isSource);
+
+    /// Turns the samples in hotLines_ into fractions of the most.
     void scaleHeat();
+    bool isJumpTarget(int line) const;
+    QString placeOf(int line) const;
     QString textOf(int line, int column) const;
     QString tipOf(int line, int column) const;
+    QVariant inkOf(int line, int column) const;
+    const char* titleOf(int column) const;
+
+    /// Whether the figure is past the threshold that the rules have for it.
     bool isWasteful(int line, int column) const;
 
     LaunchPointer launch_;
     bool isSource_ = false;
     int count_ = 0;
-    QStringList text_;
-    std::map<int, LineFigures> lines_;
-    std::set<std::pair<const Function*, int>> jumpTargets_;
+    QStringList text_;                 ///< Of a source file.
+    std::map<int, LineFigures> lines_; ///< Of a source file, by their numbers from 1.
+    std::set<std::pair<const Function*, int>> jumpTargets_; ///< Of instructions, by offset.
     std::vector<std::pair<int, double>> hotLines_;
     double mostSamples_ = 0;
     std::set<int> related_;

@@ -11,6 +11,7 @@
 namespace wg::ui {
 namespace {
 
+/// Paints cells itself, since the style can neither colour parts of a text nor put a bar behind it.
 class CodeDelegate : public QStyledItemDelegate {
 public:
     CodeDelegate(const CodeModel& model, QObject* parent)
@@ -58,10 +59,12 @@ private:
     void paintHeat(QPainter& painter, QRect box, int line) const {
         const double room = box.width() - painter.fontMetrics().horizontalAdvance("00.0%") - 4;
         double left = box.left();
-        for (int group = 0; const double heat : model_.heatOf(line)) {
-            painter.fillRect(QRectF(left, box.top() + 3, heat * room, box.height() - 6),
-                             colourOf(static_cast<StallGroup>(group++)));
-            left += heat * room;
+        const auto heat = model_.heatOf(line);
+        for (std::size_t group = 0; group < heat.size(); ++group) {
+            const double width = heat.at(group) * room;
+            painter.fillRect(QRectF(left, box.top() + 3, width, box.height() - 6),
+                             colourOf(static_cast<StallGroup>(group)));
+            left += width;
         }
     }
 
@@ -69,6 +72,7 @@ private:
     QFont font_ = codeFont();
 };
 
+/// Shows where in the listing the hot lines are: the hotter, the stronger the mark.
 class MarkedScrollBar : public QScrollBar {
 public:
     explicit MarkedScrollBar(const CodeModel& model) : model_(model) {}
@@ -81,14 +85,15 @@ protected:
         const QRect groove = style()->subControlRect(QStyle::CC_ScrollBar, &option,
                                                      QStyle::SC_ScrollBarGroove, this);
         QPainter painter(this);
+        constexpr double leastMarkedHeat =
+            0.1; // marks for every sampled line would hide the hot ones
         for (const auto& [line, heat] : model_.hotLines()) {
-            if (heat >= 0.1) {
-                painter.fillRect(
-                    QRectF(groove.left() + 2,
-                           groove.top() + (groove.height() - 2.0) * line / model_.rowCount({}),
-                           groove.width() - 4, 2),
-                    colour::faded(colour::red, 0.4 + 0.6 * heat));
+            if (heat < leastMarkedHeat) {
+                continue;
             }
+            const double top = groove.top() + (groove.height() - 2.0) * line / model_.rowCount({});
+            painter.fillRect(QRectF(groove.left() + 2, top, groove.width() - 4, 2),
+                             colour::faded(colour::red, 0.4 + 0.6 * heat));
         }
     }
 
@@ -99,9 +104,15 @@ private:
 } // namespace
 
 QColor colourOf(StallGroup group) {
-    using namespace colour;
-    return std::array{green, deepBlue, orange, purple, yellow, grey}.at(
-        static_cast<std::size_t>(group));
+    switch (group) {
+    case StallGroup::Issuing: return colour::green;
+    case StallGroup::GlobalMemory: return colour::deepBlue;
+    case StallGroup::SharedMemory: return colour::orange;
+    case StallGroup::Synchronization: return colour::purple;
+    case StallGroup::Compute: return colour::yellow;
+    case StallGroup::Other: break;
+    }
+    return colour::grey;
 }
 
 CodePane::CodePane(const QString& name) {
@@ -119,32 +130,47 @@ CodePane::CodePane(const QString& name) {
 }
 
 void CodePane::fitColumns() {
-    const QFontMetrics bold(scaledFont(1, true));
-    const int lines = model_.rowCount({}), step = std::max(1, lines / 1000);
-    for (int column = 0; column < CodeModel::ColumnCount; ++column) {
-        setColumnHidden(column, !model_.hasFigures(static_cast<CodeModel::Column>(column)));
-        const QFontMetrics metrics = column == CodeModel::Code    ? QFontMetrics(codeFont())
-                                     : column == CodeModel::Place ? fontMetrics()
-                                                                  : bold;
-        int width = fontMetrics().horizontalAdvance(
-            model_.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString());
-        for (int line = lines - 1; line >= 0 && column != CodeModel::Samples; line -= step) {
-            width = std::max(
-                width, metrics.horizontalAdvance(model_.index(line, column).data().toString()));
-        }
-        if (column == CodeModel::Samples) {
-            width += 2 * fontMetrics().height();
-        }
-        setColumnWidth(column, width + (column == CodeModel::Code ? 16 : 10));
+    for (int index = 0; index < CodeModel::ColumnCount; ++index) {
+        const auto column = static_cast<CodeModel::Column>(index);
+        const int padding = column == CodeModel::Code ? 16 : 10;
+        setColumnHidden(column, !model_.hasFigures(column));
+        setColumnWidth(column, widthFor(column) + padding);
+    }
+}
+
+int CodePane::widthFor(CodeModel::Column column) const {
+    const QString title = model_.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
+    int width = fontMetrics().horizontalAdvance(title);
+    if (column == CodeModel::Samples) {
+        return width + 2 * fontMetrics().height(); // room for the heat bar
+    }
+    // A long listing is measured by a sample, from its last line, which has the widest number.
+    constexpr int measuredLines = 1000;
+    const int lines = model_.rowCount({});
+    const int step = std::max(1, lines / measuredLines);
+    const QFontMetrics metrics = metricsFor(column);
+    for (int line = lines - 1; line >= 0; line -= step) {
+        width = std::max(width,
+                         metrics.horizontalAdvance(model_.index(line, column).data().toString()));
+    }
+    return width;
+}
+
+QFontMetrics CodePane::metricsFor(CodeModel::Column column) const {
+    switch (column) {
+    case CodeModel::Code: return QFontMetrics(codeFont());
+    case CodeModel::Place: return fontMetrics();
+    default: return QFontMetrics(scaledFont(1, true)); // a wasteful figure is bold
     }
 }
 
 void CodePane::showLine(int line) {
     const QScopedValueRollback quiet(quiet_, true);
     const QModelIndex index = model_.index(line, 0);
-    const int top = visualRect(index).top(), margin = 2 * fontMetrics().height();
-    if (index != currentIndex().siblingAtColumn(0) &&
-        (top < 0 || top > viewport()->height() - margin)) {
+    const int top = visualRect(index).top();
+    const int margin = 2 * fontMetrics().height();
+    const bool isInView = top >= 0 && top <= viewport()->height() - margin;
+    if (index != currentIndex().siblingAtColumn(0) && !isInView) {
         scrollTo(index, PositionAtCenter);
     }
     selectionModel()->setCurrentIndex(index, QItemSelectionModel::ClearAndSelect |
@@ -161,10 +187,12 @@ void CodePane::resizeEvent(QResizeEvent* event) {
 }
 
 bool CodePane::find(const QString& text, bool forwards) {
-    const int lines = model_.rowCount({}), from = currentIndex().row();
+    const int lines = model_.rowCount({});
+    const int from = currentIndex().row(); // -1 without a selection
+    const int direction = forwards ? 1 : -1;
     for (int distance = 1; distance <= lines; ++distance) {
-        if (const int line = (from + 2 * lines + (forwards ? distance : -distance)) % lines;
-            model_.codeOf(line).contains(text, Qt::CaseInsensitive)) {
+        const int line = (from + direction * distance + 2 * lines) % lines;
+        if (model_.codeOf(line).contains(text, Qt::CaseInsensitive)) {
             showLine(line);
             onLineChosen(line);
             return true;

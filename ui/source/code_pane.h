@@ -1,3 +1,4 @@
+// Paints a CodeModel. The Source view has two of these panes: one of source, and one of SASS.
 #pragma once
 
 #include "ui/source/code_model.h"
@@ -6,6 +7,7 @@
 
 namespace wg::ui {
 
+/// In heat bars, and in their legend.
 QColor colourOf(StallGroup group);
 
 /// One listing: highlighted code, heat bars, and marks for the hot lines on its scroll bar.
@@ -30,9 +32,11 @@ protected:
 
 private:
     void fitColumns();
+    int widthFor(CodeModel::Column column) const;
+    QFontMetrics metricsFor(CodeModel::Column column) const;
 
     CodeModel model_;
-    bool quiet_ = false;
+    bool quiet_ = false;    ///< The program, and not the user, is changing the current line.
     bool centring_ = false; ///< showLine() came while there was no room to scroll in.
 };
 

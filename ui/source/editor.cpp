@@ -7,6 +7,16 @@
 #include <QSettings>
 
 namespace wg::ui {
+namespace {
+
+constexpr auto settingsKey = "editor";
+
+/// Empty until the user has chosen one.
+QString savedCommand() {
+    return QSettings().value(settingsKey).toString().trimmed();
+}
+
+} // namespace
 
 bool chooseEditor(QWidget* parent) {
     QStringList commands{"code --goto %f:%l",
@@ -16,7 +26,7 @@ bool chooseEditor(QWidget* parent) {
                          "gedit +%l %f",
                          "emacsclient -n +%l %f",
                          "x-terminal-emulator -e vim +%l %f"};
-    if (const auto known = QSettings().value("editor").toString(); !known.isEmpty()) {
+    if (const auto known = savedCommand(); !known.isEmpty()) {
         commands.prepend(known);
     }
     commands.removeDuplicates();
@@ -25,7 +35,7 @@ bool chooseEditor(QWidget* parent) {
         parent, "Editor", "The command that opens the file %f at line %l:", commands, 0, true,
         &accepted);
     if (accepted) {
-        QSettings().setValue("editor", command);
+        QSettings().setValue(settingsKey, command);
     }
     return accepted;
 }
@@ -39,12 +49,16 @@ QStringList editorWords(const QString& command, const QString& file, int line) {
 }
 
 void openEditor(QWidget* parent, const QString& file, int line) {
-    const auto command = [] { return QSettings().value("editor").toString().trimmed(); };
-    if (command().isEmpty() && (!chooseEditor(parent) || command().isEmpty())) {
+    if (savedCommand().isEmpty()) {
+        chooseEditor(parent);
+    }
+    if (savedCommand().isEmpty()) {
         return;
     }
-    auto words = editorWords(command(), file, line);
-    if (const QString program = words.takeFirst(); !QProcess::startDetached(program, words)) {
+    auto words = editorWords(savedCommand(), file, line);
+    const QString program = words.takeFirst();
+    const bool started = QProcess::startDetached(program, words);
+    if (!started) {
         showError(parent, "The editor did not start",
                   program + " cannot be run. Choose another with View > Editor.");
     }

@@ -1,4 +1,4 @@
-// The user's own editor.
+// Opens a source line in the user's own editor, by a command that the settings keep.
 #pragma once
 
 #include <QStringList>

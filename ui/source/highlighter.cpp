@@ -6,6 +6,7 @@
 
 #include <map>
 #include <optional>
+#include <utility>
 
 #ifdef WARPGLASS_HIGHLIGHTING
 #include <KSyntaxHighlighting/AbstractHighlighter>
@@ -25,18 +26,26 @@ public:
         : lines_(std::move(lines)), independent_(independent) {
         static KSyntaxHighlighting::Repository repository;
         // GPU code that is not in a Python file is CUDA, whatever its header's name.
-        const bool known = fileName.endsWith(".py") || fileName.endsWith(".nvsass");
-        setDefinition(known ? repository.definitionForFileName(fileName)
-                            : repository.definitionForName("CUDA"));
-        setTheme(repository.defaultTheme(isDark() ? KSyntaxHighlighting::Repository::DarkTheme
-                                                  : KSyntaxHighlighting::Repository::LightTheme));
+        if (fileName.endsWith(".py") || fileName.endsWith(".nvsass")) {
+            setDefinition(repository.definitionForFileName(fileName));
+        } else {
+            setDefinition(repository.definitionForName("CUDA"));
+        }
+        using Repository = KSyntaxHighlighting::Repository;
+        setTheme(
+            repository.defaultTheme(isDark() ? Repository::DarkTheme : Repository::LightTheme));
     }
 
     Formats formatsOf(int line) {
-        const auto state = independent_ ? KSyntaxHighlighting::State() : stateAt(line);
+        KSyntaxHighlighting::State state;
+        if (!independent_) {
+            state = stateAt(line);
+        }
         formats_.emplace();
-        highlightLine(lines_(line), state);
-        return *std::exchange(formats_, std::nullopt);
+        highlightLine(lines_(line), state); // calls applyFormat()
+        Formats formats = std::move(*formats_);
+        formats_.reset();
+        return formats;
     }
 
 protected:
@@ -49,21 +58,29 @@ protected:
         if (format.isBold(theme())) {
             style.setFontWeight(QFont::Bold);
         }
-        formats_->push_back({offset, length, style});
+        formats_->push_back({.start = offset, .length = length, .format = style});
     }
 
 private:
+    /// The most lines that are read to colour one.
+    static constexpr int longestRunUp = 2000;
+
+    /// A line well before this one that is likely to be outside any comment or string, because a
+    /// definition at the top level ends or begins there.
+    int freshStartBefore(int line) const {
+        static const QRegularExpression topLevel(R"(^(\}|def |class |@))");
+        int start = line - longestRunUp / 2;
+        while (start > line - longestRunUp && !topLevel.match(lines_(start)).hasMatch()) {
+            --start;
+        }
+        return start;
+    }
+
+    /// What the lines before this one leave open, such as a comment.
     KSyntaxHighlighting::State stateAt(int line) {
         auto known = std::prev(states_.upper_bound(line));
-        // Far from any known state, start afresh where a definition at the top level ends or
-        // begins.
-        constexpr int runUp = 2000;
-        static const QRegularExpression topLevel(R"(^(\}|def |class |@))");
-        if (int from = line - runUp / 2; line - known->first > runUp) {
-            while (from > line - runUp && !topLevel.match(lines_(from)).hasMatch()) {
-                --from;
-            }
-            known = states_.try_emplace(from).first;
+        if (line - known->first > longestRunUp) {
+            known = states_.try_emplace(freshStartBefore(line)).first;
         }
         while (known->first < line) {
             known = states_.emplace_hint(std::next(known), known->first + 1,

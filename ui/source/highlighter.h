@@ -1,7 +1,9 @@
+// Syntax colours for CUDA, Python and SASS, without exposing the library that finds them.
 #pragma once
 
 #include <QTextLayout>
 
+#include <functional>
 #include <memory>
 
 namespace wg::ui {
@@ -10,7 +12,7 @@ namespace wg::ui {
 class Highlighter {
 public:
     using Formats = QList<QTextLayout::FormatRange>;
-    using LineSource = std::function<QString(int)>;
+    using LineSource = std::function<QString(int)>; ///< The text of a line, counted from 0.
 
     /// The language is told from the file's name. Unless `linesAreIndependent`, a line costs up to
     /// 2,000 before it.

@@ -26,21 +26,51 @@ std::size_t mostTelling(const LaunchProfile& profile, const std::vector<std::siz
     });
 }
 
+bool onSameLine(const InstructionRow& one, const InstructionRow& other) {
+    const Location* here = one.location();
+    const Location* there = other.location();
+    return here && there && here->file == there->file && here->line == there->line;
+}
+
+/// What the source-mapping rule has found, such as a kernel that compiled to nothing.
+std::optional<Diagnosis> mappingProblemAmong(const Findings& findings) {
+    for (const auto& finding : findings) {
+        if (finding.rule == "source-mapping" && finding.severity == Severity::Problem) {
+            return Diagnosis{.title = finding.title,
+                             .cause = finding.explanation,
+                             .cure = finding.advice,
+                             .flag = finding.snippet};
+        }
+    }
+    return std::nullopt;
+}
+
+std::string describeHotspot(const LaunchProfile& profile, const LineFigures& line,
+                            std::size_t row) {
+    if (line.location) {
+        return describe(*line.location);
+    }
+    return linkTo(profile, row).text;
+}
+
 QLabel* makeStallLegend(const Figures& total) {
+    constexpr std::uint64_t rarestNamedReason =
+        50; // with fewer than one sample in so many, it is a sliver
     std::set<StallGroup> groups;
     for (const auto& [reason, samples] : rankStalls(total.stalls)) {
-        if (samples * 50 >= total.samples) {
+        if (samples * rarestNamedReason >= total.samples) {
             groups.insert(reason.group);
         }
     }
+    QString markup;
+    for (const auto group : groups) {
+        const char* name = stallGroupNames.at(static_cast<std::size_t>(group));
+        markup +=
+            QString("<span style='color:%1'>■</span> %2 &nbsp;").arg(colourOf(group).name(), name);
+    }
     auto* legend = new QLabel;
     legend->setTextFormat(Qt::RichText);
-    for (const auto group : groups) {
-        legend->setText(
-            legend->text() +
-            QString("<span style='color:%1'>■</span> %2 &nbsp;")
-                .arg(colourOf(group).name(), stallGroupNames.at(static_cast<std::size_t>(group))));
-    }
+    legend->setText(markup);
     legend->setForegroundRole(QPalette::PlaceholderText);
     legend->setMinimumWidth(1);
     return legend;
@@ -51,14 +81,7 @@ QLabel* makeStallLegend(const Figures& total) {
 SourceView::SourceView(Document& document)
     : LaunchView(document), files_(makeComboBox("Source file", 14)),
       hotspots_(makeComboBox("Hotspots", 30)),
-      search_(new SearchField(
-          "Find", this,
-          [this](bool forwards) {
-              CodePane* first = source_->isHidden() ? sass_ : lastUsed_;
-              if (!first->find(search_->text(), forwards)) {
-                  (first == sass_ ? source_ : sass_)->find(search_->text(), forwards);
-              }
-          })),
+      search_(new SearchField("Find", this, [this](bool forwards) { find(forwards); })),
       editorButton_(makeToolButton("Open in Editor", "Open this line in your editor (Ctrl+E)",
                                    [this] { openInEditor(); })) {
     notice_->setObjectName("Source notice");
@@ -99,19 +122,34 @@ void SourceView::connectPanes() {
         connect(pane, &QTreeView::activated, this, [this, pane] { activate(*pane); });
     }
     connect(hotspots_, &QComboBox::activated, this, [this] { stepHotspot(0); });
-    connect(files_, &QComboBox::activated, this, [this] {
-        showFile(files_->currentData().toString().toStdString());
-        std::vector<std::size_t> rows;
-        for (std::size_t row = 0; row < profile().rows.size(); ++row) {
-            if (locationIn(profile().rows[row], file_.path)) {
-                rows.push_back(row);
-            }
+    connect(files_, &QComboBox::activated, this, &SourceView::chooseFile);
+}
+
+void SourceView::chooseFile(int index) {
+    showFile(paths_.at(index));
+    std::vector<std::size_t> rows;
+    for (std::size_t row = 0; row < profile().rows.size(); ++row) {
+        if (locationIn(profile().rows[row], file_.path)) {
+            rows.push_back(row);
         }
-        const QScopedValueRollback keep(keepsFile_, true);
-        if (!rows.empty()) {
-            document_.selectRow(mostTelling(profile(), rows));
-        }
-    });
+    }
+    const QScopedValueRollback keep(keepsFile_, true);
+    if (!rows.empty()) {
+        document_.selectRow(mostTelling(profile(), rows));
+    }
+}
+
+/// Searches the pane that was used last, and then the other.
+void SourceView::find(bool forwards) {
+    CodePane* first = source_;
+    CodePane* second = sass_;
+    if (source_->isHidden() || lastUsed_ == sass_) {
+        std::swap(first, second);
+    }
+    const bool found = first->find(search_->text(), forwards);
+    if (!found) {
+        second->find(search_->text(), forwards);
+    }
 }
 
 void SourceView::load() {
@@ -122,36 +160,45 @@ void SourceView::load() {
         return;
     }
     if (profile().rows.empty()) {
-        return offerAnalysis(profile().outcomes.empty()
-                                 ? "Only the timeline was recorded for this launch"
-                                 : "This launch has no code to show",
+        const char* title = "This launch has no code to show";
+        if (profile().outcomes.empty()) {
+            title = "Only the timeline was recorded for this launch";
+        }
+        return offerAnalysis(title,
                              "Source lines, SASS and their figures come from the analysis passes.",
                              launchMeasurements);
     }
+    listFiles();
+    listHotspots();
+    for (QWidget* needsLines : std::initializer_list<QWidget*>{files_, source_, editorButton_}) {
+        needsLines->setHidden(paths_.empty());
+    }
+    if (paths_.empty()) {
+        setFocusProxy(sass_);
+        showNotice();
+    } else {
+        setFocusProxy(source_);
+        showFile(paths_.front());
+    }
+    showContent();
+}
+
+void SourceView::listFiles() {
     std::set<std::string> paths;
     for (const auto& function : profile().functions) {
         for (const auto& location : function->locations) {
             paths.insert(location.file);
         }
     }
+    paths_.assign(paths.begin(), paths.end());
     files_->clear();
-    for (const auto& path : paths) {
-        files_->addItem(qs(fs::path(path).filename().string()), qs(path));
+    for (const auto& path : paths_) {
+        files_->addItem(qs(fs::path(path).filename().string()));
         files_->setItemData(files_->count() - 1, plainTip(qs(path)), Qt::ToolTipRole);
     }
-    for (QWidget* needsLines : std::initializer_list<QWidget*>{files_, source_, editorButton_}) {
-        needsLines->setHidden(paths.empty());
-    }
-    setFocusProxy(paths.empty() ? sass_ : source_);
-    listHotspots();
-    if (paths.empty()) {
-        showNotice();
-    } else {
-        showFile(*paths.begin());
-    }
-    showContent();
 }
 
+/// By samples, or by executions when the launch has no samples.
 void SourceView::listHotspots() {
     constexpr std::size_t longestList = 30;
     const LaunchFacts& facts = document_.launch()->facts;
@@ -159,21 +206,19 @@ void SourceView::listHotspots() {
     const auto weigh = [sampled](const Figures& figures) {
         return static_cast<double>(sampled ? figures.samples : figures.executions);
     };
+    const auto weighLine = [&](const LineFigures& line) { return weigh(line.figures); };
+    const char* weighed = sampled ? "samples" : "instructions";
     hotspots_->clear();
-    for (const auto* line : facts.heaviestLines(
-             [&](const LineFigures& each) { return weigh(each.figures); }, longestList)) {
+    for (const auto* line : facts.heaviestLines(weighLine, longestList)) {
         const auto row = mostTelling(facts.profile, line->rows);
-        hotspots_->addItem(
-            qs(fmt::format("{}: {} of {}",
-                           line->location ? describe(*line->location)
-                                          : linkTo(facts.profile, row).text,
-                           formatPercent(ratio(weigh(line->figures), weigh(facts.total))),
-                           sampled ? "samples" : "instructions")),
-            qulonglong{row});
+        const double share = ratio(weighLine(*line), weigh(facts.total));
+        const auto text = fmt::format("{}: {} of {}", describeHotspot(facts.profile, *line, row),
+                                      formatPercent(share), weighed);
+        hotspots_->addItem(qs(text), qulonglong{row});
     }
-    hotspots_->setEnabled(hotspots_->count() > 0);
-    hotspots_->setPlaceholderText(hotspots_->count() > 0 ? "Hotspots"
-                                                         : "Hotspots need the samples pass");
+    const bool hasHotspots = hotspots_->count() > 0;
+    hotspots_->setEnabled(hasHotspots);
+    hotspots_->setPlaceholderText(hasHotspots ? "Hotspots" : "Hotspots need the samples pass");
 }
 
 void SourceView::stepHotspot(int by) {
@@ -181,17 +226,23 @@ void SourceView::stepHotspot(int by) {
         return;
     }
     const int from = hotspots_->currentIndex();
-    const int to = from < 0 ? 0 : (from + by + hotspots_->count()) % hotspots_->count();
+    int to = 0;
+    if (from >= 0) {
+        to = (from + by + hotspots_->count()) % hotspots_->count();
+    }
     document_.selectRow(hotspots_->itemData(to).toULongLong());
 }
 
 void SourceView::showFile(const std::string& path) {
     const auto& sources = document_.open()->session.sources;
-    file_ = sources.contains(path) ? sources.at(path) : SourceFile{path};
+    file_ = {.path = path};
+    if (const auto stored = sources.find(path); stored != sources.end()) {
+        file_ = stored->second;
+    }
     if (!file_.text) {
         findSource(file_, {}); // for this view alone: the session does not get it
     }
-    files_->setCurrentIndex(files_->findData(qs(path)));
+    files_->setCurrentIndex(static_cast<int>(std::ranges::find(paths_, path) - paths_.begin()));
     source_->code().showFile(document_.launch(), file_);
     source_->setColumnHidden(CodeModel::Executed, true);
     showNotice();
@@ -204,11 +255,8 @@ void SourceView::showNotice() {
     if (aboutFile) {
         diagnosis = explain(file_);
     }
-    for (const auto& finding : document_.launch()->findings) {
-        if (!diagnosis && finding.rule == "source-mapping" &&
-            finding.severity == Severity::Problem) {
-            diagnosis = {finding.title, finding.explanation, finding.advice, finding.snippet};
-        }
+    if (!diagnosis) {
+        diagnosis = mappingProblemAmong(document_.launch()->findings);
     }
     notice_->setVisible(diagnosis.has_value());
     if (!diagnosis) {
@@ -267,36 +315,44 @@ void SourceView::followRow() {
     if (!keepsFile_ && row.location() && row.location()->file != file_.path) {
         showFile(row.location()->file);
     }
-    const Location* here = locationIn(row, file_.path);
-    const auto together =
-        here ? source_->code().rowsOf(here->line - 1) : std::vector<std::size_t>{};
-    source_->showLine(here ? here->line - 1 : -1);
+    int line = -1;
+    std::vector<std::size_t> together;
+    if (const Location* here = locationIn(row, file_.path)) {
+        line = here->line - 1;
+        together = source_->code().rowsOf(line);
+    }
+    source_->showLine(line);
     sass_->code().setRelated({together.begin(), together.end()});
     sass_->showLine(static_cast<int>(index));
-
-    int hotspot = -1;
-    for (int i = 0; i < hotspots_->count(); ++i) {
-        const std::size_t listed = hotspots_->itemData(i).toULongLong();
-        const Location* there = profile().rows[listed].location();
-        if (listed == index || (there && row.location() && there->file == row.location()->file &&
-                                there->line == row.location()->line)) {
-            hotspot = i;
-        }
-    }
-    hotspots_->setCurrentIndex(hotspot);
+    hotspots_->setCurrentIndex(hotspotOf(index));
     describeRow(row);
 }
 
+int SourceView::hotspotOf(std::size_t row) const {
+    const auto& rows = profile().rows;
+    for (int entry = 0; entry < hotspots_->count(); ++entry) {
+        const std::size_t listed = hotspots_->itemData(entry).toULongLong();
+        if (listed == row || onSameLine(rows[listed], rows[row])) {
+            return entry;
+        }
+    }
+    return -1;
+}
+
+/// Fills the footer with where an instruction came from and where it leads.
 void SourceView::describeRow(const InstructionRow& row) {
     Links links;
     for (const Location* place : row.function->callChain(*row.instruction)) {
-        links.emplace_back((links.empty() ? "" : "inlined at ") + qs(describe(*place)),
-                           [this, place] {
-                               if (place->file != file_.path) {
-                                   showFile(place->file);
-                               }
-                               source_->showLine(place->line - 1);
-                           });
+        QString text = qs(describe(*place));
+        if (!links.empty()) {
+            text.prepend("inlined at ");
+        }
+        links.emplace_back(text, [this, place] {
+            if (place->file != file_.path) {
+                showFile(place->file);
+            }
+            source_->showLine(place->line - 1);
+        });
     }
     if (row.instruction->target >= 0) {
         links.emplace_back(qs(fmt::format("Jump to 0x{:x}", row.instruction->target)),
@@ -337,15 +393,21 @@ void SourceView::openInEditor() {
     if (file_.path.empty()) {
         return;
     }
-    SourceFile local{file_.path, file_.compiledSize, file_.compiledTime};
+    SourceFile local{
+        .path = file_.path, .compiledSize = file_.compiledSize, .compiledTime = file_.compiledTime};
     findSource(local, {fs::path(file_.foundAt).parent_path(), examplesFolder()});
     if (!local.text) {
         return showError(this, "The file is not on this machine",
                          qs(file_.path) +
                              " was not found. The text that is shown is the session's copy.");
     }
-    openEditor(this, qs(fs::absolute(local.foundAt).string()),
-               std::max(1, source_->currentIndex().row() + 1));
+    const std::string path = fs::absolute(local.foundAt);
+    if (validUtf8(path) != path) { // Qt hands a program its arguments in UTF-8
+        return showError(
+            this, "The editor cannot be given this file",
+            qs(path) + " has a name that is not UTF-8. Open it from the editor, or rename it.");
+    }
+    openEditor(this, qs(path), std::max(1, source_->currentIndex().row() + 1));
 }
 
 } // namespace wg::ui
