@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <link.h>
 #include <map>
+#include <pthread.h>
 #include <unwind.h>
 #include <vector>
 
@@ -54,13 +55,31 @@ _Unwind_Reason_Code noteAddress(_Unwind_Context* frame, void* list) {
     return addresses.size() < deepestStack ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+using FramesByAddress = std::map<std::uintptr_t, Frame>;
+
+pthread_key_t makeCacheKey() {
+    pthread_key_t key{};
+    pthread_key_create(&key, [](void* cache) { delete static_cast<FramesByAddress*>(cache); });
+    return key;
+}
+
+/// The calling thread's cache, because dladdr searches a whole symbol table. It goes with its
+/// thread, but unlike a thread_local it is still there for exit handlers that launch.
+FramesByAddress& knownFrames() {
+    static const pthread_key_t key = makeCacheKey();
+    auto* cache = static_cast<FramesByAddress*>(pthread_getspecific(key));
+    if (!cache) {
+        cache = new FramesByAddress;
+        pthread_setspecific(key, cache);
+    }
+    return *cache;
+}
+
 /// Innermost first.
 std::vector<const Frame*> frames() {
     std::vector<std::uintptr_t> addresses;
     _Unwind_Backtrace(noteAddress, &addresses);
-    // dladdr searches a whole symbol table. The cache is never freed, because exit handlers still
-    // launch.
-    thread_local auto& known = *new std::map<std::uintptr_t, Frame>;
+    FramesByAddress& known = knownFrames();
     std::vector<const Frame*> kept;
     for (const auto address : addresses) {
         const auto [frame, isNew] = known.try_emplace(address);
