@@ -17,6 +17,11 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+# Most of a small file's time goes into the headers of Qt and the standard library, so a target's files are compiled
+# several at a time. A name in an unnamed namespace must therefore be unique in its target.
+option(CMAKE_UNITY_BUILD "Compile several source files as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 18)
+
 # The build tree has the layout of an installation, so the programs find their files the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(WARPGLASS_LIBRARY_DIR ${PROJECT_BINARY_DIR}/lib/warpglass)
@@ -44,6 +49,8 @@ find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_path(PCRE2_INCLUDE_DIR pcre2.h REQUIRED)
 find_library(ELF_LIBRARY elf REQUIRED)
 find_library(DW_LIBRARY dw REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
+find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_path(ELF_INCLUDE_DIR gelf.h REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_path(CUPTI_INCLUDE_DIR cupti.h REQUIRED

@@ -17,6 +17,7 @@ dependencies:
   - sqlite
   - elfutils
   - zlib
+  - zstd
   - pcre2
   - rapidjson
   - openssl

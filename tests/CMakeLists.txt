@@ -14,6 +14,8 @@ function(wg_tests name)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE wg_test_support)
   add_dependencies(${name} programs)
+  # Optimising the tests' own code takes longer than it saves.
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Og>)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 180)
 endfunction()
 
@@ -49,7 +51,8 @@ if(WARPGLASS_GUI)
       LINKER:--wrap=_ZNK20QFutureInterfaceBase6derefTEv)
   endif()
 
-  add_executable(viewer-cost bench/viewer_cost.cpp bench/generated_run.cpp)
+  add_executable(viewer-cost bench/viewer_cost.cpp bench/generated_run.cpp bench/window_timings.cpp)
+  add_dependencies(viewer-cost warpglass)
   target_link_libraries(viewer-cost PRIVATE wg_ui)
 endif()
 

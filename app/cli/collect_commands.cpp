@@ -138,7 +138,9 @@ RecordResult recordHere(const RecordFlags& flags, const Messages& messages) {
     if (!flags.input.empty()) {
         takeAsStandardInput(flags.input);
     }
-    RecordResult result = record(flags.options, messages.progressPrinter());
+    RecordOptions options = flags.options;
+    options.judge = judgeTimeline;
+    RecordResult result = record(std::move(options), messages.progressPrinter());
     const AnalysisOptions& analysis = flags.options.analysis;
     if (analysis.measurements.empty() && !analysis.kernel.empty()) {
         result.warnings.emplace_back(

@@ -3,7 +3,6 @@
 #include "core/base/error.h"
 #include "core/exchange/import.h"
 #include "core/report/export.h"
-#include "core/timeline/derived_events.h"
 
 #include <cstdlib>
 
@@ -42,10 +41,7 @@ int runExport(const ExportFlags& flags) {
     if (format == "png" || format == "svg") {
         return exportPicture(flags, format);
     }
-    Session session = loadAny(flags.session);
-    if (format != "trace") {
-        addDerivedEvents(session.trace);
-    }
+    const Session session = loadAny(flags.session);
     exportSession(session, format, flags.report, flags.output);
     Messages().warnIfIncomplete(session.recording);
     return 0;

@@ -77,7 +77,7 @@ fs::path buildSession(const ImportFlags& flags, const fs::path& work, const Mess
 
 void importAll(const ImportFlags& flags, const Messages& messages) {
     if (flags.inputs.size() == 1 && fs::is_regular_file(flags.inputs.front()) &&
-        isSession(flags.inputs.front())) {
+        isSession(flags.inputs.front()) && !hasOldFormat(flags.inputs.front())) {
         loadSession(flags.inputs.front(), Events::Skip);
         fail("{} is a session already. Open it as it is, or name more files to merge it with.",
              flags.inputs.front().string());

@@ -14,10 +14,14 @@ namespace {
 /// output and standard error.
 class Log {
 public:
+    static bool namesAFile(const NvprofFlags& flags) {
+        return !flags.logFile.empty() && flags.logFile != "%1" && flags.logFile != "%2";
+    }
+
     explicit Log(const NvprofFlags& flags) : quiet_(flags.quiet) {
         if (flags.logFile == "%1") {
             stream_ = stdout;
-        } else if (!flags.logFile.empty() && flags.logFile != "%2") {
+        } else if (namesAFile(flags)) {
             openFile(expandOutputName(flags.logFile));
         }
     }
@@ -156,6 +160,11 @@ int profile(NvprofFlags& flags) {
 void printFile(NvprofFlags& flags) {
     if (!flags.options.command.arguments.empty()) {
         fail("-i prints a file, and runs no program. Give one or the other.");
+    }
+    std::error_code ignored;
+    if (Log::namesAFile(flags) &&
+        fs::equivalent(flags.input, expandOutputName(flags.logFile), ignored)) {
+        fail("{} is the file to print itself. Give --log-file another name.", flags.input);
     }
     const Session session = loadAny(flags.input);
     const Log log(flags);

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/pattern.h"
 #include "core/base/text.h"
+#include "core/session/event_set.h"
 
 #include <map>
 #include <vector>
@@ -89,14 +90,14 @@ std::set<LaunchId> NvprofScope::launchesIn(const Trace& trace) const {
     std::set<LaunchId> chosen;
     // Invocations count from 1, for each process and kernel name.
     std::map<std::pair<std::uint32_t, std::string_view>, std::uint64_t> invocations;
-    for (const auto& launch : trace.launches()) {
+    for (const auto& launch : launchesOf(trace)) {
         if (!isChosenSeries[launch.series]) {
             continue;
         }
         const std::uint64_t number =
             ++invocations[{trace.trackOf(launch).process, trace.seriesOf(launch).name}];
         if (path.invocation.empty() || patterns.invocation.matches(std::to_string(number))) {
-            chosen.insert(chosen.end(), trace.idOf(launch));
+            chosen.insert(chosen.end(), launch.id);
         }
     }
     return chosen;

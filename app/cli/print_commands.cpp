@@ -8,7 +8,6 @@
 #include "core/memory/access_text.h"
 #include "core/record/machine/doctor.h"
 #include "core/report/export.h"
-#include "core/timeline/derived_events.h"
 
 #include <algorithm>
 #include <charconv>
@@ -77,7 +76,6 @@ StateWords wordsFor(Check::State state) {
 
 int runReport(const ReportFlags& flags) {
     Session session = loadAny(flags.session);
-    addDerivedEvents(session.trace);
     for (auto& [path, file] : session.sources) {
         if (!flags.sourceFolders.empty() && !file.text) {
             findSource(file, flags.sourceFolders);

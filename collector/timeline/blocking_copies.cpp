@@ -70,35 +70,35 @@ CopyCall pitched(const void* parameters) {
             .bytes = box->WidthInBytes * box->Height};
 }
 
-struct EntryPoint {
+struct CopyFunction {
     CUpti_CallbackId id;
     CUpti_CallbackId perThreadId; ///< Its twin, in which the null stream is the thread's own.
     CopyCall (*read)(const void* parameters);
 };
 
-constexpr std::array entryPoints{
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2,
-               CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2_ptds, download<cuMemcpyDtoH_v2_params>},
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2,
-               CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2_ptsz,
-               download<cuMemcpyDtoHAsync_v2_params>},
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2,
-               CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2_ptds, upload},
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpy, CUPTI_DRIVER_TRACE_CBID_cuMemcpy_ptds,
-               eitherWay<cuMemcpy_params>},
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync, CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync_ptsz,
-               eitherWay<cuMemcpyAsync_params>},
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpy2DUnaligned_v2,
-               CUPTI_DRIVER_TRACE_CBID_cuMemcpy2DUnaligned_v2_ptds,
-               pitched<cuMemcpy2DUnaligned_v2_params>},
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpy2D_v2, CUPTI_DRIVER_TRACE_CBID_cuMemcpy2D_v2_ptds,
-               pitched<cuMemcpy2D_v2_params>},
-    EntryPoint{CUPTI_DRIVER_TRACE_CBID_cuMemcpy3D_v2, CUPTI_DRIVER_TRACE_CBID_cuMemcpy3D_v2_ptds,
-               pitched<cuMemcpy3D_v2_params>},
+constexpr std::array copyFunctions{
+    CopyFunction{CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2,
+                 CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2_ptds, download<cuMemcpyDtoH_v2_params>},
+    CopyFunction{CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2,
+                 CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2_ptsz,
+                 download<cuMemcpyDtoHAsync_v2_params>},
+    CopyFunction{CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2,
+                 CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2_ptds, upload},
+    CopyFunction{CUPTI_DRIVER_TRACE_CBID_cuMemcpy, CUPTI_DRIVER_TRACE_CBID_cuMemcpy_ptds,
+                 eitherWay<cuMemcpy_params>},
+    CopyFunction{CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync, CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync_ptsz,
+                 eitherWay<cuMemcpyAsync_params>},
+    CopyFunction{CUPTI_DRIVER_TRACE_CBID_cuMemcpy2DUnaligned_v2,
+                 CUPTI_DRIVER_TRACE_CBID_cuMemcpy2DUnaligned_v2_ptds,
+                 pitched<cuMemcpy2DUnaligned_v2_params>},
+    CopyFunction{CUPTI_DRIVER_TRACE_CBID_cuMemcpy2D_v2, CUPTI_DRIVER_TRACE_CBID_cuMemcpy2D_v2_ptds,
+                 pitched<cuMemcpy2D_v2_params>},
+    CopyFunction{CUPTI_DRIVER_TRACE_CBID_cuMemcpy3D_v2, CUPTI_DRIVER_TRACE_CBID_cuMemcpy3D_v2_ptds,
+                 pitched<cuMemcpy3D_v2_params>},
 };
 
-const EntryPoint* entryPointOf(CUpti_CallbackId id) {
-    for (const auto& entry : entryPoints) {
+const CopyFunction* entryPointOf(CUpti_CallbackId id) {
+    for (const auto& entry : copyFunctions) {
         if (id == entry.id || id == entry.perThreadId) {
             return &entry;
         }
@@ -107,7 +107,7 @@ const EntryPoint* entryPointOf(CUpti_CallbackId id) {
 }
 
 CopyCall readCopyCall(CUpti_CallbackId id, const void* parameters) {
-    const EntryPoint& entry = *entryPointOf(id);
+    const CopyFunction& entry = *entryPointOf(id);
     CopyCall copy = entry.read(parameters);
     if (!copy.stream && id == entry.perThreadId) {
         copy.stream = CU_STREAM_PER_THREAD;
@@ -176,7 +176,7 @@ void synchronize(const Driver& driver, CUstream stream) {
 
 std::vector<CUpti_CallbackId> copyCallIds() {
     std::vector<CUpti_CallbackId> ids;
-    for (const auto& entry : entryPoints) {
+    for (const auto& entry : copyFunctions) {
         ids.push_back(entry.id);
         ids.push_back(entry.perThreadId);
     }

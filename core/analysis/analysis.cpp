@@ -1,6 +1,7 @@
 #include "core/analysis/analysis.h"
 
 #include "core/analysis/rules.h"
+#include "core/analysis/verdict.h"
 #include "core/base/parallel.h"
 
 #include <set>
@@ -8,36 +9,48 @@
 namespace wg {
 namespace {
 
+/// The costliest kernels get the rules that need no measurement, for one launch each.
 constexpr std::size_t judgedKernels = 20;
 
+bool isProblem(const Finding& finding) {
+    return finding.severity == Severity::Problem;
+}
+
 void rank(Findings& findings) {
-    std::ranges::stable_sort(findings, std::greater{}, [](const Finding& finding) {
-        return finding.severity == Severity::Problem ? finding.savedTime : -1;
+    constexpr double afterAllProblems = -1;
+    std::ranges::stable_sort(findings, std::greater{}, [&](const Finding& finding) {
+        return isProblem(finding) ? finding.savedTime : afterAllProblems;
     });
 }
 
-Findings runProgramRules(const Session& session, const std::vector<KernelSummary>& kernels,
-                         const std::vector<Activity>& activities) {
-    const auto& rules = programRules();
-    std::vector<Findings> byRule(rules.size());
-    forEachInParallel(rules.size(), [&](std::size_t i) {
-        const auto& rule = rules[i];
-        const auto keep = [&](Findings findings, const std::string& where) {
-            for (auto& finding : findings) {
-                finding.rule = rule.id;
-                if (!where.empty()) {
-                    finding.title += " (" + where + ")";
+Findings runRule(const ProgramRule& rule, const Session& session,
+                 const std::vector<KernelSummary>& kernels, const std::stop_token& stop) {
+    Findings all;
+    if (rule.runOnSession) {
+        all = rule.runOnSession(session, kernels);
+    } else {
+        for (const GpuUse& use : session.trace.gpuUses) {
+            const Activity activity(session.trace, use, stop);
+            for (auto& finding : rule.runOnGpu(activity)) {
+                if (!activity.name.empty()) {
+                    finding.title += " (" + activity.name + ")";
                 }
-                byRule[i].push_back(std::move(finding));
-            }
-        };
-        if (rule.runOnSession) {
-            keep(rule.runOnSession(session, kernels), "");
-        } else {
-            for (const auto& activity : activities) {
-                keep(rule.runOnGpu(activity), activity.name);
+                all.push_back(std::move(finding));
             }
         }
+    }
+    for (auto& finding : all) {
+        finding.rule = rule.id;
+    }
+    return all;
+}
+
+/// Runs the rules side by side, and returns their findings in their order.
+Findings runRules(std::span<const ProgramRule> rules, const Session& session,
+                  const std::vector<KernelSummary>& kernels, const std::stop_token& stop) {
+    std::vector<Findings> byRule(rules.size());
+    forEachInParallel(rules.size(), [&](std::size_t i) {
+        byRule[i] = runRule(rules[i], session, kernels, stop);
     });
     Findings all;
     for (auto& findings : byRule) {
@@ -46,103 +59,115 @@ Findings runProgramRules(const Session& session, const std::vector<KernelSummary
     return all;
 }
 
-/// One finding for each problem of each kernel and shape. If every judged launch has the problem,
-/// the other launches are taken to lose the smallest share that a judged one did.
-Findings mergeProblems(const Trace& trace, const std::map<LaunchId, Findings>& launches) {
-    using Kernel = std::tuple<std::string_view, Dim3, Dim3>;
-    const auto kernelOf = [](const Series& series) {
-        return Kernel{series.name, series.shape.grid, series.shape.block};
-    };
-    std::map<Kernel, KernelTime> all, judged;
-    for (const auto& series : trace.series) {
-        auto& time = all[kernelOf(series)];
-        time = {time.launches + series.count, time.total + series.total};
+/// Launches that may be expected to have the same problems.
+struct KernelAndShape {
+    std::string_view name;
+    Dim3 grid, block;
+
+    static KernelAndShape of(const Series& series) {
+        return {series.name, series.shape.grid, series.shape.block};
     }
-    std::map<std::tuple<Kernel, std::string_view, std::string>, std::vector<const Finding*>> alike;
-    for (const auto& [id, findings] : launches) {
-        const Kernel kernel = kernelOf(trace.seriesOf(trace.launch(id)));
-        judged[kernel] = {judged[kernel].launches + 1,
-                          judged[kernel].total + trace.launch(id).duration()};
-        for (const auto& finding : findings) {
-            if (finding.severity == Severity::Problem) {
-                alike[{kernel, finding.rule, finding.code ? finding.code->text : finding.title}]
-                    .push_back(&finding);
-            }
-        }
+    auto operator<=>(const KernelAndShape&) const = default;
+};
+
+/// One finding that stands for the same problem in several launches. If every judged launch has the
+/// problem, the other launches are taken to lose the smallest share that a judged one did.
+Finding mergeAlike(const Trace& trace, const std::vector<const Finding*>& alike, KernelTime all,
+                   KernelTime judged) {
+    Finding merged = *std::ranges::max(alike, {}, &Finding::savedTime);
+    merged.savedTime = 0;
+    merged.launches = alike.size();
+    double smallestShare = 1;
+    for (const Finding* each : alike) {
+        merged.savedTime += each->savedTime;
+        const double share = ratio(each->savedTime, trace.launch(each->launch).duration());
+        smallestShare = std::min(smallestShare, share);
     }
-    Findings merged;
-    for (const auto& [key, findings] : alike) {
-        Finding& finding =
-            merged.emplace_back(*std::ranges::max(findings, {}, &Finding::savedTime));
-        double saved = 0, smallestShare = 1;
-        for (const auto* each : findings) {
-            saved += each->savedTime;
-            smallestShare = std::min(smallestShare,
-                                     ratio(each->savedTime, trace.launch(each->launch).duration()));
-        }
-        const KernelTime whole = all[std::get<0>(key)], seen = judged[std::get<0>(key)];
-        const bool inEveryOne = findings.size() == seen.launches;
-        finding.savedTime =
-            saved +
-            (inEveryOne ? smallestShare * static_cast<double>(whole.total - seen.total) : 0);
-        finding.launches = inEveryOne ? whole.launches : findings.size();
+    if (alike.size() == judged.launches) {
+        merged.savedTime += smallestShare * static_cast<double>(all.total - judged.total);
+        merged.launches = all.launches;
     }
     return merged;
 }
 
-std::array<std::string, 3> judge(const Session& session, const Analysis& analysis,
-                                 const std::vector<Activity>& activities) {
-    if (!analysis.coversTimeline) {
-        return {"Reading the whole timeline for findings…", "", ""};
+/// One finding for each problem of each kernel and shape.
+Findings mergeProblems(const Trace& trace, const std::map<LaunchId, Findings>& launches) {
+    struct Problem {
+        KernelAndShape kernel;
+        std::string_view rule, place;
+        auto operator<=>(const Problem&) const = default;
+    };
+    std::map<KernelAndShape, KernelTime> all, judged;
+    for (const auto& series : trace.series) {
+        if (series.kind == EventKind::Kernel) {
+            KernelTime& time = all[KernelAndShape::of(series)];
+            time.launches += series.count;
+            time.total += series.total;
+        }
     }
-    if (activities.empty()) {
-        return {"No kernel, copy or memset was recorded.",
-                session.recording.notes.empty() ? "" : session.recording.notes.back(), ""};
+    std::map<Problem, std::vector<const Finding*>> alike;
+    for (const auto& [id, findings] : launches) {
+        const Event launch = trace.launch(id);
+        const auto kernel = KernelAndShape::of(trace.seriesOf(launch));
+        ++judged[kernel].launches;
+        judged[kernel].total += launch.duration();
+        for (const auto& finding : findings) {
+            if (isProblem(finding)) {
+                const std::string& place = finding.code ? finding.code->text : finding.title;
+                alike[{kernel, finding.rule, place}].push_back(&finding);
+            }
+        }
     }
-    double span = 0, busy = 0, computing = 0, copying = 0;
-    for (const auto& activity : activities) {
-        span += static_cast<double>(activity.duration);
-        busy += static_cast<double>(activity.busy);
-        computing += static_cast<double>(activity.computing);
-        copying += static_cast<double>(totalTime(unite(activity.workOfKind(EventKind::Copy))));
+    Findings merged;
+    for (const auto& [problem, findings] : alike) {
+        merged.push_back(mergeAlike(trace, findings, all[problem.kernel], judged[problem.kernel]));
     }
-    std::array<std::string, 3> verdict;
-    verdict[0] = fmt::format("The GPU was busy for {} of the {} from its first work to its last{}: "
-                             "{} in kernels, {} in copies.",
-                             formatPercent(ratio(busy, span)), formatTime(span),
-                             activities.size() > 1 ? " (summed over GPUs and processes)" : "",
-                             formatTime(computing), formatTime(copying));
-    verdict[1] = "No kernel was recorded.";
-    if (!analysis.kernels.empty()) {
-        const auto& top = analysis.kernels.front();
-        verdict[1] =
-            fmt::format("{} takes the most kernel time: {} ({}) in {}.", shortName(top.name),
-                        formatTime(top.total), formatPercent(top.share),
-                        counted(top.launches, "launch", "launches"));
+    return merged;
+}
+
+std::set<LaunchId> launchesToJudge(const Session& session,
+                                   const std::vector<KernelSummary>& kernels) {
+    std::set<LaunchId> launches;
+    for (const auto& [launch, profile] : session.profiles) {
+        launches.insert(launch);
     }
-    verdict[2] = session.profiles.empty() && session.recording.command.program.empty()
-                     ? "The timeline shows no problem."
-                 : session.profiles.empty()
-                     ? "The timeline shows no problem. Analyze the kernels to look inside them."
-                     : "No problem was found.";
-    if (!analysis.ranked.empty()) {
-        const auto& first = analysis.ranked.front();
-        verdict[2] = fmt::format(
-            "Start here: {}{}{}{}.", first.title,
-            first.kernel.empty() ? "" : ", in " + shortName(first.kernel),
-            first.code ? " at " + first.code->text : "",
-            first.savedTime > 0 ? ", to save about " + formatTime(first.savedTime) : "");
+    for (std::size_t i = 0; i < std::min(judgedKernels, kernels.size()); ++i) {
+        if (kernels[i].representative != 0) {
+            launches.insert(kernels[i].representative);
+        }
     }
-    return verdict;
+    return launches;
+}
+
+/// Runs the next `count` stages, and brings the ranking and the verdict up to date.
+void addStages(const Session& session, Analysis& analysis, std::size_t count,
+               const std::stop_token& stop) {
+    const auto rules = std::span(programRules()).subspan(analysis.stagesDone, count);
+    for (auto& finding : runRules(rules, session, analysis.kernels, stop)) {
+        if (isProblem(finding)) {
+            analysis.ranked.push_back(finding);
+        }
+        analysis.program.push_back(std::move(finding));
+    }
+    analysis.stagesDone += count;
+    rank(analysis.ranked);
+    analysis.verdict = verdictOf(session, analysis);
 }
 
 } // namespace
+
+bool Analysis::isComplete() const {
+    return stagesDone == programRules().size();
+}
 
 Findings analyzeLaunch(const Session& session, LaunchId launch) {
     const LaunchFacts facts(session, launch);
     Findings all;
     for (const auto& rule : kernelRules()) {
-        for (auto& finding : rule.canRun(&facts.profile) ? rule.run(facts) : Findings{}) {
+        if (!rule.canRun(&facts.profile)) {
+            continue;
+        }
+        for (auto& finding : rule.run(facts)) {
             finding.rule = rule.id;
             finding.launch = launch;
             finding.kernel = facts.series.name;
@@ -153,32 +178,43 @@ Findings analyzeLaunch(const Session& session, LaunchId launch) {
     return all;
 }
 
-Analysis analyzeSession(const Session& session, WithTimeline withTimeline) {
-    Analysis analysis{.kernels = summarizeKernels(session),
-                      .coversTimeline = withTimeline == WithTimeline::Yes};
-    const auto activities =
-        analysis.coversTimeline ? findActivities(session.trace) : std::vector<Activity>();
-    analysis.program = runProgramRules(session, analysis.kernels, activities);
-    std::set<LaunchId> judged;
-    for (const auto& [launch, profile] : session.profiles) {
-        judged.insert(launch);
-    }
-    for (std::size_t i = 0; i < std::min(judgedKernels, analysis.kernels.size()); ++i) {
-        if (analysis.kernels[i].representative != 0) {
-            judged.insert(analysis.kernels[i].representative);
-        }
-    }
-    for (const auto launch : judged) {
+Analysis startAnalysis(const Session& session) {
+    Analysis analysis{.kernels = summarizeKernels(session)};
+    for (const LaunchId launch : launchesToJudge(session, analysis.kernels)) {
         analysis.launches[launch] = analyzeLaunch(session, launch);
     }
-
     analysis.ranked = mergeProblems(session.trace, analysis.launches);
-    std::ranges::copy_if(
-        analysis.program, std::back_inserter(analysis.ranked),
-        [](const Finding& finding) { return finding.severity == Severity::Problem; });
-    rank(analysis.ranked);
-    analysis.verdict = judge(session, analysis, activities);
+
+    const auto& rules = programRules();
+    const auto readsEvents = [](const ProgramRule& rule) { return rule.runOnGpu != nullptr; };
+    addStages(session, analysis, std::ranges::find_if(rules, readsEvents) - rules.begin(), {});
     return analysis;
+}
+
+Analysis continueAnalysis(const Session& session, Analysis analysis, const std::stop_token& stop) {
+    addStages(session, analysis, 1, stop);
+    return analysis;
+}
+
+Analysis analyzeSession(const Session& session) {
+    Analysis analysis = startAnalysis(session);
+    addStages(session, analysis, programRules().size() - analysis.stagesDone, {});
+    return analysis;
+}
+
+TimelineVerdict judgeTimeline(const Session& session) {
+    std::vector<ProgramRule> rules;
+    std::ranges::copy_if(programRules(), std::back_inserter(rules), [](const ProgramRule& rule) {
+        return rule.runOnGpu != nullptr && !rule.onlyDescribes;
+    });
+    Findings findings = runRules(rules, session, {}, {});
+    rank(findings);
+    if (findings.empty() || !isProblem(findings.front())) {
+        return {.isKnown = true};
+    }
+    return {.isKnown = true,
+            .problem = findings.front().title,
+            .savedTime = findings.front().savedTime};
 }
 
 } // namespace wg

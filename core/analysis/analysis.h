@@ -1,25 +1,41 @@
-// Runs the rules.
+// Runs the rules on a session, ranks what they find, and puts it in three sentences.
+//
+// The rules about the whole program read the whole timeline, which takes seconds for a long one. So
+// an analysis can be made in steps: startAnalysis() is immediate, and each continueAnalysis() adds
+// the findings of one more stage.
 #pragma once
 
 #include "core/analysis/finding.h"
 #include "core/analysis/kernel_summary.h"
+
+#include <stop_token>
 
 namespace wg {
 
 struct Analysis {
     std::vector<KernelSummary> kernels;
     Findings program; ///< About the whole program, in the order of the stages.
-    std::map<LaunchId, Findings>
-        launches;    ///< For the analysed launches, and one of each costly kernel without any.
+    /// For the analysed launches, and one of each costly kernel without any.
+    std::map<LaunchId, Findings> launches;
     Findings ranked; ///< Every problem, the largest saving first. Like launches are merged.
+    /// How busy the GPU was, which kernel took the most time, and where to start.
     std::array<std::string, 3> verdict;
-    bool coversTimeline = true;
+
+    std::size_t stagesDone = 0; ///< Of programRules(), from the first.
+    bool isComplete() const;
 };
 
-/// Without the timeline it is quick however many events there are, and lacks the findings about the
-/// GPU's use.
-enum class WithTimeline : bool { No, Yes };
-Analysis analyzeSession(const Session& session, WithTimeline withTimeline = WithTimeline::Yes);
+/// All of it.
+Analysis analyzeSession(const Session& session);
+
+/// What needs only the session's totals and its analysed launches.
+Analysis startAnalysis(const Session& session);
+/// Adds the next stage to one that is not complete. Throws Cancelled once `stop` is requested.
+Analysis continueAnalysis(const Session& session, Analysis analysis, const std::stop_token& stop);
+
+/// Runs the rules that can find a problem on the timeline. A recording keeps the result, so that
+/// its verdict is there as soon as it is opened.
+TimelineVerdict judgeTimeline(const Session& session);
 
 /// Problems first, the largest saving first; then notes in the order of the stages.
 Findings analyzeLaunch(const Session& session, LaunchId launch);

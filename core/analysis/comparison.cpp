@@ -3,6 +3,7 @@
 #include "core/analysis/analysis.h"
 #include "core/analysis/launch_comparison.h"
 #include "core/base/text.h"
+#include "core/session/event_set.h"
 
 #include <fmt/format.h>
 
@@ -94,7 +95,7 @@ private:
                 ofSeries.back() = &durations[named->second];
             }
         }
-        for (const auto& launch : session.trace.launches()) {
+        for (const auto& launch : launchesOf(session.trace)) {
             if (auto* list = ofSeries[launch.series]) {
                 list->push_back(static_cast<double>(launch.duration()));
             }

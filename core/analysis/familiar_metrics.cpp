@@ -16,8 +16,6 @@ using Value = std::optional<double>;
 using Facts = const LaunchFacts&;
 using enum Metric::Unit;
 
-constexpr double nanosecondsPerSecond = 1e9;
-
 /// Nothing if either is missing, or if there is nothing to divide by.
 Value quotient(Value numerator, Value denominator, double factor = 1) {
     if (numerator && denominator && *denominator > 0) {

@@ -1,3 +1,5 @@
+// What a rule says: a title, the reason, the arithmetic, the advice and the gain, as plain data
+// that the window and every report format lay out in their own way.
 #pragma once
 
 #include "core/code/listing.h"

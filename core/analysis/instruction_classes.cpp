@@ -9,7 +9,6 @@
 namespace wg {
 namespace {
 
-constexpr double operationsPerFma = 2;
 constexpr double warpsPerWarpgroup = 4;
 constexpr double halvesPerRegister = 2;
 

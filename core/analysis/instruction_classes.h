@@ -5,6 +5,9 @@
 
 namespace wg {
 
+/// A fused multiply-add counts as a multiplication and an addition.
+inline constexpr double operationsPerFma = 2;
+
 enum class InstructionClass : std::uint8_t {
     TensorCores,
     Moves,

@@ -5,6 +5,49 @@
 #include <algorithm>
 
 namespace wg {
+namespace {
+
+/// The slowest of the launches that it is offered; of several as slow, the first.
+struct Slowest {
+    LaunchId id = 0;
+    Nanoseconds duration = -1;
+
+    void offer(LaunchId launch, Nanoseconds itsDuration) {
+        if (itsDuration > duration || (itsDuration == duration && launch < id)) {
+            id = launch;
+            duration = itsDuration;
+        }
+    }
+};
+
+/// The series with one name.
+struct Kernel {
+    Totals totals;
+    const Series* heaviest = nullptr;
+    Slowest slowest, slowestAnalysed;
+
+    void include(const Series& series) {
+        if (!heaviest || series.total >= heaviest->total) {
+            heaviest = &series;
+        }
+        if (series.count > 0) {
+            totals.include(series.totals());
+            slowest.offer(series.slowest, series.longest);
+        }
+    }
+};
+
+void addRuns(KernelSummary& kernel, const std::vector<RunTimes>& repeats) {
+    kernel.runTotals.push_back(static_cast<double>(kernel.total));
+    for (const auto& run : repeats) {
+        const auto found = run.find(kernel.name);
+        const KernelTime time = found == run.end() ? KernelTime{} : found->second;
+        kernel.runTotals.push_back(static_cast<double>(time.total));
+        kernel.launchCountVaries = kernel.launchCountVaries || time.launches != kernel.launches;
+    }
+}
+
+} // namespace
 
 Spread spreadOf(std::vector<double> values) {
     if (values.empty()) {
@@ -17,50 +60,33 @@ Spread spreadOf(std::vector<double> values) {
 }
 
 std::vector<KernelSummary> summarizeKernels(const Session& session) {
-    const Trace& trace = session.trace;
-    std::map<std::string_view, KernelSummary> byName;
-    std::map<std::string_view, Nanoseconds> heaviestSeries;
-    std::vector<KernelSummary*> ofSeries;
+    std::map<std::string_view, Kernel> byName;
     double allTime = 0;
-    for (const auto& series : trace.series) {
-        ofSeries.push_back(series.kind == EventKind::Kernel ? &byName[series.name] : nullptr);
-        if (!ofSeries.back()) {
-            continue;
-        }
-        KernelSummary& kernel = *ofSeries.back();
-        kernel.name = series.name;
-        kernel.shortest =
-            kernel.launches == 0 ? series.shortest : std::min(kernel.shortest, series.shortest);
-        kernel.longest = std::max(kernel.longest, series.longest);
-        kernel.launches += series.count;
-        kernel.total += series.total;
-        allTime += static_cast<double>(series.total);
-        if (auto& heaviest = heaviestSeries[series.name]; series.total >= heaviest) {
-            std::tie(heaviest, kernel.shape) = std::pair(series.total, series.shape);
+    for (const auto& series : session.trace.series) {
+        if (series.kind == EventKind::Kernel) {
+            byName[series.name].include(series);
+            allTime += static_cast<double>(series.total);
         }
     }
-    const auto merit = [&](LaunchId id) {
-        return std::pair(session.profiles.contains(id), trace.launch(id).duration());
-    };
-    for (const auto& launch : trace.launches()) {
-        if (KernelSummary* kernel = ofSeries[launch.series];
-            kernel && (kernel->representative == 0 ||
-                       merit(trace.idOf(launch)) > merit(kernel->representative))) {
-            kernel->representative = trace.idOf(launch);
-        }
+    for (const auto& [id, profile] : session.profiles) {
+        const Event launch = session.trace.launch(id);
+        byName[session.trace.seriesOf(launch).name].slowestAnalysed.offer(id, launch.duration());
     }
 
     std::vector<KernelSummary> kernels;
-    for (auto& [name, kernel] : byName) {
-        kernel.share = ratio(kernel.total, allTime);
-        kernel.runTotals.push_back(static_cast<double>(kernel.total));
-        for (const auto& run : session.repeats) {
-            const auto found = run.find(kernel.name);
-            const KernelTime time = found == run.end() ? KernelTime{} : found->second;
-            kernel.runTotals.push_back(static_cast<double>(time.total));
-            kernel.launchCountVaries = kernel.launchCountVaries || time.launches != kernel.launches;
-        }
-        kernels.push_back(std::move(kernel));
+    for (const auto& [name, kernel] : byName) {
+        const bool wasAnalysed = kernel.slowestAnalysed.id != 0;
+        KernelSummary summary{.name = std::string(name),
+                              .launches = kernel.totals.count,
+                              .total = kernel.totals.total,
+                              .shortest = kernel.totals.shortest,
+                              .longest = kernel.totals.longest,
+                              .share = ratio(kernel.totals.total, allTime),
+                              .shape = kernel.heaviest->shape,
+                              .representative =
+                                  wasAnalysed ? kernel.slowestAnalysed.id : kernel.slowest.id};
+        addRuns(summary, session.repeats);
+        kernels.push_back(std::move(summary));
     }
     std::ranges::stable_sort(kernels, std::greater{}, &KernelSummary::total);
     return kernels;
@@ -73,8 +99,10 @@ std::vector<NamedTotal> totalsByName(const Trace& trace, std::initializer_list<E
             continue;
         }
         NamedTotal& sum = byName[series.name];
-        sum = {series.name, sum.count + series.count, sum.total + series.total,
-               isCall(series.kind) ? 0 : sum.bytes + series.valueSum};
+        sum.name = series.name;
+        sum.count += series.count;
+        sum.total += series.total;
+        sum.bytes += series.bytes();
     }
     std::vector<NamedTotal> totals;
     for (auto& [name, sum] : byName) {

@@ -1,3 +1,5 @@
+// Each kernel's, copy's or call's time, added up from the totals of a session's series. It reads no
+// event but the analysed launches, so it is immediate however long the session is.
 #pragma once
 
 #include "core/session/session.h"
@@ -18,8 +20,8 @@ struct KernelSummary {
     Nanoseconds total = 0, shortest = 0, longest = 0;
     double share = 0;  ///< Of all kernel time.
     LaunchShape shape; ///< That took the most time.
-    LaunchId representative =
-        0; ///< The slowest analysed launch, else the slowest; 0 if events are not loaded.
+    /// The slowest analysed launch, else the slowest. 0 in a trace that has only totals.
+    LaunchId representative = 0;
     std::vector<double> runTotals; ///< One for each run, the first included.
     bool launchCountVaries = false;
 };

@@ -87,24 +87,25 @@ std::vector<LineChange> compareLines(const LaunchFacts& launchBefore,
     const auto match = matchLines(textsOf(before), textsOf(after));
     std::vector<LineChange> changes;
     for (std::size_t j = 0; j < after.size(); ++j) {
-        LineChange change{.file = after[j].file,
-                          .text = after[j].text,
-                          .lineAfter = after[j].number,
-                          .after = *after[j].figures};
+        LineChange& change = changes.emplace_back();
+        change.file = after[j].file;
+        change.text = after[j].text;
+        change.lineAfter = after[j].number;
+        change.after = *after[j].figures;
         if (match[j] != unmatchedLine) {
             const SourceLine& old = before[match[j]];
             change.lineBefore = old.number;
             change.edited = old.text != change.text;
             change.before = *old.figures;
         }
-        changes.push_back(std::move(change));
     }
     for (int i = 0; i < std::ssize(before); ++i) {
         if (std::ranges::count(match, i) == 0) {
-            changes.push_back({.file = before[i].file,
-                               .text = before[i].text,
-                               .lineBefore = before[i].number,
-                               .before = *before[i].figures});
+            LineChange& change = changes.emplace_back();
+            change.file = before[i].file;
+            change.text = before[i].text;
+            change.lineBefore = before[i].number;
+            change.before = *before[i].figures;
         }
     }
     return changes;

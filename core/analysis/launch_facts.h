@@ -7,6 +7,8 @@
 
 namespace wg {
 
+inline constexpr double nanosecondsPerSecond = 1e9;
+
 /// The parts of the GPU whose load is counted.
 enum class GpuUnit : std::uint8_t {
     // Compute.
@@ -38,7 +40,7 @@ struct LaunchFacts {
 
     const Session& session;
     LaunchId id;
-    const Event& event;
+    Event event;
     const Series& series;
     const Device* device;           ///< May be null.
     const LaunchProfile& profile;   ///< Empty if the launch was not analysed.
@@ -55,6 +57,7 @@ struct LaunchFacts {
 
     /// A hardware counter of session/counters.h, if it was collected.
     std::optional<double> counter(std::string_view name) const;
+    double counterOrZero(std::string_view name) const { return counter(name).value_or(0); }
 
     /// The busiest first. Empty without counters.
     std::vector<UnitLoad> computeLoads() const;

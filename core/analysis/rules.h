@@ -16,9 +16,10 @@ namespace wg {
 
 struct KernelRule {
     std::string_view id, stage;
-    std::vector<Measurement> measurements; ///< Any one of them lets it run; all are collected for
-                                           ///< it. None: the timeline will do.
+    /// Any one of them lets it run; all are collected for it. None: the timeline will do.
+    std::vector<Measurement> measurements;
     Findings (*run)(const LaunchFacts&);
+    bool comparesRuns = false; ///< It has nothing to say of a program that ran once.
 
     bool canRun(const LaunchProfile* profile) const {
         return measurements.empty() ||
@@ -34,6 +35,8 @@ struct ProgramRule {
     std::string_view id, stage;
     Findings (*runOnGpu)(const Activity&) = nullptr;
     Findings (*runOnSession)(const Session&, const std::vector<KernelSummary>&) = nullptr;
+    bool comparesRuns = false;  ///< It has nothing to say of a program that ran once.
+    bool onlyDescribes = false; ///< It finds no problem, so a verdict need not wait for it.
 };
 
 const std::vector<KernelRule>& kernelRules();

@@ -33,11 +33,13 @@ enum class EventKind : std::uint32_t {
     Pause,     ///< Recording was off. Its value counts the launch calls in it.
     CallStack, ///< Of the launch call with the same correlation; its name has a line for each
                ///< frame.
-    // These are never stored: core/timeline/derived_events.h works them out.
-    GpuRange,
-    GraphLaunch,
+    // No capture holds these. The TraceWriter works them out from the others.
+    GpuRange,    ///< The GPU work that a thread started within one of its ranges.
+    GraphLaunch, ///< The GPU work of one launch of a graph.
+    Counter,     ///< A quantity had one value for this long, such as the memory in use.
 };
-inline constexpr auto lastEventKind = EventKind::CallStack;
+inline constexpr auto lastEventKind = EventKind::CallStack; ///< In a capture.
+inline constexpr auto lastStoredKind = EventKind::Counter;  ///< In a session.
 
 namespace event_flags {
 inline constexpr std::uint32_t pageable = 1; ///< A copy from or to pageable host memory.
@@ -50,6 +52,7 @@ inline constexpr std::uint32_t notNvtx =
     16; ///< An imported range of a library or framework, which its domain names.
 inline constexpr std::uint32_t migration =
     32; ///< An imported copy that the driver made, of managed memory.
+inline constexpr std::uint32_t derived = 64; ///< Worked out from other events, not recorded.
 } // namespace event_flags
 
 /// The size of a grid or a block.

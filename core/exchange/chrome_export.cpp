@@ -1,12 +1,12 @@
 #include "core/exchange/chrome_export.h"
 
 #include "core/exchange/chrome_categories.h"
-#include "core/timeline/call_index.h"
-#include "core/timeline/sorting.h"
+#include "core/session/event_set.h"
 
 #include <nlohmann/json.hpp>
 
 #include <set>
+#include <utility>
 
 namespace wg {
 namespace {
@@ -54,6 +54,17 @@ Json describeDevice(std::size_t id, const Device& device) {
         {"sharedMemPerBlock", p.sharedPerBlock}};
 }
 
+std::string describeTrack(const Track& track) {
+    std::string plain = "Other";
+    if (track.lane != 0) {
+        plain = fmt::format("{} {}", track.device < 0 ? "Thread" : "Stream", track.lane);
+    }
+    if (track.name.empty()) {
+        return plain;
+    }
+    return fmt::format("{} ({})", track.name, plain);
+}
+
 /// What all events of a series start with, up to the middle of their arguments. Empty if they are
 /// not exported.
 std::string startOfEvents(const Series& series, const Track& track) {
@@ -88,27 +99,57 @@ std::string startOfEvents(const Series& series, const Track& track) {
     return text.substr(0, text.size() - 2);
 }
 
-class ChromeWriter {
+/// Viewers drop an event that overlaps another on its thread without lying within it, so such
+/// events of a track go to further threads.
+class Nesting {
 public:
-    ChromeWriter(const Session& session, GzipFile& file)
-        : trace_(session.trace), file_(file), threadOf_(trace_.events.size()) {
-        for (const auto& series : trace_.series) {
-            starts_.push_back(startOfEvents(series, trace_.tracks[series.track]));
-        }
-        writeHead(session.recording.origin);
-        std::vector<std::vector<EventIndex>> byTrack(trace_.tracks.size());
-        for (EventIndex index = 0; index < trace_.events.size(); ++index) {
-            if (!starts_[trace_.events[index].series].empty()) {
-                byTrack[trace_.seriesOf(trace_.events[index]).track].push_back(index);
+    /// Which thread the event goes to, from 0. Events come in order.
+    std::size_t threadFor(const Event& event) {
+        constexpr std::size_t mostThreads = 256;
+        for (std::size_t thread = 0;; ++thread) {
+            if (thread == openEnds_.size()) {
+                openEnds_.emplace_back();
+            }
+            auto& ends = openEnds_[thread];
+            while (!ends.empty() && ends.back() <= event.start) {
+                ends.pop_back();
+            }
+            if (ends.empty() || event.end <= ends.back() || thread + 1 == mostThreads) {
+                ends.push_back(event.end);
+                return thread;
             }
         }
+    }
+
+private:
+    std::vector<std::vector<Nanoseconds>> openEnds_; ///< For each thread, the innermost last.
+};
+
+/// Writes track after track, so it needs no memory for the events.
+class ChromeWriter {
+public:
+    ChromeWriter(const Trace& trace, GzipFile& file) : trace_(trace), file_(file) {}
+
+    void writeAll(Nanoseconds origin) {
+        std::vector<std::vector<SeriesId>> seriesOfTrack(trace_.tracks.size());
+        for (const auto& series : trace_.series) {
+            starts_.push_back(startOfEvents(series, trace_.tracks[series.track]));
+            if (!starts_.back().empty()) {
+                seriesOfTrack[series.track].push_back(starts_.size() - 1);
+            }
+        }
+        writeHead(origin);
         for (const auto& track : trace_.tracks) {
             tids_[pidOf(track)].insert(track.lane);
         }
-        for (std::size_t track = 0; track < byTrack.size(); ++track) {
-            writeTrack(trace_.tracks[track], byTrack[track]);
+        // An arrow from a call to its work is written with the work, and needs the call's thread.
+        for (const bool onTheHost : {true, false}) {
+            for (std::size_t id = 0; id < trace_.tracks.size(); ++id) {
+                if ((trace_.tracks[id].device < 0) == onTheHost) {
+                    writeTrack(trace_.tracks[id], EventSet(trace_, seriesOfTrack[id]));
+                }
+            }
         }
-        writeFlows();
         file_.write("\n]}\n");
     }
 
@@ -166,47 +207,33 @@ private:
         }
     }
 
-    /// Viewers drop an event that overlaps another on its thread without lying within it, so such
-    /// events go to further threads.
-    void writeTrack(const Track& track, std::vector<EventIndex>& events) {
-        constexpr std::size_t mostThreads = 256;
-        sortNearlySorted(std::span(events), [&](EventIndex i) {
-            return std::pair(trace_.events[i].start, -trace_.events[i].end);
-        });
-        std::vector<std::pair<std::uint32_t, std::vector<Nanoseconds>>>
-            threads; // each with the ends of what is open
-        for (const auto index : events) {
-            const Event& event = trace_.events[index];
-            auto thread = std::ranges::find_if(threads, [&](auto& candidate) {
-                auto& ends = candidate.second;
-                while (!ends.empty() && ends.back() <= event.start) {
-                    ends.pop_back();
-                }
-                return ends.empty() || event.end <= ends.back() ||
-                       &candidate - threads.data() + 1 == mostThreads;
-            });
-            if (thread == threads.end()) {
-                thread = threads.insert(thread, {nameThread(track, threads.empty()), {}});
+    void writeTrack(const Track& track, const EventSet& events) {
+        Nesting nesting;
+        std::vector<std::uint32_t> tids;
+        for (const Event& event : events.inOrder()) {
+            const std::size_t thread = nesting.threadFor(event);
+            if (thread == tids.size()) {
+                tids.push_back(nameThread(track, tids.empty()));
             }
-            thread->second.push_back(event.end);
-            threadOf_[index] = thread->first;
-            const EventKind kind = trace_.kindOf(event);
+            if (thread > 0 && isCall(event.kind)) {
+                displacedCalls_[{event.series, event.start}] = tids[thread];
+            }
+            const std::string place = placeOf(track, tids[thread], event.start);
+            const bool isTransfer =
+                event.kind == EventKind::Copy || event.kind == EventKind::Memset;
             write(fmt::format(R"({},"correlation":{},"{}":{}}},{},"dur":{}}})",
                               starts_[event.series], event.correlation,
-                              kind == EventKind::Copy || kind == EventKind::Memset ? "bytes"
-                                                                                   : "value",
-                              event.value, placeOf(event), microseconds(event.duration())));
+                              isTransfer ? "bytes" : "value", event.payload, place,
+                              microseconds(event.duration())));
+            if (const auto call = event.call()) {
+                writeFlow(placeOf(*call), place);
+            }
         }
     }
 
     std::uint32_t nameThread(const Track& track, bool isFirst) {
         const auto tid = isFirst ? track.lane : claim(tids_[pidOf(track)], track.lane);
-        const std::string plain =
-            track.lane == 0
-                ? "Other"
-                : fmt::format("{} {}", track.device < 0 ? "Thread" : "Stream", track.lane);
-        Json args{{"name", track.name.empty() ? plain : fmt::format("{} ({})", track.name, plain)},
-                  {"given name", track.name}};
+        Json args{{"name", describeTrack(track)}, {"given name", track.name}};
         if (track.device >= 0) {
             args["device"] = track.device;
         }
@@ -218,37 +245,40 @@ private:
         return tid;
     }
 
-    std::string placeOf(const Event& event) const {
-        return fmt::format(R"("pid":{},"tid":{},"ts":{})", pidOf(trace_.trackOf(event)),
-                           threadOf_[&event - trace_.events.data()], microseconds(event.start));
+    std::string placeOf(const Track& track, std::uint32_t tid, Nanoseconds time) const {
+        return fmt::format(R"("pid":{},"tid":{},"ts":{})", pidOf(track), tid, microseconds(time));
     }
 
-    void writeFlows() {
-        const CallIndex calls(trace_);
-        for (std::uint64_t id = 0; const auto& piece : trace_.events) {
-            if (const Event* call =
-                    isGpuWork(trace_.kindOf(piece)) ? calls.callOf(piece) : nullptr) {
-                write(fmt::format(R"({{"ph":"s","cat":"ac2g","name":"ac2g","id":{},{}}})", ++id,
-                                  placeOf(*call)));
-                write(fmt::format(R"({{"ph":"f","cat":"ac2g","name":"ac2g","bp":"e","id":{},{}}})",
-                                  id, placeOf(piece)));
-            }
-        }
+    std::string placeOf(const Call& call) const {
+        const Track& track = trace_.tracks[trace_.series[call.series].track];
+        const auto displaced = displacedCalls_.find({call.series, call.time.start});
+        const std::uint32_t tid =
+            displaced == displacedCalls_.end() ? track.lane : displaced->second;
+        return placeOf(track, tid, call.time.start);
+    }
+
+    void writeFlow(const std::string& from, const std::string& to) {
+        ++flows_;
+        write(fmt::format(R"({{"ph":"s","cat":"ac2g","name":"ac2g","id":{},{}}})", flows_, from));
+        write(fmt::format(R"({{"ph":"f","cat":"ac2g","name":"ac2g","bp":"e","id":{},{}}})", flows_,
+                          to));
     }
 
     const Trace& trace_;
     GzipFile& file_;
     std::string_view separator_ = "\n";
-    std::vector<std::string> starts_;
-    std::map<std::pair<std::uint32_t, int>, std::uint32_t> pids_;
-    std::map<std::uint32_t, std::set<std::uint32_t>> tids_;
-    std::vector<std::uint32_t> threadOf_;
+    std::vector<std::string> starts_;                             ///< By series.
+    std::map<std::pair<std::uint32_t, int>, std::uint32_t> pids_; ///< By process and device.
+    std::map<std::uint32_t, std::set<std::uint32_t>> tids_;       ///< Those taken, by pid.
+    /// The few calls that are not on their track's first thread, by series and start.
+    std::map<std::pair<SeriesId, Nanoseconds>, std::uint32_t> displacedCalls_;
+    std::uint64_t flows_ = 0;
 };
 
 } // namespace
 
 void exportChromeTrace(const Session& session, GzipFile& file) {
-    const ChromeWriter writer(session, file);
+    ChromeWriter(session.trace, file).writeAll(session.recording.origin);
 }
 
 } // namespace wg

@@ -1,3 +1,5 @@
+// Writes a session's timeline as a Chrome trace, which Perfetto's viewer opens and `import` reads
+// back.
 #pragma once
 
 #include "core/exchange/gzip_file.h"

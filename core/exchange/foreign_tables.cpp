@@ -14,7 +14,7 @@ bool ForeignTables::has(std::string_view table) const {
     }
     const auto othersOfThatName = database_.number(
         fmt::format("SELECT count(*) FROM sqlite_schema WHERE name = '{}'", table));
-    sql::Rows::expect(othersOfThatName == 0, "a table is computed and not stored");
+    sql::expect(othersOfThatName == 0, "a table is computed and not stored");
     return false;
 }
 

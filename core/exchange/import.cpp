@@ -154,6 +154,14 @@ fs::path convert(const NamedFile& input, const fs::path& output) {
     return output;
 }
 
+void copyInTodaysFormat(const fs::path& session, const fs::path& copy) {
+    if (hasOldFormat(session)) {
+        upgradeSession(session, copy);
+    } else {
+        fs::copy_file(session, copy);
+    }
+}
+
 } // namespace
 
 void importFiles(const std::vector<NamedFile>& inputs, const std::string& meetingPoint,
@@ -161,7 +169,7 @@ void importFiles(const std::vector<NamedFile>& inputs, const std::string& meetin
     if (inputs.size() == 1) {
         const fs::path converted = convert(inputs.front(), session);
         if (converted != session) {
-            fs::copy_file(converted, session);
+            copyInTodaysFormat(converted, session);
         }
         return;
     }

@@ -2,20 +2,24 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/session/event_set.h"
 
 #include <algorithm>
+#include <deque>
 
 namespace wg {
 namespace {
 
 Nanoseconds timeOfMeeting(const NamedSession& part, const std::string& name) {
-    const Trace& trace = part.session.trace;
+    const EventSet meetings(part.session.trace, [&](const Series& series) {
+        return series.kind == EventKind::Range && series.name == name;
+    });
     std::optional<Nanoseconds> first;
-    for (const auto& event : trace.events) {
-        if (const Series& series = trace.seriesOf(event);
-            series.kind == EventKind::Range && series.name == name) {
-            first = std::min(first.value_or(event.end), event.end);
+    for (const Event& meeting : meetings.inOrder()) {
+        if (first && meeting.start > *first) {
+            break;
         }
+        first = std::min(first.value_or(meeting.end), meeting.end);
     }
     if (!first) {
         fail("{} has no NVTX range or mark named \"{}\" to align on.", part.name, name);
@@ -27,13 +31,18 @@ Nanoseconds timeOfMeeting(const NamedSession& part, const std::string& name) {
 std::vector<Nanoseconds> findOrigins(const std::vector<NamedSession>& parts,
                                      const std::string& meetingPoint) {
     std::vector<Nanoseconds> origins;
+    if (!meetingPoint.empty()) {
+        for (const auto& part : parts) {
+            origins.push_back(-timeOfMeeting(part, meetingPoint));
+        }
+        return origins;
+    }
     for (const auto& part : parts) {
-        origins.push_back(meetingPoint.empty() ? part.session.recording.origin
-                                               : -timeOfMeeting(part, meetingPoint));
+        origins.push_back(part.session.recording.origin);
     }
     constexpr Nanoseconds year = Nanoseconds{365} * 86'400 * 1'000'000'000;
     const auto [first, last] = std::ranges::minmax(origins);
-    if (meetingPoint.empty() && (first <= 0 || last - first > year)) {
+    if (first <= 0 || last - first > year) {
         std::ranges::fill(origins, 0);
     }
     return origins;
@@ -49,8 +58,7 @@ std::string describeAlignment(const std::vector<NamedSession>& parts,
     }
     if (origins.front() == 0) {
         return start + ". Not all of them have the time of day, or their clocks are over a year "
-                       "apart, so each "
-                       "starts at 0, and times between them mean nothing.";
+                       "apart, so each starts at 0, and times between them mean nothing.";
     }
     return fmt::format(
         "{}, aligned by their hosts' own clocks, which put their starts within {}. Between hosts, "
@@ -58,22 +66,46 @@ std::string describeAlignment(const std::vector<NamedSession>& parts,
         start, formatTime(std::ranges::max(origins) - std::ranges::min(origins)));
 }
 
-/// Returns the number that its first series got.
-std::uint32_t appendTables(Trace& merged, const Trace& part) {
-    const auto processes = static_cast<std::uint32_t>(merged.processes.size()),
-               tracks = static_cast<std::uint32_t>(merged.tracks.size()),
-               series = static_cast<std::uint32_t>(merged.series.size());
+/// Returns the id that each of its series has got. Derived ones get none: they are worked out anew.
+std::vector<SeriesId> appendCatalogue(Trace& merged, const Trace& part) {
+    const auto processesBefore = static_cast<std::uint32_t>(merged.processes.size());
+    const auto tracksBefore = static_cast<std::uint32_t>(merged.tracks.size());
     merged.processes.insert(merged.processes.end(), part.processes.begin(), part.processes.end());
     for (const auto& device : part.devices) {
-        merged.devices.emplace_back(device).process += processes;
+        merged.devices.emplace_back(device).process += processesBefore;
     }
     for (const auto& track : part.tracks) {
-        merged.tracks.emplace_back(track).process += processes;
+        merged.tracks.emplace_back(track).process += processesBefore;
     }
-    for (const auto& each : part.series) {
-        merged.series.emplace_back(each.withoutEvents()).track += tracks;
+    std::vector<SeriesId> ids;
+    for (const auto& series : part.series) {
+        if (series.isDerived()) {
+            ids.push_back(noSeries);
+            continue;
+        }
+        ids.push_back(merged.series.size());
+        merged.series.emplace_back(series.withoutEvents()).track += tracksBefore;
     }
-    return series;
+    return ids;
+}
+
+/// Moves the part's profiles to `profiles`, where the writer will give each its launch's new id.
+void appendEvents(TraceWriter& writer, Session& part, Nanoseconds shift,
+                  std::deque<LaunchProfile>& profiles) {
+    const auto seriesIds = appendCatalogue(writer.trace(), part.trace);
+    const EventSet recorded(part.trace, [](const Series& series) { return !series.isDerived(); });
+    for (Event event : recorded.inOrder()) {
+        event.start += shift;
+        event.end += shift;
+        event.series = seriesIds[event.series];
+        if (!writer.add(event)) {
+            fail("The files' events lie more than two years apart, and cannot share a time axis.");
+        }
+        if (auto profile = part.profiles.extract(event.id)) {
+            profiles.push_back(std::move(profile.mapped()));
+            writer.reportIdOfLatestLaunch(profiles.back().launch);
+        }
+    }
 }
 
 void appendRecording(Recording& merged, const NamedSession& part) {
@@ -117,38 +149,19 @@ void mergeSessions(std::vector<NamedSession> parts, const std::string& meetingPo
     merged.repeats = addRepeats(parts);
 
     TraceWriter writer(path);
-    const auto add = [&](const Event& event) {
-        if (!writer.add(event)) {
-            fail("The files' events lie more than two years apart, and cannot share a time axis.");
-        }
-    };
-    std::vector<std::tuple<Nanoseconds, std::uint32_t, LaunchId>> launches;
-    for (std::uint32_t index = 0; index < parts.size(); ++index) {
+    std::deque<LaunchProfile> profiles;
+    for (std::size_t index = 0; index < parts.size(); ++index) {
         Session& session = parts[index].session;
-        const auto firstSeries = appendTables(writer.trace(), session.trace);
-        for (auto& event : session.trace.events) {
-            event.start += origins[index] - first;
-            event.end += origins[index] - first;
-            event.series += firstSeries;
-            if (const LaunchId id = session.trace.idOf(event); session.trace.hasLaunch(id)) {
-                launches.emplace_back(event.start, index, id);
-            } else {
-                add(event);
-            }
-        }
+        appendEvents(writer, session, origins[index] - first, profiles);
         appendRecording(merged.recording, parts[index]);
         merged.sources.merge(session.sources);
-    }
-    std::ranges::sort(launches);
-    for (LaunchId id = 0; const auto& [start, index, oldId] : launches) {
-        add(parts[index].session.trace.launch(oldId));
-        ++id;
-        if (auto profile = parts[index].session.profiles.extract(oldId)) {
-            (merged.profiles[id] = std::move(profile.mapped())).launch = id;
-        }
+        session = {}; // closes its file, and frees its cache
     }
     writer.finish();
-    merged.trace = std::move(writer.trace());
+    for (auto& profile : profiles) {
+        const LaunchId id = profile.launch;
+        merged.profiles[id] = std::move(profile);
+    }
     writeAnalysis(path, merged);
 }
 

@@ -10,6 +10,14 @@ namespace {
 
 constexpr Nanoseconds year2001 = 1'000'000'000'000'000'000, latestTime = Nanoseconds{1} << 62;
 
+/// An event as it lies in the file where it waits, with the time that its own file gave it.
+struct WaitingEvent {
+    Interval time;
+    std::int64_t payload = 0;
+    SeriesId series = 0;
+    std::uint32_t correlation = 0;
+};
+
 template <class... Values>
 void appendBytes(std::string& key, const Values&... values) {
     static_assert((std::has_unique_object_representations_v<Values> && ...));
@@ -32,19 +40,27 @@ std::uint32_t TraceBuilder::seriesOf(const Item& item) {
     if (!isNew) {
         return entry->second;
     }
-    const std::string name(item.name),
-        shown = item.kind == EventKind::Kernel ? demangle(name) : name;
-    keyBytes_ += key_.size() + shown.size();
+    Series series{.kind = item.kind, .flags = item.flags};
+    if (item.kind == EventKind::Kernel) {
+        series.symbol = item.name;
+        series.name = demangle(series.symbol);
+        series.shape = item.shape;
+    } else {
+        series.name = item.name;
+        series.symbol = item.domain;
+    }
+    keyBytes_ += key_.size() + series.name.size();
     if (keyBytes_ > mostNameBytes) {
         fail("The names of its events take more than {}, which is the limit. Record a shorter run.",
              formatBytes(mostNameBytes));
     }
-    const auto track = tracks_.try_emplace(item.place, tracks_.size()).first->second;
-    trace.series.push_back(
-        item.kind == EventKind::Kernel
-            ? Series{track, item.kind, item.flags, shown, name, item.shape}
-            : Series{track, item.kind, item.flags, name, std::string(item.domain)});
+    series.track = tracks_.try_emplace(item.place, tracks_.size()).first->second;
+    trace.series.push_back(std::move(series));
     return entry->second;
+}
+
+void TraceBuilder::failToWait() const {
+    fail("Cannot write beside {}: {}.", path_.string(), std::strerror(errno));
 }
 
 void TraceBuilder::add(const Item& item) {
@@ -53,10 +69,16 @@ void TraceBuilder::add(const Item& item) {
         ++impossible_;
         return;
     }
-    const Event event{item.start, item.end, item.value, seriesOf(item), item.correlation};
-    waiting_.write(reinterpret_cast<const char*>(&event), sizeof event);
-    Group& group = groups_.at(item.start < longestSession ? 0 : 1);
-    group = {group.count + 1, std::min(group.earliest, item.start)};
+    const WaitingEvent event{.time = {item.start, item.end},
+                             .payload = item.value,
+                             .series = seriesOf(item),
+                             .correlation = item.correlation};
+    if (!waiting_.write(reinterpret_cast<const char*>(&event), sizeof event)) {
+        failToWait(); // at once, while errno still has the cause
+    }
+    Group& group = item.start < longestSession ? nearZero_ : timesOfDay_;
+    ++group.count;
+    group.earliest = std::min(group.earliest, item.start);
     latest_ = std::max(latest_, item.end);
 }
 
@@ -81,24 +103,38 @@ void TraceBuilder::describeTracks() {
     }
 }
 
-void TraceBuilder::finish() {
+Nanoseconds TraceBuilder::timeZero() const {
     // Profilers give a time of 0 to what they could not time, which must not become the start.
-    const bool isTimeOfDay =
-        groups_[1].count > 0 && (groups_[1].count >= groups_[0].count || groups_[0].earliest == 0);
-    const Nanoseconds zero = isTimeOfDay                  ? groups_[1].earliest
-                             : keepsTimes || count() == 0 ? 0
-                                                          : groups_[0].earliest;
-    if (!waiting_.flush() || !waiting_.seekg(0)) {
-        fail("Cannot write beside {}: {}.", path_.string(), std::strerror(errno));
+    const bool othersAreUntimed = timesOfDay_.count >= nearZero_.count || nearZero_.earliest == 0;
+    if (timesOfDay_.count > 0 && othersAreUntimed) {
+        return timesOfDay_.earliest;
     }
-    describeTracks();
-    for (Event event; waiting_.read(reinterpret_cast<char*>(&event), sizeof event);) {
-        event.start -= zero;
-        event.end -= zero;
-        if (!writer_.add(event)) {
+    if (keepsTimes || count() == 0) {
+        return 0;
+    }
+    return nearZero_.earliest;
+}
+
+void TraceBuilder::writeEvents(Nanoseconds zero) {
+    if (!waiting_.flush() || !waiting_.seekg(0)) {
+        failToWait();
+    }
+    for (WaitingEvent event; waiting_.read(reinterpret_cast<char*>(&event), sizeof event);) {
+        const bool isPossible = writer_.add({.start = event.time.start - zero,
+                                             .end = event.time.end - zero,
+                                             .payload = event.payload,
+                                             .series = event.series,
+                                             .correlation = event.correlation});
+        if (!isPossible) {
             ++impossible_;
         }
     }
+}
+
+void TraceBuilder::finish() {
+    const Nanoseconds zero = timeZero();
+    describeTracks();
+    writeEvents(zero);
     writer_.finish();
     if (impossible_ > 0) {
         recording.notes.push_back(counted(impossible_, "event has no valid time or size, and is",

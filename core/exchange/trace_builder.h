@@ -4,7 +4,6 @@
 
 #include "core/session/session_file.h"
 
-#include <array>
 #include <fstream>
 #include <unordered_map>
 
@@ -24,7 +23,7 @@ public:
         Place place;
         std::string_view name; ///< A kernel's may be mangled.
         Nanoseconds start = 0, end = 0;
-        std::int64_t value = 0;
+        std::int64_t value = 0; ///< Becomes the event's payload.
         std::uint32_t correlation = 0, flags = 0;
         std::string_view domain;
         LaunchShape shape;
@@ -34,7 +33,7 @@ public:
 
     /// Counts, and leaves out, one whose times cannot be.
     void add(const Item& item);
-    std::uint64_t count() const { return groups_[0].count + groups_[1].count; }
+    std::uint64_t count() const { return nearZero_.count + timesOfDay_.count; }
     Nanoseconds latest() const { return latest_; }
 
     // Only what has events is kept of these.
@@ -42,12 +41,12 @@ public:
     std::map<std::int64_t, std::int64_t> aliases; ///< Numbers that stand for another process.
     std::map<Place, std::string> trackNames;
     std::map<int, Device> devices;
-    std::map<Place, int>
-        deviceNumbers; ///< Where a process's number for a GPU is not its key in `devices`.
+    /// Where a process's number for a GPU is not its key in `devices`.
+    std::map<Place, int> deviceNumbers;
 
     Recording recording;
-    Nanoseconds epoch =
-        0; ///< The file's time 0 since 1970, if its times do not count from there themselves.
+    /// The file's time 0 since 1970, if its times do not count from there themselves.
+    Nanoseconds epoch = 0;
     bool keepsTimes = false; ///< Otherwise the earliest event is at 0.
 
     void finish();
@@ -58,7 +57,11 @@ private:
         Nanoseconds earliest = INT64_MAX;
     };
     std::uint32_t seriesOf(const Item& item);
+    [[noreturn]] void failToWait() const;
     void describeTracks();
+    /// The file's time that becomes the session's 0.
+    Nanoseconds timeZero() const;
+    void writeEvents(Nanoseconds zero);
 
     fs::path path_;
     TraceWriter writer_;
@@ -68,7 +71,7 @@ private:
     std::string key_;
     std::size_t keyBytes_ = 0;
     std::map<Place, std::uint32_t> tracks_;
-    std::array<Group, 2> groups_; ///< Times near 0, and times of day.
+    Group nearZero_, timesOfDay_; ///< The events, by what their times count from.
     Nanoseconds latest_ = 0;
     std::uint64_t impossible_ = 0;
 };

@@ -34,12 +34,16 @@ struct AnalysisOptions {
 /// The most that --repeat takes.
 inline constexpr int mostTimedRuns = 1000;
 
+/// The recorder knows no rules, so its caller lends it them.
+using TimelineJudge = std::function<TimelineVerdict(const Session&)>;
+
 struct RecordOptions {
     Command command; ///< The recorder fills in `program`, `inherited` and `input`.
     fs::path output; ///< Empty for the next free PROGRAM-N.warpglass. See expandOutputName().
     Replace replace = Replace::No;
     int runs = 1; ///< How often the program is timed.
     AnalysisOptions analysis;
+    TimelineJudge judge; ///< If there is one, the session keeps its verdict.
 };
 
 struct RecordResult {

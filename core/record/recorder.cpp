@@ -126,7 +126,7 @@ RecordResult record(RecordOptions options, const ProgressCallback& progress) {
 
     // The timeline is saved at once, so that nothing that happens in a later run can cost it.
     rememberConsent(options.command);
-    const bool hasWork = saveTimeline(folder, host, outcome, recording, output, options.replace);
+    const bool hasWork = saveTimeline(folder, host, outcome, recording, output, options);
     const FolderRemoval removal(folder);
     result.exitStatus = outcome.status;
     result.warnings = recording.notes;

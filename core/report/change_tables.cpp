@@ -64,7 +64,7 @@ Cell positiveCountCell(std::uint64_t count) {
     return when(count > 0, countCell(count));
 }
 
-Cell perAccessCell(const Traffic& traffic) {
+Cell perAccessNumberCell(const Traffic& traffic) {
     return when(traffic.accesses > 0, numberCell(ratio(traffic.transactions, traffic.accesses)));
 }
 
@@ -133,8 +133,8 @@ Table lineChangeTable(const KernelChange& change) {
         row.push_back(statusCell(line));
         appendPair(row, positiveCountCell(before.samples), positiveCountCell(after.samples));
         appendPair(row, positiveCountCell(before.executions), positiveCountCell(after.executions));
-        appendPair(row, perAccessCell(before.shared), perAccessCell(after.shared));
-        appendPair(row, perAccessCell(before.global), perAccessCell(after.global));
+        appendPair(row, perAccessNumberCell(before.shared), perAccessNumberCell(after.shared));
+        appendPair(row, perAccessNumberCell(before.global), perAccessNumberCell(after.global));
         row.push_back(textCell(line.text));
         table.rows.push_back(std::move(row));
     }

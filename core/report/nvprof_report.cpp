@@ -1,6 +1,7 @@
 #include "core/report/nvprof_report.h"
 
 #include "core/base/text.h"
+#include "core/session/event_set.h"
 
 #include <fmt/format.h>
 
@@ -9,8 +10,17 @@
 namespace wg::nvprof {
 namespace {
 
-using enum Field::Kind;
+constexpr const char* noKernels = "No kernels were profiled.\n";
+constexpr const char* noCalls = "No API activities were profiled.\n";
 
+/// The text layout cuts a device's name to this.
+constexpr std::size_t deviceWidth = 15;
+
+Value valueIf(bool applies, double value) {
+    return applies ? Value(value) : Value();
+}
+
+/// The summary and the trace of one process.
 class ProcessReport {
 public:
     ProcessReport(const Trace& trace, std::uint32_t process, const Layouts& layouts)
@@ -18,77 +28,82 @@ public:
 
     std::string summary() const {
         Table table{{{"Type", 16},
-                     {"Time(%)", 7, Percent},
-                     {"Time", 8, Time},
-                     {"Calls", 8, Count},
-                     {"Avg", 8, Time},
-                     {"Min", 8, Time},
-                     {"Max", 8, Time},
+                     {"Time(%)", 7, Field::Percent},
+                     {"Time", 8, Field::Time},
+                     {"Calls", 8, Field::Count},
+                     {"Avg", 8, Field::Time},
+                     {"Min", 8, Field::Time},
+                     {"Max", 8, Field::Time},
                      {"Name"}}};
         std::string before, after;
         if (layouts_.gpuSummary && !addTotals(table, "GPU activities", isGpuWork)) {
-            before = "No kernels were profiled.\n";
+            before = noKernels;
         }
         if (layouts_.apiSummary && !addTotals(table, "API calls", isCall)) {
-            after = "No API activities were profiled.\n";
+            after = noCalls;
         }
         return before + (table.rows.empty() ? "" : print(table, layouts_.style)) + after;
     }
 
     std::string trace() const {
-        Table table{{{"Start", 8, Time}, {"Duration", 8, Time}}};
-        const auto add = [&](const std::vector<Field>& more) {
-            table.fields.insert(table.fields.end(), more.begin(), more.end());
-        };
-        if (layouts_.gpuTrace && csv_) {
-            for (const char* title :
-                 {"Grid X", "Grid Y", "Grid Z", "Block X", "Block Y", "Block Z"}) {
-                add({{title, 0, Count}});
-            }
-        } else if (layouts_.gpuTrace) {
-            add({{"Grid Size", 19}, {"Block Size", 14}});
+        Table table{traceFields()};
+        const EventSet shown(trace_, [&](const Series& series) {
+            return shows(series) && ((layouts_.gpuTrace && isGpuWork(series.kind)) ||
+                                     (layouts_.apiTrace && isCall(series.kind)));
+        });
+        for (const Event& event : shown.inOrder()) {
+            table.rows.push_back(traceRow(event));
         }
-        if (layouts_.gpuTrace) {
-            add({{csv_ ? "Registers Per Thread" : "Regs*", 8, Count},
-                 {csv_ ? "Static SMem" : "SSMem*", 8, Size},
-                 {csv_ ? "Dynamic SMem" : "DSMem*", 8, Size},
-                 {"Size", 8, Size},
-                 {"Throughput", 10, Rate},
-                 {"SrcMemType", 10},
-                 {"DstMemType", 10},
-                 {"Device", 15},
-                 {"Context", 8},
-                 {"Stream", 8}});
+        if (table.rows.empty()) {
+            return layouts_.gpuTrace ? noKernels : noCalls;
         }
-        add({{"Name"}});
-        if (csv_) {
-            add({{"Correlation_ID", 0, Count}});
+        std::string text = print(table, layouts_.style);
+        if (layouts_.gpuTrace && !csv_) {
+            text += "\nRegs: registers for each thread.\nSSMem, DSMem: static and dynamic shared "
+                    "memory for each block.\n";
         }
-
-        std::vector<const Event*> events;
-        for (const auto& event : trace_.events) {
-            if (const Series& series = trace_.seriesOf(event);
-                shows(series) && ((layouts_.gpuTrace && isGpuWork(series.kind)) ||
-                                  (layouts_.apiTrace && isCall(series.kind)))) {
-                events.push_back(&event);
-            }
-        }
-        if (events.empty()) {
-            return layouts_.gpuTrace ? "No kernels were profiled.\n"
-                                     : "No API activities were profiled.\n";
-        }
-        std::ranges::stable_sort(events, {}, &Event::start);
-        for (const auto* event : events) {
-            table.rows.push_back(traceRow(*event));
-        }
-        return print(table, layouts_.style) +
-               (layouts_.gpuTrace && !csv_
-                    ? "\nRegs: registers for each thread.\nSSMem, DSMem: static and "
-                      "dynamic shared memory for each block.\n"
-                    : "");
+        return text;
     }
 
 private:
+    std::vector<Field> launchFields() const {
+        if (csv_) {
+            return {{"Grid X", 0, Field::Count},
+                    {"Grid Y", 0, Field::Count},
+                    {"Grid Z", 0, Field::Count},
+                    {"Block X", 0, Field::Count},
+                    {"Block Y", 0, Field::Count},
+                    {"Block Z", 0, Field::Count},
+                    {"Registers Per Thread", 8, Field::Count},
+                    {"Static SMem", 8, Field::Size},
+                    {"Dynamic SMem", 8, Field::Size}};
+        }
+        return {{"Grid Size", 19},
+                {"Block Size", 14},
+                {"Regs*", 8, Field::Count},
+                {"SSMem*", 8, Field::Size},
+                {"DSMem*", 8, Field::Size}};
+    }
+
+    std::vector<Field> traceFields() const {
+        std::vector<Field> fields{{"Start", 8, Field::Time}, {"Duration", 8, Field::Time}};
+        if (layouts_.gpuTrace) {
+            std::ranges::copy(launchFields(), std::back_inserter(fields));
+            fields.insert(fields.end(), {{"Size", 8, Field::Size},
+                                         {"Throughput", 10, Field::Rate},
+                                         {"SrcMemType", 10},
+                                         {"DstMemType", 10},
+                                         {"Device", deviceWidth},
+                                         {"Context", 8},
+                                         {"Stream", 8}});
+        }
+        fields.push_back({"Name"});
+        if (csv_) {
+            fields.push_back({"Correlation_ID", 0, Field::Count});
+        }
+        return fields;
+    }
+
     static std::string nameOf(const Series& series) {
         if (series.kind == EventKind::Memset) {
             return "[CUDA memset]";
@@ -104,81 +119,105 @@ private:
     }
 
     bool addTotals(Table& table, const std::string& type, bool (*belongs)(EventKind)) const {
-        struct Total {
-            double time = 0, calls = 0, shortest = INFINITY, longest = 0;
-        };
-        std::map<std::string, Total> byName;
+        std::map<std::string, Totals> byName;
         double all = 0;
         for (const auto& series : trace_.series) {
-            if (!belongs(series.kind) || !shows(series)) {
-                continue;
+            if (belongs(series.kind) && shows(series)) {
+                byName[nameOf(series)].include(series.totals());
+                all += static_cast<double>(series.total);
             }
-            Total& sum = byName[nameOf(series)];
-            sum = {sum.time + series.total, sum.calls + series.count,
-                   std::min<double>(sum.shortest, series.shortest),
-                   std::max<double>(sum.longest, series.longest)};
-            all += series.total;
         }
-        std::vector<std::pair<std::string, Total>> sorted(byName.begin(), byName.end());
+        std::vector<std::pair<std::string, Totals>> sorted(byName.begin(), byName.end());
         std::ranges::stable_sort(sorted, std::greater{},
-                                 [](const auto& entry) { return entry.second.time; });
+                                 [](const auto& entry) { return entry.second.total; });
+        // The text layout names the type on its first line only.
+        std::string label = csv_ ? type : type + ":";
         for (const auto& [name, sum] : sorted) {
-            table.rows.push_back({csv_                           ? type
-                                  : name == sorted.front().first ? type + ":"
-                                                                 : "",
-                                  100 * ratio(sum.time, all), sum.time, sum.calls,
-                                  sum.time / sum.calls, sum.shortest, sum.longest, name});
+            const double time = sum.total, calls = sum.count;
+            table.rows.push_back({label, 100 * ratio(time, all), time, calls, time / calls,
+                                  static_cast<double>(sum.shortest),
+                                  static_cast<double>(sum.longest), name});
+            if (!csv_) {
+                label.clear();
+            }
         }
         return !sorted.empty();
     }
 
-    static Value memoryKind(const Series& series, std::size_t letter) {
-        if (series.kind == EventKind::Memset) {
-            return letter == 0 ? Value("Device") : Value();
+    /// Each is the place of its letter in a copy's direction, such as "HtoD".
+    enum class End : std::size_t { Source = 0, Destination = 3 };
+
+    static Value memoryKind(const Series& series, End end) {
+        if (series.kind == EventKind::Memset && end == End::Source) {
+            return "Device";
         }
         if (series.kind != EventKind::Copy || series.name.size() != 4) {
             return {};
         }
-        if ((series.flags & event_flags::migration) != 0) {
+        if (series.hasFlag(event_flags::migration)) {
             return "Managed";
         }
-        return series.name[letter] != 'H'                    ? "Device"
-               : (series.flags & event_flags::pageable) != 0 ? "Pageable"
-                                                             : "Pinned";
+        if (series.name[static_cast<std::size_t>(end)] != 'H') {
+            return "Device";
+        }
+        return series.hasFlag(event_flags::pageable) ? "Pageable" : "Pinned";
+    }
+
+    /// The values of launchFields(), which are empty for anything but a launch.
+    void addLaunchValues(std::vector<Value>& row, const Event& event) const {
+        const LaunchShape& shape = trace_.seriesOf(event).shape;
+        const bool applies = event.isLaunch();
+        for (const auto& [x, y, z] : {shape.grid, shape.block}) {
+            if (csv_) {
+                row.insert(row.end(),
+                           {valueIf(applies, x), valueIf(applies, y), valueIf(applies, z)});
+            } else if (applies) {
+                row.emplace_back(fmt::format("({} {} {})", x, y, z));
+            } else {
+                row.emplace_back();
+            }
+        }
+        row.insert(row.end(),
+                   {valueIf(applies, shape.registers), valueIf(applies, shape.staticShared),
+                    valueIf(applies, shape.dynamicShared)});
+    }
+
+    void addTransferValues(std::vector<Value>& row, const Event& event) const {
+        const Series& series = trace_.seriesOf(event);
+        const bool applies = hasBytes(event.kind);
+        const double rate = ratio(1e9 * event.bytes(), event.duration());
+        row.insert(row.end(),
+                   {valueIf(applies, event.bytes()), valueIf(applies && event.duration() > 0, rate),
+                    memoryKind(series, End::Source), memoryKind(series, End::Destination)});
+    }
+
+    /// The device, the context and the stream. Contexts are not recorded.
+    void addPlaceValues(std::vector<Value>& row, const Event& event) const {
+        if (!isGpuWork(event.kind)) {
+            row.resize(row.size() + 3);
+            return;
+        }
+        const Track& track = trace_.trackOf(event);
+        const std::string device = deviceName(trace_, track);
+        row.insert(row.end(), {csv_ ? device : device.substr(0, deviceWidth), Value(),
+                               std::to_string(track.lane)});
     }
 
     std::vector<Value> traceRow(const Event& event) const {
-        const Series& series = trace_.seriesOf(event);
-        const Track& track = trace_.trackOf(event);
-        const bool isKernel = series.kind == EventKind::Kernel, onGpu = isGpuWork(series.kind);
-        const auto when = [](bool applies, double value) {
-            return applies ? Value(value) : Value();
-        };
-        std::vector<Value> row{when(true, event.start), when(true, event.duration())};
+        std::vector<Value> row{static_cast<double>(event.start),
+                               static_cast<double>(event.duration())};
         if (layouts_.gpuTrace) {
-            const LaunchShape& shape = series.shape;
-            for (const auto& [x, y, z] : {shape.grid, shape.block}) {
-                if (csv_) {
-                    row.insert(row.end(),
-                               {when(isKernel, x), when(isKernel, y), when(isKernel, z)});
-                } else {
-                    row.push_back(isKernel ? fmt::format("({} {} {})", x, y, z) : Value());
-                }
-            }
-            row.insert(row.end(),
-                       {when(isKernel, shape.registers), when(isKernel, shape.staticShared),
-                        when(isKernel, shape.dynamicShared), when(onGpu && !isKernel, event.value),
-                        when(onGpu && !isKernel && event.duration() > 0,
-                             ratio(1e9 * event.value, event.duration())),
-                        memoryKind(series, 0), memoryKind(series, 3),
-                        onGpu ? deviceName(trace_, track).substr(0, csv_ ? std::string::npos : 15)
-                              : Value(),
-                        Value(), onGpu ? std::to_string(track.lane) : Value()});
+            addLaunchValues(row, event);
+            addTransferValues(row, event);
+            addPlaceValues(row, event);
         }
-        row.emplace_back(nameOf(series) +
-                         (isKernel && !csv_ ? fmt::format(" [{}]", event.correlation) : ""));
+        std::string name = nameOf(trace_.seriesOf(event));
+        if (event.isLaunch() && !csv_) {
+            name += fmt::format(" [{}]", event.correlation);
+        }
+        row.emplace_back(std::move(name));
         if (csv_) {
-            row.push_back(when(true, event.correlation));
+            row.emplace_back(static_cast<double>(event.correlation));
         }
         return row;
     }

@@ -1,146 +1,192 @@
-// One event's properties.
+// One event's properties, as a table of names and values.
 #include "core/analysis/occupancy.h"
 #include "core/base/text.h"
 #include "core/report/tables.h"
-#include "core/timeline/memory_level.h"
+#include "core/timeline/questions.h"
 
 #include <fmt/format.h>
 
 namespace wg {
-
 namespace {
 
-double memoryAfter(const Trace& trace, const Event& change) {
-    double bytes = 0;
-    for (const auto& event : trace.events) {
-        if (trace.seriesOf(event).track == trace.seriesOf(change).track &&
-            event.start <= change.start) {
-            bytes += static_cast<double>(memoryChange(trace, event));
-        }
+const char* titleOf(EventKind kind) {
+    switch (kind) {
+    case EventKind::Kernel: return "Kernel";
+    case EventKind::Copy: return "Copy";
+    case EventKind::Memset: return "Memset";
+    case EventKind::RuntimeCall: return "Runtime call";
+    case EventKind::DriverCall: return "Driver call";
+    case EventKind::Synchronization: return "Synchronisation";
+    case EventKind::Range: return "NVTX range";
+    case EventKind::Overhead: return "Profiler overhead";
+    case EventKind::Allocation: return "Allocation";
+    case EventKind::Release: return "Release";
+    case EventKind::Migration: return "Migration";
+    case EventKind::PageFault: return "Page faults";
+    case EventKind::Pause: return "Pause";
+    case EventKind::CallStack: return "Call stack";
+    case EventKind::GpuRange: return "NVTX range, on the GPU";
+    case EventKind::GraphLaunch: return "Graph";
+    case EventKind::Counter: return "Counter";
     }
-    return bytes;
+    return "";
 }
 
-const std::string* callStackOf(const Trace& trace, const Event& launch) {
-    if (launch.correlation == 0 ||
-        std::ranges::count(trace.series, EventKind::CallStack, &Series::kind) == 0) {
-        return nullptr;
+std::string describeOutcome(const LaunchProfile* profile, Measurement measurement) {
+    if (!profile || !profile->outcomes.contains(measurement)) {
+        return "Not collected";
     }
-    for (const auto& event : trace.events) {
-        if (event.correlation == launch.correlation &&
-            trace.kindOf(event) == EventKind::CallStack &&
-            trace.trackOf(event).process == trace.trackOf(launch).process) {
-            return &trace.seriesOf(event).name;
-        }
-    }
-    return nullptr;
+    const std::string& note = profile->outcomes.at(measurement).note;
+    return note.empty() ? "Collected" : note;
 }
 
-} // namespace
+class Properties {
+public:
+    Properties(const Session& session, const Event& event)
+        : session_(session), trace_(session.trace), event_(event), series_(trace_.seriesOf(event)),
+          track_(trace_.trackOf(event)), device_(trace_.deviceOf(track_)) {}
 
-Table propertyTable(const Session& session, EventIndex index) {
-    const Trace& trace = session.trace;
-    const Event& event = trace.events[index];
-    const Series& series = trace.seriesOf(event);
-    const Track& track = trace.trackOf(event);
-    const Device* device = trace.deviceOf(track);
-    Table table{"properties", {{"name", "Property"}, {"value", "Value"}}};
-    const auto add = [&](std::string name, std::string value) {
-        table.rows.push_back({textCell(std::move(name)), textCell(std::move(value))});
-    };
-    constexpr std::array kinds{"Kernel",
-                               "Copy",
-                               "Memset",
-                               "Runtime call",
-                               "Driver call",
-                               "Synchronisation",
-                               "NVTX range",
-                               "Profiler overhead",
-                               "Allocation",
-                               "Release",
-                               "Migration",
-                               "Page faults",
-                               "Pause",
-                               "Call stack",
-                               "NVTX range, on the GPU",
-                               "Graph"};
-    add(kinds.at(static_cast<std::size_t>(series.kind)), series.name);
-    add("Start", formatCount(event.start) + " ns");
-    add("Duration",
-        formatTime(event.duration()) +
-            ((series.flags & event_flags::unfinished) != 0 ? ", still open at the end" : ""));
-    if (series.kind != EventKind::Kernel && !series.symbol.empty()) {
-        add("Domain", series.symbol);
-    }
-    if (series.count > 1) {
-        add("Alike on this row",
-            fmt::format("{}, from {} to {}", formatCount(series.count), formatTime(series.shortest),
-                        formatTime(series.longest)));
-    }
-    add("Process", fmt::format("{} ({})", trace.processes[track.process].executable,
-                               trace.processes[track.process].pid));
-    if (track.lane != 0) {
-        add(track.device < 0 ? "Thread" : "Stream",
-            std::to_string(track.lane) + (track.name.empty() ? "" : ": " + track.name));
+    Table table() && {
+        addTime();
+        addPlace();
+        addWhatItsKindHas();
+        if (const auto stack = callStackOf(trace_, event_)) {
+            add("Launched from", *stack);
+        }
+        if (device_) {
+            addDevice(*device_);
+        }
+        return std::move(table_);
     }
 
-    if (series.kind == EventKind::Kernel) {
-        const LaunchShape& shape = series.shape;
+private:
+    void add(std::string name, std::string value) {
+        table_.rows.push_back({textCell(std::move(name)), textCell(std::move(value))});
+    }
+
+    void addTime() {
+        add(titleOf(event_.kind), series_.name);
+        add("Start", formatCount(event_.start) + " ns");
+        std::string duration = formatTime(event_.duration());
+        if (series_.hasFlag(event_flags::unfinished)) {
+            duration += ", still open at the end";
+        }
+        add("Duration", duration);
+        if (!event_.isLaunch() && !series_.symbol.empty()) {
+            add("Domain", series_.symbol);
+        }
+        if (series_.count > 1) {
+            add("Alike on this row",
+                fmt::format("{}, from {} to {}", formatCount(series_.count),
+                            formatTime(series_.shortest), formatTime(series_.longest)));
+        }
+    }
+
+    void addPlace() {
+        const Process& process = trace_.processes[track_.process];
+        add("Process", fmt::format("{} ({})", process.executable, process.pid));
+        if (track_.lane == 0) {
+            return;
+        }
+        std::string place = std::to_string(track_.lane);
+        if (!track_.name.empty()) {
+            place += ": " + track_.name;
+        }
+        add(track_.device < 0 ? "Thread" : "Stream", place);
+    }
+
+    void addWhatItsKindHas() {
+        if (event_.isLaunch()) {
+            addLaunch();
+        } else if (isCall(event_.kind)) {
+            add("Result",
+                event_.result() == 0 ? "Success" : fmt::format("Error {}", event_.result()));
+        } else if (event_.kind == EventKind::Pause) {
+            add("Left out", counted(event_.leftOutLaunches(), "launch", "launches"));
+        } else if (event_.pieces() > 0) {
+            add("Kernels, copies and memsets", formatCount(event_.pieces()));
+        } else if (event_.faults() > 0) {
+            add("Size", counted(event_.faults(), "fault"));
+        } else if (event_.bytes() > 0) {
+            addBytes();
+        }
+    }
+
+    void addLaunch() {
+        const LaunchShape& shape = series_.shape;
         add("Launch",
-            std::to_string(trace.idOf(event)) + (event.value != 0 ? ", a node of a graph" : ""));
+            fmt::format("{}{}", event_.id, event_.graphNode() ? ", a node of a graph" : ""));
         add("Shape", describeShape(shape));
         add("Registers", fmt::format("{} a thread", shape.registers));
         add("Shared memory", fmt::format("{} static, {} dynamic", formatBytes(shape.staticShared),
                                          formatBytes(shape.dynamicShared)));
         add("Local memory", formatBytes(shape.localBytes) + " a thread");
-        if (const auto fit =
-                device ? theoreticalOccupancy(device->properties, shape) : std::nullopt) {
-            add("Possible occupancy", formatPercent(fit->fraction));
+        if (device_) {
+            if (const auto fit = theoreticalOccupancy(device_->properties, shape)) {
+                add("Possible occupancy", formatPercent(fit->fraction));
+            }
         }
-        add("Symbol", series.symbol);
-        const auto* profile = session.profileOf(trace.idOf(event));
+        add("Symbol", series_.symbol);
         for (const Measurement measurement : launchMeasurements) {
-            const bool tried = profile && profile->outcomes.contains(measurement);
-            const auto note = tried ? profile->outcomes.at(measurement).note : "Not collected";
-            add(fmt::format("Pass: {}", nameOf(measurement)), note.empty() ? "Collected" : note);
+            add(fmt::format("Pass: {}", nameOf(measurement)),
+                describeOutcome(session_.profileOf(event_.id), measurement));
         }
-    } else if (isCall(series.kind)) {
-        add("Result", event.value == 0 ? "Success" : fmt::format("Error {}", event.value));
-    } else if (series.kind == EventKind::Pause) {
-        add("Left out", counted(event.value, "launch", "launches"));
-    } else if (series.kind == EventKind::GpuRange || series.kind == EventKind::GraphLaunch) {
-        add("Kernels, copies and memsets", formatCount(event.value));
-    } else if (event.value > 0) {
-        add("Size", series.kind == EventKind::PageFault ? counted(event.value, "fault")
-                                                        : formatBytes(event.value));
-        if (isGpuWork(series.kind)) {
-            add("Rate", formatRate(ratio(event.value * 1e9, event.duration())));
+    }
+
+    void addBytes() {
+        add("Size", formatBytes(event_.bytes()));
+        if (isGpuWork(event_.kind)) {
+            add("Rate", formatRate(ratio(event_.bytes() * 1e9, event_.duration())));
         }
-        if (series.kind == EventKind::Copy) {
-            if (series.name.find('H') != std::string::npos) {
-                add("Host memory",
-                    (series.flags & event_flags::pageable) != 0 ? "Pageable" : "Pinned");
+        if (event_.kind == EventKind::Copy) {
+            // A copy's name is its direction, in which H is the host.
+            if (series_.name.find('H') != std::string::npos) {
+                add("Host memory", series_.hasFlag(event_flags::pageable) ? "Pageable" : "Pinned");
             }
             add("Asked to be",
-                (series.flags & event_flags::asynchronous) != 0 ? "Asynchronous" : "Synchronous");
+                series_.hasFlag(event_flags::asynchronous) ? "Asynchronous" : "Synchronous");
+        }
+        if (event_.kind == EventKind::Allocation || event_.kind == EventKind::Release) {
+            if (const auto inUse = memoryInUseAfter(trace_, event_)) {
+                add("In use afterwards", formatBytes(*inUse));
+            }
         }
     }
-    if (memoryChange(trace, event) != 0) {
-        add("In use afterwards", formatBytes(memoryAfter(trace, event)));
+
+    /// Other profilers' files leave out some properties. Those are 0, and are not shown.
+    void addDevice(const Device& device) {
+        const DeviceProperties& p = device.properties;
+        const auto ifKnown = [](std::int64_t value, const std::string& text) {
+            return value > 0 ? text : "";
+        };
+        add("GPU", device.name + ifKnown(p.major, fmt::format(", compute capability {}.{}", p.major,
+                                                              p.minor)));
+        if (p.multiprocessors > 0) {
+            add("Multiprocessors",
+                std::to_string(p.multiprocessors) +
+                    ifKnown(p.clockKilohertz, fmt::format(" at {} MHz", p.clockKilohertz / 1000)));
+        }
+        if (p.memoryBytes > 0) {
+            add("Device memory",
+                formatBytes(p.memoryBytes) +
+                    ifKnown(p.memoryBytesPerSecond, " at " + formatRate(p.memoryBytesPerSecond)) +
+                    ifKnown(p.l2Bytes, ", with " + formatBytes(p.l2Bytes) + " of L2"));
+        }
     }
-    if (const auto* stack = callStackOf(trace, event)) {
-        add("Launched from", *stack);
-    }
-    if (device) {
-        const DeviceProperties& p = device->properties;
-        add("GPU", fmt::format("{}, compute capability {}.{}", device->name, p.major, p.minor));
-        add("Multiprocessors",
-            fmt::format("{} at {} MHz", p.multiprocessors, p.clockKilohertz / 1000));
-        add("Device memory",
-            fmt::format("{} at {}, with {} of L2", formatBytes(p.memoryBytes),
-                        formatRate(p.memoryBytesPerSecond), formatBytes(p.l2Bytes)));
-    }
-    return table;
+
+    const Session& session_;
+    const Trace& trace_;
+    const Event& event_;
+    const Series& series_;
+    const Track& track_;
+    const Device* device_; ///< May be null.
+    Table table_{"properties", {{"name", "Property"}, {"value", "Value"}}};
+};
+
+} // namespace
+
+Table propertyTable(const Session& session, const Event& event) {
+    return Properties(session, event).table();
 }
 
 } // namespace wg

@@ -22,7 +22,7 @@ Table sourceTable(const Launches& launches);
 Table instructionTable(const Launches& launches);
 
 /// Everything that the timeline knows about one event, as names and values.
-Table propertyTable(const Session& session, EventIndex index);
+Table propertyTable(const Session& session, const Event& event);
 
 /// The lines of one of the session's source files; none if it lacks the file.
 std::vector<std::string_view> sourceLinesOf(const Session& session, std::string_view path);

@@ -11,9 +11,12 @@ namespace {
 using Functions = std::vector<std::shared_ptr<Function>>;
 
 bool isPossible(const LanePattern& pattern, Space space) {
-    const std::int64_t limit = std::int64_t{1} << (space == Space::Shared ? 32 : 57);
+    constexpr std::int64_t sharedLimit = std::int64_t{1} << 32, globalLimit = std::int64_t{1} << 57;
     return std::ranges::all_of(pattern.address, [&](std::int64_t address) {
-        return address < limit && address >= (space == Space::Shared ? 0 : -limit);
+        if (space == Space::Shared) {
+            return address >= 0 && address < sharedLimit;
+        }
+        return address >= -globalLimit && address < globalLimit;
     });
 }
 
@@ -34,7 +37,7 @@ Functions readFunctions(const sql::Database& database) {
         auto& locations = functions[rows.takeIndex(functions.size())]->locations;
         Location location;
         rows.read(location.file, location.line);
-        location.caller = rows.takeIndex(locations.size(), true);
+        location.caller = rows.takeIndexOrNone(locations.size());
         locations.push_back(std::move(location));
     }
     for (Rows rows(
@@ -45,14 +48,14 @@ Functions readFunctions(const sql::Database& database) {
         Function& function = *functions[rows.takeIndex(functions.size())];
         Instruction& instruction = function.instructions.emplace_back();
         rows.read(instruction.offset, instruction.text, instruction.control, instruction.target);
-        instruction.location = rows.takeIndex(function.locations.size(), true);
+        instruction.location = rows.takeIndexOrNone(function.locations.size());
     }
     return functions;
 }
 
 LaunchProfile& takeProfile(Rows& rows, Session& session) {
     const auto found = session.profiles.find(rows.take<LaunchId>());
-    Rows::expect(found != session.profiles.end(), "figures belong to no launch");
+    expect(found != session.profiles.end(), "figures belong to no launch");
     return found->second;
 }
 
@@ -72,12 +75,12 @@ void readFigures(const sql::Database& database, Session& session) {
         const auto& function = functions[rows.takeIndex(functions.size())];
         if (position == profile.rows.size()) {
             unclaimed -= std::ssize(function->instructions);
-            Rows::expect(unclaimed >= 0, "figures are missing");
+            expect(unclaimed >= 0, "figures are missing");
             profile.addFunction(function);
         }
-        Rows::expect(position < profile.rows.size() &&
-                         rows.take() == profile.rows[position].instruction->offset,
-                     "figures belong to no instruction");
+        expect(position < profile.rows.size() &&
+                   rows.take() == profile.rows[position].instruction->offset,
+               "figures belong to no instruction");
         for (const auto& field : countFields) {
             rows.read(profile.rows[position].counts.*field.member);
         }
@@ -102,8 +105,8 @@ void readSites(const sql::Database& database, Session& session) {
         AccessSite& site = row.sites.emplace_back(
             AccessSite{{rows.takeEnum(Space::Global), rows.takeEnum(AccessOp::AsyncCopy)}});
         rows.read(site.kind.bytes, site.kind.matrices, site.modelled);
-        Rows::expect(std::has_single_bit(site.kind.bytes) && site.kind.bytes <= 32,
-                     "an access has an impossible width");
+        expect(std::has_single_bit(site.kind.bytes) && site.kind.bytes <= 32,
+               "an access has an impossible width");
         withTotalsColumns(site.totals, [&](auto&... totals) { rows.read(totals...); });
     }
     for (Rows rows(
@@ -114,15 +117,14 @@ void readSites(const sql::Database& database, Session& session) {
         const auto [row, index] = sites[rows.takeIndex(sites.size())];
         LanePattern& pattern = row->sites[index].patterns.emplace_back();
         const auto offsets = rows.take<std::string>();
-        Rows::expect(offsets.size() == sizeof pattern.address, "a lane pattern has not 32 lanes");
+        expect(offsets.size() == sizeof pattern.address, "a lane pattern has not 32 lanes");
         std::memcpy(pattern.address, offsets.data(), sizeof pattern.address);
         const auto base = rows.take<std::uint64_t>();
         rows.read(pattern.active, pattern.count);
-        Rows::expect(pattern.active != 0, "a lane pattern has no lanes");
+        expect(pattern.active != 0, "a lane pattern has no lanes");
         for (int lane = 0; lane < warpLanes; ++lane) {
-            pattern.address[lane] = pattern.isActive(lane)
-                                        ? static_cast<std::int64_t>(base + pattern.address[lane])
-                                        : 0;
+            const auto address = static_cast<std::int64_t>(base + pattern.address[lane]);
+            pattern.address[lane] = pattern.isActive(lane) ? address : 0;
         }
         if (!isPossible(pattern, row->sites[index].kind.space)) {
             row->sites[index].patterns.pop_back();
@@ -143,14 +145,14 @@ void readProfiles(const sql::Database& database, Session& session) {
     }
     for (Rows rows(database, "SELECT launch, block_stride, repeats FROM profiles"); rows.next();) {
         const auto launch = rows.take();
-        Rows::expect(session.trace.hasLaunch(launch), "figures belong to no launch");
+        expect(session.trace.hasLaunch(launch), "figures belong to no launch");
         LaunchProfile& profile = session.profiles[launch];
         profile.launch = launch;
         rows.read(profile.blockStride, profile.repeats);
     }
     for (Rows rows(database, "SELECT launch, pass, state, note FROM outcomes"); rows.next();) {
         auto& outcomes = takeProfile(rows, session).outcomes;
-        auto& outcome = outcomes[rows.takeEnum(Measurement::Counters)];
+        auto& outcome = outcomes[rows.takeEnum(lastMeasurement)];
         outcome.match = rows.takeEnum(Match::Missing);
         rows.read(outcome.note);
     }

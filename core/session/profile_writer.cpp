@@ -6,6 +6,7 @@
 namespace wg::sql {
 namespace {
 
+/// A figure that was not collected is NULL.
 template <class Value>
 std::optional<Value> when(bool collected, Value value) {
     return collected ? std::optional(value) : std::nullopt;
@@ -14,21 +15,16 @@ std::optional<Value> when(bool collected, Value value) {
 class ProfileWriter {
 public:
     explicit ProfileWriter(sql::Database& database)
-        : function_(database, "functions", 5), location_(database, "locations", 5),
-          instruction_(database, "instructions", 6), profile_(database, "profiles", 4),
-          outcome_(database, "outcomes", 4), counter_(database, "counters", 3),
-          figure_(database, "figures", 22), stall_(database, "stalls", 4),
-          repeat_(database, "repeat_figures", 5), site_(database, "sites", 19),
-          shape_(database, "lane_shapes", 2), pattern_(database, "patterns", 5) {}
+        : function_(database, "functions"), location_(database, "locations"),
+          instruction_(database, "instructions"), profile_(database, "profiles"),
+          outcome_(database, "outcomes"), counter_(database, "counters"),
+          figure_(database, "figures"), stall_(database, "stalls"),
+          repeat_(database, "repeat_figures"), site_(database, "sites"),
+          shape_(database, "lane_shapes"), pattern_(database, "patterns") {}
 
     void write(const LaunchProfile& profile) {
-        const bool addressesLead =
-            profile.has(Measurement::Addresses) &&
-            (profile.blockStride == 1 || !profile.has(Measurement::Instructions));
         profile_(profile.launch, profile.blockStride, profile.repeats,
-                 when(addressesLead || profile.has(Measurement::Instructions),
-                      sourceName(profile, addressesLead ? Measurement::Addresses
-                                                        : Measurement::Instructions)));
+                 sourceName(profile, leadingSourceOf(profile)));
         for (const auto& [measurement, outcome] : profile.outcomes) {
             outcome_(profile.launch, measurement, outcome.match, outcome.note);
         }
@@ -51,10 +47,28 @@ public:
     }
 
 private:
-    static std::string_view sourceName(const LaunchProfile& profile, Measurement measurement) {
-        return measurement == Measurement::Addresses && profile.blockStride > 1
-                   ? "addresses (sampled)"
-                   : nameOf(measurement);
+    /// Where most of the launch's wavefronts come from, for the lines that have none.
+    static std::optional<Measurement> leadingSourceOf(const LaunchProfile& profile) {
+        const bool hasAddresses = profile.has(Measurement::Addresses);
+        if (hasAddresses && profile.blockStride == 1) {
+            return Measurement::Addresses;
+        }
+        if (profile.has(Measurement::Instructions)) {
+            return Measurement::Instructions;
+        }
+        return when(hasAddresses, Measurement::Addresses);
+    }
+
+    /// As the column `wavefronts_source` has it.
+    static std::optional<std::string_view> sourceName(const LaunchProfile& profile,
+                                                      std::optional<Measurement> source) {
+        if (!source) {
+            return std::nullopt;
+        }
+        if (source == Measurement::Addresses && profile.blockStride > 1) {
+            return "addresses (sampled)";
+        }
+        return nameOf(*source);
     }
 
     std::size_t idOf(const Function& function) {
@@ -95,9 +109,7 @@ private:
                 figure_.bind(when(collected, value));
             }
         }
-        const auto source = profile.trafficSource(row, Space::Shared);
-        figure_(when(source.has_value(),
-                     sourceName(profile, source.value_or(Measurement::Instructions))));
+        figure_(sourceName(profile, profile.trafficSource(row, Space::Shared)));
     }
 
     /// Patterns mostly differ only in where they start, so their shapes are stored once.
@@ -112,9 +124,9 @@ private:
                 pattern.address[std::countr_zero(pattern.active) % warpLanes]);
             std::array<std::int64_t, warpLanes> offsets{};
             for (int lane = 0; lane < warpLanes; ++lane) {
-                offsets[lane] = pattern.isActive(lane)
-                                    ? static_cast<std::int64_t>(pattern.address[lane] - base)
-                                    : 0;
+                if (pattern.isActive(lane)) {
+                    offsets[lane] = static_cast<std::int64_t>(pattern.address[lane] - base);
+                }
             }
             const auto [shape, isNew] = shapeIds_.try_emplace(offsets, shapeIds_.size());
             if (isNew) {
@@ -135,12 +147,7 @@ private:
 } // namespace
 
 void writeProfiles(sql::Database& database, const Session& session) {
-    for (const char* table :
-         {"sources", "functions", "locations", "instructions", "profiles", "outcomes", "counters",
-          "figures", "stalls", "repeat_figures", "sites", "lane_shapes", "patterns"}) {
-        database.exec(fmt::format("DELETE FROM {}", table));
-    }
-    Inserter source(database, "sources", 6);
+    Inserter source(database, "sources");
     for (const auto& [path, file] : session.sources) {
         source(path, file.compiledSize, file.compiledTime, file.state, file.foundAt,
                file.text ? std::optional(Blob{*file.text}) : std::nullopt);

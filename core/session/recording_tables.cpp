@@ -1,4 +1,4 @@
-// How the program was run, and how each pass went.
+// How the program was run, how each measurement went, and the kernels' times in repeated runs.
 #include "core/session/database.h"
 
 namespace wg::sql {
@@ -31,6 +31,9 @@ void forEachSetting(AnyRecording& recording, Visit visit) {
     visit("exit_status", recording.exitStatus);
     visit("complete", recording.complete);
     visit("origin_ns", recording.origin);
+    visit("timeline_judged", recording.timelineVerdict.isKnown);
+    visit("timeline_problem", recording.timelineVerdict.problem);
+    visit("timeline_saved_ns", recording.timelineVerdict.savedTime);
 }
 
 template <class Member>
@@ -69,8 +72,8 @@ Recording readRecording(const Database& database) {
     }
     for (Rows rows(database, "SELECT pass, seconds, failure, log FROM passes ORDER BY pass");
          rows.next();) {
-        auto& run = recording.measurements.emplace_back(
-            MeasurementLog{rows.takeEnum(Measurement::Counters)});
+        auto& run =
+            recording.measurements.emplace_back(MeasurementLog{rows.takeEnum(lastMeasurement)});
         rows.read(run.seconds, run.failure, run.log);
     }
     return recording;
@@ -78,7 +81,7 @@ Recording readRecording(const Database& database) {
 
 void writeRecording(Database& database, const Recording& recording) {
     database.exec("DELETE FROM settings; DELETE FROM passes");
-    Inserter setting(database, "settings", 2);
+    Inserter setting(database, "settings");
     forEachSetting(recording, [&](std::string_view name, const auto& member) {
         if constexpr (isList<decltype(member)>) {
             for (const auto& text : member) {
@@ -92,9 +95,31 @@ void writeRecording(Database& database, const Recording& recording) {
     for (const auto& [path, hash] : recording.digests) {
         setting(std::string(digestPrefix) + path, hash);
     }
-    Inserter measurement(database, "passes", 4);
+    Inserter measurement(database, "passes");
     for (const auto& run : recording.measurements) {
         measurement(run.measurement, run.seconds, run.failure, run.log);
+    }
+}
+
+std::vector<RunTimes> readRepeats(const Database& database) {
+    std::vector<RunTimes> repeats;
+    Rows rows(database, "SELECT run, kernel, launches, total_ns FROM run_times ORDER BY run");
+    while (rows.next()) {
+        const int run = rows.takeIndex(repeats.size() + 1);
+        repeats.resize(run + 1);
+        KernelTime& time = repeats.back()[rows.take<std::string>()];
+        rows.read(time.launches, time.total);
+        expect(time.total >= 0 && time.total < largestSum, "a run has an impossible time");
+    }
+    return repeats;
+}
+
+void writeRepeats(Database& database, const std::vector<RunTimes>& repeats) {
+    Inserter insert(database, "run_times");
+    for (std::size_t run = 0; run < repeats.size(); ++run) {
+        for (const auto& [kernel, time] : repeats[run]) {
+            insert(run, kernel, time.launches, time.total);
+        }
     }
 }
 

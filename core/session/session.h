@@ -1,8 +1,11 @@
-// A session in memory. session_file.h reads and writes it.
+// An open session: how the program was run, its timeline, and what was measured of its launches.
+// session_file.h reads and writes it.
 #pragma once
 
 #include "core/session/profile.h"
 #include "core/session/trace.h"
+
+#include <map>
 
 namespace wg {
 
@@ -11,11 +14,11 @@ struct Selection {
     bool waitsForStart = false; ///< Only between cudaProfilerStart and cudaProfilerStop.
     std::string range;          ///< Only while an NVTX range of this NAME, or NAME@DOMAIN, is open.
     double delaySeconds = 0, durationSeconds = 0;
-    std::uint64_t skippedLaunches = 0,
-                  launches = 0; ///< Launch calls of each process, within the rest.
+    /// Launch calls of each process, within the rest.
+    std::uint64_t skippedLaunches = 0, launches = 0;
     bool withStacks = false;
-    bool expectsHang =
-        false; ///< Keeps the times that a hung kernel would hold back, and makes them less exact.
+    /// Keeps the times that a hung kernel would hold back, and makes them less exact.
+    bool expectsHang = false;
 
     bool operator==(const Selection&) const = default;
 };
@@ -26,8 +29,8 @@ struct Command {
     std::vector<std::string> arguments; ///< With the program's name as it was typed first.
     std::string directory;
     std::vector<std::string> environment; ///< NAME=VALUE, as given with --env.
-    std::vector<std::string>
-        inherited;     ///< CUDA_*, PATH and LD_LIBRARY_PATH as the recorder had them.
+    /// CUDA_*, PATH and LD_LIBRARY_PATH as the recorder had them.
+    std::vector<std::string> inherited;
     std::string input; ///< The file that standard input was redirected from, if any.
     double timeoutSeconds = 0;
     Selection selection;
@@ -35,11 +38,20 @@ struct Command {
     std::string launcher; ///< Shell text that goes before the recorder's shell on that host.
 };
 
+/// How the runs for one measurement went.
 struct MeasurementLog {
     Measurement measurement = Measurement::Timeline;
     double seconds = 0;
-    std::string failure; ///< Empty when the pass worked.
-    std::string log;     ///< The end of what the program printed in a later pass.
+    std::string failure; ///< Empty when they worked.
+    std::string log;     ///< The end of what the program printed in a later run.
+};
+
+/// The largest problem that the rules found on the timeline when it was recorded. It is shown until
+/// they have run again.
+struct TimelineVerdict {
+    bool isKnown = false;
+    std::string problem;  ///< Its title, or empty if there was none.
+    double savedTime = 0; ///< In nanoseconds.
 };
 
 struct Recording {
@@ -49,14 +61,15 @@ struct Recording {
     int exitStatus = 0;
     bool complete = true;
     std::vector<std::string> notes; ///< What the user should know about the first run.
-    std::map<std::string, std::string>
-        digests; ///< Of the program's files, by path, to notice a rebuild.
+    /// Of the program's files, by path, to notice a rebuild.
+    std::map<std::string, std::string> digests;
     std::vector<MeasurementLog> measurements; ///< The latest run of each.
-    Nanoseconds origin =
-        0; ///< The session's time 0 on the host's clock, since 1970; 0 if that is unknown.
+    /// The session's time 0 on the host's clock, since 1970; 0 if that is unknown.
+    Nanoseconds origin = 0;
+    TimelineVerdict timelineVerdict;
 };
 
-/// Its notes, and why analysis passes failed.
+/// Its notes, and why measurements failed.
 inline std::vector<std::string> warningsOf(const Recording& recording) {
     auto warnings = recording.notes;
     for (const auto& run : recording.measurements) {

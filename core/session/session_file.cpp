@@ -1,30 +1,14 @@
+#include "core/session/session_file.h"
+
 #include "core/session/database.h"
+#include "core/session/format_1.h"
+#include "core/session/store/event_store.h"
 
 namespace wg {
 namespace {
 
-std::vector<RunTimes> readRepeats(const sql::Database& database) {
-    std::vector<RunTimes> repeats;
-    for (sql::Rows rows(database,
-                        "SELECT run, kernel, launches, total_ns FROM run_times ORDER BY run");
-         rows.next();) {
-        repeats.resize(rows.takeIndex(repeats.size() + 1) + 1);
-        auto& time = repeats.back()[rows.take<std::string>()];
-        rows.read(time.launches, time.total);
-        sql::Rows::expect(time.total >= 0 && static_cast<double>(time.total) < largestSum,
-                          "a run has an impossible time");
-    }
-    return repeats;
-}
-
-void writeRepeats(sql::Database& database, const std::vector<RunTimes>& repeats) {
-    database.exec("DELETE FROM run_times");
-    sql::Inserter insert(database, "run_times", 4);
-    for (std::size_t run = 0; run < repeats.size(); ++run) {
-        for (const auto& [kernel, time] : repeats[run]) {
-            insert(run, kernel, time.launches, time.total);
-        }
-    }
+Session readAllButTheTrace(const sql::Database& database) {
+    return {.recording = sql::readRecording(database), .repeats = sql::readRepeats(database)};
 }
 
 template <class Write>
@@ -41,30 +25,54 @@ void change(const fs::path& path, const Write& write) try {
 bool isSession(const fs::path& path) {
     // From the header, which is there even if SQLite cannot make sense of the rest.
     constexpr std::size_t idOffset = 68;
-    return sql::isDatabase(path) && (fs::file_size(path) < idOffset + 4 ||
-                                     MappedFile(path).bytes().substr(idOffset, 4) == "WRGP");
+    constexpr std::string_view id = "WRGP";
+    if (!sql::isDatabase(path)) {
+        return false;
+    }
+    const bool isCutBeforeItsId = fs::file_size(path) < idOffset + id.size();
+    return isCutBeforeItsId || MappedFile(path).bytes().substr(idOffset, id.size()) == id;
 }
 
-Session loadSession(const fs::path& path, Events events) {
-    try {
-        const auto database = sql::openForReading(path);
-        sql::checkTables(database);
-        Session session{sql::readRecording(database), sql::readTrace(database, events),
-                        readRepeats(database)};
-        if (events == Events::Load) {
-            sql::readProfiles(database, session);
-        }
+bool hasOldFormat(const fs::path& session) try {
+    return sql::formatOf(sql::openForReading(session)) < sessionFormatVersion;
+} catch (const sql::Failure& failure) {
+    sql::failAsDamaged(session.string(), failure);
+}
+
+Session loadSession(const fs::path& path, Events events) try {
+    const auto database = std::make_shared<sql::Database>(sql::openForReading(path));
+    Session session = readAllButTheTrace(*database);
+    if (events == Events::Skip) {
+        session.trace = sql::readCatalogue(*database);
         return session;
-    } catch (const sql::Failure& error) {
-        fail("{} is damaged or cut short ({}). Copy it again from where it was recorded.",
-             path.string(), error.what());
     }
+    if (sql::formatOf(*database) == 1) {
+        session.trace = sql::convertFormat1(*database, {});
+    } else {
+        session.trace = sql::readCatalogue(*database);
+        session.trace.store = std::make_shared<EventStore>(database, session.trace, path.string());
+    }
+    sql::readProfiles(*database, session);
+    return session;
+} catch (const sql::Failure& failure) {
+    sql::failAsDamaged(path.string(), failure);
+}
+
+void upgradeSession(const fs::path& from, const fs::path& to) try {
+    const auto database = sql::openForReading(from);
+    Session session = readAllButTheTrace(database);
+    session.trace = sql::convertFormat1(database, to);
+    sql::readProfiles(database, session);
+    writeAnalysis(to, session);
+} catch (const sql::Failure& failure) {
+    sql::failAsDamaged(from.string(), failure);
 }
 
 void writeAnalysis(const fs::path& path, const Session& session) {
     change(path, [&](sql::Database& database) {
         sql::writeRecording(database, session.recording);
-        writeRepeats(database, session.repeats);
+        sql::clearAnalysis(database);
+        sql::writeRepeats(database, session.repeats);
         sql::writeProfiles(database, session);
     });
 }

@@ -1,9 +1,10 @@
-// What the timeline pass saw.
+// What the timeline saw. A Trace is the catalogue, which is small and wholly in memory: processes,
+// tracks, series, rows and totals. The events stay in the store, and event_set.h reads them.
 #pragma once
 
-#include "core/base/vocabulary.h"
+#include "core/session/event.h"
 
-#include <algorithm>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,7 +14,7 @@ namespace wg {
 struct Process {
     std::int64_t pid = 0;
     int rank = -1;
-    std::string key; ///< The same in every pass.
+    std::string key; ///< The same in every run.
     std::string executable;
     std::string host; ///< Only in recordings that are meant to be merged.
 };
@@ -34,53 +35,24 @@ void withDeviceColumns(Properties& p, Visit visit) {
           p.registersPerBlock, p.sharedPerBlock);
 }
 
-/// A host thread (device -1) or a stream. Lane 0 holds what belongs to neither.
+/// Where events happen: a host thread (device -1) or a stream.
 struct Track {
     std::uint32_t process = 0;
     int device = -1;
+    /// The number of the thread or stream. 0 is for what belongs to neither, such as allocations.
     std::uint32_t lane = 0;
     std::string name;
 };
-
-constexpr bool isCall(EventKind kind) {
-    return kind == EventKind::RuntimeCall || kind == EventKind::DriverCall;
-}
-constexpr bool isGpuWork(EventKind kind) {
-    return kind == EventKind::Kernel || kind == EventKind::Copy || kind == EventKind::Memset;
-}
-
-/// Two years. No start or duration reaches it.
-inline constexpr Nanoseconds longestSession = Nanoseconds{1} << 56;
-
-struct Event {
-    Nanoseconds start = 0, end = 0;
-    std::int64_t value =
-        0; ///< Bytes, page faults, a call's return value, or a kernel's graph node.
-    std::uint32_t series = 0;
-    std::uint32_t correlation =
-        0; ///< Within a process, shared by an API call and the work it started.
-
-    Nanoseconds duration() const { return end - start; }
-};
-
-/// Whether it could have happened. Sessions hold no other, so that arithmetic on events cannot
-/// overflow.
-constexpr bool isPossible(const Event& event, EventKind kind) {
-    constexpr std::int64_t mostBytes = std::int64_t{1} << 48;
-    return event.start > -longestSession && event.start < longestSession &&
-           event.end >= event.start && event.end < event.start + longestSession &&
-           (kind == EventKind::Kernel ||
-            (event.value >= (isCall(kind) ? INT32_MIN : 0) && event.value < mostBytes));
-}
-
-/// The durations of a session's events add up to less, and so do their bytes.
-inline constexpr double largestSum = 0x1p62;
 
 constexpr bool isNcclKernel(std::string_view name) {
     return name.find("ncclDevKernel") != name.npos || name.find("ncclKernel") != name.npos;
 }
 
-/// All that the events of one kind, name and shape on one track have in common, and their summary.
+/// An index into Trace::rows.
+using RowId = std::uint32_t;
+inline constexpr RowId noRow = UINT32_MAX;
+
+/// All that the events of one kind, name and shape on one track have in common, and their totals.
 struct Series {
     std::uint32_t track = 0;
     EventKind kind = EventKind::Kernel;
@@ -88,60 +60,104 @@ struct Series {
     std::string name;   ///< A kernel's is demangled; a copy's is its direction.
     std::string symbol; ///< A kernel's mangled name, or an NVTX range's domain.
     LaunchShape shape;
+
+    // The rest is filled in by the TraceWriter.
     std::uint64_t count = 0;
     Nanoseconds total = 0, shortest = 0, longest = 0;
-    std::int64_t valueSum = 0;
+    std::int64_t amount = 0; ///< As in Totals.
+    Interval span = noTime;  ///< From its first start to its last end.
+    EventId slowest = 0;     ///< Of several that are as slow, the one with the lowest id.
+    RowId row = noRow;       ///< That of its thread or stream.
+    RowId namedRow = noRow;  ///< Kernels and copies are shown again, by name.
 
-    void include(const Event& event) {
-        shortest = count++ == 0 ? event.duration() : std::min(shortest, event.duration());
-        longest = std::max(longest, event.duration());
-        // Past largestSum these may wrap, and the session is refused when it is read.
-        __builtin_add_overflow(total, event.duration(), &total);
-        if (kind != EventKind::Kernel) {
-            __builtin_add_overflow(valueSum, event.value, &valueSum);
-        }
-    }
+    Totals totals() const { return {count, total, shortest, longest, amount}; }
+    void setTotals(const Totals& totals);
     Series withoutEvents() const { return {track, kind, flags, name, symbol, shape}; }
 
+    std::int64_t bytes() const { return hasBytes(kind) ? amount : 0; }
+    std::int64_t leftOutLaunches() const { return kind == EventKind::Pause ? amount : 0; }
+
+    bool hasFlag(std::uint32_t flag) const { return (flags & flag) != 0; }
     bool launchesGraph() const {
         return isCall(kind) && flags == 0 && name.ends_with("GraphLaunch");
     }
-    bool leadsToDerivedEvents() const { return kind == EventKind::Range || launchesGraph(); }
+    /// Whether its events were worked out from others, and not recorded.
+    bool isDerived() const { return hasFlag(event_flags::derived); }
+    /// GPU work that the program asked for, as against the driver's migrations of managed memory.
+    bool isOwnWork() const { return isGpuWork(kind) && !hasFlag(event_flags::migration); }
 };
 
-/// An index into Trace::events.
-using EventIndex = std::uint32_t;
+/// Series that the timeline draws on one line, or on several lanes where their events overlap.
+struct EventRow {
+    enum Kind {
+        ByPlace,      ///< One sort of event of a thread, a stream or a device.
+        ByName,       ///< One kernel, or one direction of copies, on all streams of a device.
+        OtherKernels, ///< Those that take too little time to get a row by name.
+        Counter,      ///< One counter's value over time.
+    };
+    static constexpr std::uint32_t mostLanes = 12;
+
+    Kind kind = ByPlace;
+    /// Rows that show the same events, such as a GPU's streams and its kernels by name, form a
+    /// band. A band is summarised as a whole (store/tile.h).
+    std::uint32_t band = 0;
+    std::uint32_t lanes = 1;
+    std::int64_t lowest = 0, highest = 0; ///< Of a counter. They reach at least to 0.
+
+    // These follow from the rest: see Trace::linkRows().
+    std::vector<SeriesId> series;
+    std::uint32_t firstLane = 0; ///< Among all lanes of its band.
+
+    bool isNamed() const { return kind == ByName || kind == OtherKernels; }
+    std::uint32_t laneOf(const Event& event) const {
+        return std::min<std::uint32_t>(isNamed() ? event.namedLane : event.lane, lanes - 1);
+    }
+};
+
+/// How one process kept one GPU busy with kernels, copies and memsets of its own.
+struct GpuUse {
+    std::uint32_t process = 0;
+    int device = 0;
+    Interval span; ///< From the first piece of work to the last.
+    /// The time with any work running, with a kernel running, and with a copy running.
+    Nanoseconds busy = 0, computing = 0, copying = 0;
+    std::vector<Interval> unrecorded; ///< Gaps in the work across which recording was off.
+
+    /// The span, less what was not recorded.
+    Nanoseconds duration() const;
+};
+
+class EventStore;
 
 struct Trace {
     std::vector<Process> processes;
     std::vector<Device> devices;
     std::vector<Track> tracks;
     std::vector<Series> series;
-    std::vector<Event> events; ///< The launches by id, then all other events in no order.
+    std::vector<EventRow> rows;
+    std::vector<GpuUse> gpuUses; ///< By process and device.
     std::size_t launchCount = 0;
+    /// Null in a trace that has only totals, which then reads as if it had no events.
+    std::shared_ptr<const EventStore> store;
 
-    std::span<const Event> launches() const { return {events.data(), launchCount}; }
-    const Event& launch(LaunchId id) const { return events.at(id - 1); }
     bool hasLaunch(std::int64_t id) const {
         return id >= 1 && static_cast<std::size_t>(id) <= launchCount;
     }
-    LaunchId idOf(const Event& launch) const {
-        return static_cast<LaunchId>(&launch - events.data()) + 1;
-    }
+    /// Reads one chunk of the store, or none if it is cached. The launch must exist.
+    Event launch(LaunchId id) const;
+    /// The same for an event of any kind. It may read a chunk of each track.
+    std::optional<Event> event(EventId id) const;
+    /// Not counting derived ones.
+    std::uint64_t recordedEvents() const;
 
     const Series& seriesOf(const Event& event) const { return series[event.series]; }
     const Track& trackOf(const Event& event) const { return tracks[seriesOf(event).track]; }
-    EventKind kindOf(const Event& event) const { return seriesOf(event).kind; }
 
     /// Null for a host track, and for a device whose properties were lost.
-    const Device* deviceOf(const Track& track) const {
-        for (const auto& device : devices) {
-            if (device.process == track.process && device.ordinal == track.device) {
-                return &device;
-            }
-        }
-        return nullptr;
-    }
+    const Device* deviceOf(const Track& track) const;
+
+    /// Tells each row its series and its place in its band.
+    void linkRows();
 };
 
 } // namespace wg

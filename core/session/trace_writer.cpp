@@ -1,126 +1,230 @@
-// Writes the timeline's tables.
+#include "core/session/trace_writer.h"
+
 #include "core/session/database.h"
+#include "core/session/store/event_store.h"
+#include "core/session/tile_reader.h"
+#include "core/session/write/call_join.h"
+#include "core/session/write/event_tables.h"
+#include "core/session/write/gpu_use_meter.h"
+#include "core/session/write/memory_counter.h"
+#include "core/session/write/rows.h"
 
 namespace wg {
 namespace {
 
-using sql::Inserter;
-
-/// Inserts events many at a time, which is several times faster than one by one.
-class EventTable {
-public:
-    EventTable(sql::Database& database, const std::string& name)
-        : many_(database, name + columns, 5, batch), one_(database, name + columns, 5) {}
-
-    void add(const Event& event) {
-        waiting_.push_back(event);
-        if (waiting_.size() == batch) {
-            flush();
-        }
-    }
-
-    void flush() {
-        Inserter& inserter = waiting_.size() == batch ? many_ : one_;
-        for (const auto& event : waiting_) {
-            for (const std::int64_t value :
-                 {std::int64_t{event.series}, event.start, event.duration(),
-                  std::int64_t{event.correlation}, event.value}) {
-                inserter.bind(value);
-            }
-            if (&inserter == &one_ || &event == &waiting_.back()) {
-                inserter.run();
-            }
-        }
-        waiting_.clear();
-    }
-
-private:
-    static constexpr int batch = 128;
-    static constexpr const char* columns = "(series, start_ns, duration_ns, correlation, value)";
-    Inserter many_, one_;
-    std::vector<Event> waiting_;
-};
-
-void writeSeries(sql::Database& database, const std::vector<Series>& allSeries) {
-    Inserter insertName(database, "names", 3), insert(database, "series", 20);
-    std::map<std::pair<std::string_view, std::string_view>, std::size_t> names;
-    for (std::size_t id = 0; const auto& s : allSeries) {
-        const auto [name, isNew] = names.try_emplace({s.name, s.symbol}, names.size());
-        if (isNew) {
-            insertName(name->second, s.name, s.symbol);
-        }
-        sql::withShapeColumns(s.shape, [&](auto... shape) {
-            insert(id++, s.track, s.kind, s.flags, name->second, s.count, s.total, s.shortest,
-                   s.longest, s.valueSum, shape...);
-        });
-    }
+std::shared_ptr<sql::Database> createDatabase(const fs::path& path) {
+    auto database = std::make_shared<sql::Database>(sql::openForWriting(path));
+    sql::createSchema(*database);
+    return database;
 }
 
-/// CUPTI hands launches over thread by thread and stream by stream. Past the limit, sorting them
-/// would cost seconds for ids that nobody reads one by one.
-void numberLaunchesByStart(sql::Database& database) {
-    constexpr std::int64_t limit = 250'000;
-    if (database.number("SELECT max(id) FROM launches") > limit) {
-        return;
-    }
-    database.exec("CREATE TEMP TABLE sorted AS SELECT * FROM launches ORDER BY start_ns, id; "
-                  "DELETE FROM launches;"
-                  "INSERT INTO launches SELECT rowid, series, start_ns, duration_ns, correlation, "
-                  "value FROM sorted");
+std::string nameForMessages(const fs::path& path) {
+    return path.empty() ? "the session in memory" : path.string();
+}
+
+[[noreturn]] void failToWrite(const fs::path& path, const sql::Failure& failure) {
+    fail("Cannot write {}: {}.", nameForMessages(path), failure.what());
 }
 
 } // namespace
 
-struct TraceWriter::Tables {
-    sql::Database database;
-    std::optional<EventTable> launches, events;
+class TraceWriter::Stages : Deriver {
+public:
+    Stages(const fs::path& path, Trace& trace, LaunchIds launchIds)
+        : path_(path), trace_(trace), launchIds_(launchIds), database_(createDatabase(path)),
+          tables_(std::in_place, *database_, trace), callJoin_(std::in_place, trace, path),
+          gpuRanges_(std::in_place, trace, path), memory_(std::in_place, trace, path),
+          byStart_(std::in_place, path) {}
+
+    bool addRecorded(const Event& given) {
+        const auto event = admit(given);
+        if (!event) {
+            return false;
+        }
+        if (event->kind == EventKind::Copy ||
+            (event->isLaunch() && launchIds_ == LaunchIds::AsAdded)) {
+            tables_->addRow(*event);
+        }
+        if (event->kind == EventKind::Range) {
+            gpuRanges_->addRange(*event);
+        } else if (event->kind == EventKind::Pause) {
+            pauses_[trace_.trackOf(*event).process].push_back(event->correlation);
+        } else if (MemoryCounter::takes(*event)) {
+            memory_->add(*event);
+        }
+        if (CallJoin::takes(*event)) {
+            callJoin_->add(*event);
+        } else {
+            byStart_->add(*event);
+        }
+        return true;
+    }
+
+    void reportIdOfLatestLaunch(LaunchId& id) { wantedIds_[trace_.launchCount] = &id; }
+
+    void finish() {
+        derive();
+        assignRows(trace_);
+        sweep();
+        trace_.linkRows();
+        sql::writeCatalogue(*database_, trace_);
+        trace_.store = std::make_shared<EventStore>(database_, trace_, nameForMessages(path_));
+        TileReader(trace_).storeCrowdedTiles();
+        database_->exec("COMMIT");
+        if (!path_.empty()) {
+            trace_.store.reset();
+        }
+    }
+
+private:
+    /// The event with its kind and an id, once it is counted in its series. A launch's id is its
+    /// place in the order of arrival, until the sweep.
+    std::optional<Event> admit(const Event& given) {
+        Series& series = trace_.series[given.series];
+        Event event{.start = given.start,
+                    .end = given.end,
+                    .payload = given.payload,
+                    .series = given.series,
+                    .correlation = given.correlation,
+                    .kind = series.kind};
+        std::size_t& count = event.isLaunch() ? trace_.launchCount : otherCount_;
+        if (!isPossible(event) || count + 1 == otherEventIds) {
+            return std::nullopt;
+        }
+        const Totals own = Totals::of(event);
+        if (weight_ + own.weight() >= largestSum) {
+            return std::nullopt;
+        }
+        weight_ += own.weight();
+        ++count;
+        event.id = event.isLaunch() ? count : otherEventIds + count;
+
+        Totals totals = series.totals();
+        totals.include(own);
+        series.setTotals(totals);
+        series.span.include(event.time());
+        return event;
+    }
+
+    SeriesId addSeries(GpuPlace gpu, Series model) override {
+        const auto [track, isNew] = tracksOfGpus_.try_emplace(gpu, trace_.tracks.size());
+        if (isNew) {
+            trace_.tracks.push_back({.process = gpu.process, .device = gpu.device});
+        }
+        derivedNameBytes_ += model.name.size() + model.symbol.size();
+        sql::checkNameBytes(derivedNameBytes_, nameForMessages(path_));
+        model.track = track->second;
+        model.flags |= event_flags::derived;
+        trace_.series.push_back(std::move(model));
+        return trace_.series.size() - 1;
+    }
+
+    void add(const Event& derived) override {
+        if (const auto event = admit(derived)) {
+            byStart_->add(*event);
+        }
+    }
+
+    /// Each stage is dropped when it is done, which frees its spool.
+    void derive() {
+        Interval whole = noTime;
+        for (auto& series : trace_.series) {
+            series.flags &= ~event_flags::derived;
+            whole.include(series.span);
+        }
+        for (std::uint32_t id = 0; id < trace_.tracks.size(); ++id) {
+            if (const Track& track = trace_.tracks[id]; track.lane == 0) {
+                tracksOfGpus_.try_emplace({track.process, track.device}, id);
+            }
+        }
+        callJoin_->finish([&](const Event& event) { byStart_->add(event); }, *this, *gpuRanges_);
+        callJoin_.reset();
+        gpuRanges_->finish(*this);
+        gpuRanges_.reset();
+        memory_->finish(whole.end, *this);
+        memory_.reset();
+    }
+
+    void numberLaunch(Event& launch) {
+        const auto wanted = wantedIds_.find(launch.id);
+        if (launchIds_ == LaunchIds::ByStart) {
+            launch.id = ++numberedLaunches_;
+            tables_->addRow(launch);
+        }
+        if (wanted != wantedIds_.end()) {
+            *wanted->second = launch.id;
+        }
+    }
+
+    void noteIfSlowest(const Event& event) {
+        Series& series = trace_.series[event.series];
+        if (event.duration() == series.longest &&
+            (series.slowest == 0 || event.id < series.slowest)) {
+            series.slowest = event.id;
+        }
+    }
+
+    void sweep() {
+        LanePacker lanes(trace_);
+        GpuUseMeter meter(trace_, std::move(pauses_));
+        for (auto events = byStart_->drain(); !events.empty(); events.pop()) {
+            Event event = events.front();
+            if (event.isLaunch()) {
+                numberLaunch(event);
+            }
+            noteIfSlowest(event);
+            lanes.place(event);
+            meter.add(event);
+            tables_->addToChunk(event);
+        }
+        byStart_.reset();
+        tables_->finish();
+        tables_.reset();
+        trace_.gpuUses = meter.finish();
+    }
+
+    fs::path path_;
+    Trace& trace_;
+    LaunchIds launchIds_;
+    std::shared_ptr<sql::Database> database_;
+
+    std::optional<EventTables> tables_;
+    std::optional<CallJoin> callJoin_;
+    std::optional<GpuRanges> gpuRanges_;
+    std::optional<MemoryCounter> memory_;
+    std::optional<Sorter<Event, StartsBefore>> byStart_;
+
+    std::size_t otherCount_ = 0, derivedNameBytes_ = 0;
+    std::int64_t weight_ = 0;
+    LaunchId numberedLaunches_ = 0;
+    GpuUseMeter::Pauses pauses_;
+    std::map<GpuPlace, std::uint32_t> tracksOfGpus_;
+    std::map<EventId, LaunchId*> wantedIds_; ///< By place in the order of arrival.
 };
 
-TraceWriter::TraceWriter(const fs::path& path) try
-    : path_(path), tables_(new Tables{sql::openForWriting(path)}) {
-    sql::createSchema(tables_->database);
-    tables_->launches.emplace(tables_->database, "launches");
-    tables_->events.emplace(tables_->database, "events");
-} catch (const sql::Failure& error) {
-    fail("Cannot write {}: {}.", path.string(), error.what());
+TraceWriter::TraceWriter(const fs::path& path, LaunchIds launchIds) try
+    : path_(path), stages_(std::make_unique<Stages>(path, trace_, launchIds)) {
+} catch (const sql::Failure& failure) {
+    failToWrite(path, failure);
 }
 
 TraceWriter::~TraceWriter() = default;
 
 bool TraceWriter::add(const Event& event) try {
-    Series& series = trace_.series[event.series];
-    if (!isPossible(event, series.kind)) {
-        return false;
-    }
-    series.include(event);
-    (series.kind == EventKind::Kernel ? tables_->launches : tables_->events)->add(event);
-    return true;
-} catch (const sql::Failure& error) {
-    fail("Cannot write {}: {}.", path_.string(), error.what());
+    return stages_->addRecorded(event);
+} catch (const sql::Failure& failure) {
+    failToWrite(path_, failure);
+}
+
+void TraceWriter::reportIdOfLatestLaunch(LaunchId& id) {
+    stages_->reportIdOfLatestLaunch(id);
 }
 
 void TraceWriter::finish() try {
-    auto& database = tables_->database;
-    tables_->launches->flush();
-    tables_->events->flush();
-    Inserter process(database, "processes", 6), device(database, "devices", 17),
-        track(database, "tracks", 5);
-    for (std::size_t id = 0; const auto& p : trace_.processes) {
-        process(id++, p.pid, p.rank, p.key, p.executable, p.host);
-    }
-    for (const auto& d : trace_.devices) {
-        withDeviceColumns(d.properties, [&](auto... properties) {
-            device(d.process, d.ordinal, d.name, properties...);
-        });
-    }
-    for (std::size_t id = 0; const auto& t : trace_.tracks) {
-        track(id++, t.process, t.device, t.lane, t.name);
-    }
-    writeSeries(database, trace_.series);
-    numberLaunchesByStart(database);
-    database.exec("COMMIT");
-} catch (const sql::Failure& error) {
-    fail("Cannot write {}: {}.", path_.string(), error.what());
+    stages_->finish();
+    stages_.reset();
+} catch (const sql::Failure& failure) {
+    failToWrite(path_, failure);
 }
 
 } // namespace wg

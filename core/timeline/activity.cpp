@@ -1,177 +1,128 @@
 #include "core/timeline/activity.h"
 
-#include "core/base/parallel.h"
-#include "core/timeline/sorting.h"
-
 #include <fmt/format.h>
-
-#include <algorithm>
-#include <map>
-#include <set>
 
 namespace wg {
 
-namespace {
-
-void measure(Activity& activity, std::vector<std::uint32_t> pauses) {
-    // A pause is between two calls, wherever the work that those calls started lies in time.
-    std::ranges::sort(pauses);
-    const auto stretchOf = [&](const Event* piece) {
-        return std::ranges::upper_bound(pauses, piece->correlation);
-    };
-    const Event* last = activity.work.front();
-    Nanoseconds reached = last->start, computed = last->start;
-    const auto cover = [](const Event& piece, Nanoseconds& end) {
-        const Nanoseconds from = std::max(end, piece.start);
-        end = std::max(end, piece.end);
-        return end - from;
-    };
-    for (const auto* piece : activity.work) {
-        if (piece->start > reached && stretchOf(piece) != stretchOf(last)) {
-            activity.unrecorded.push_back({reached, piece->start});
-        }
-        activity.busy += cover(*piece, reached);
-        if (activity.trace->kindOf(*piece) == EventKind::Kernel) {
-            activity.computing += cover(*piece, computed);
-        }
-        last = piece;
+Activity::Activity(const Trace& trace, const GpuUse& use, std::stop_token stop)
+    : trace(trace), use(use), device(trace.deviceOf({use.process, use.device})),
+      duration(use.duration()), idle(duration - use.busy), stop_(std::move(stop)) {
+    if (trace.gpuUses.size() > 1) {
+        name = fmt::format("GPU {} of process {}", use.device, trace.processes[use.process].pid);
     }
-    activity.span = {activity.work.front()->start, reached};
-    activity.duration = activity.span.duration() - totalTime(activity.unrecorded);
 }
 
-std::vector<const Event*>* listFor(const Series& series, Activity& activity) {
-    const EventKind kind =
-        (series.flags & event_flags::migration) != 0 ? EventKind::Migration : series.kind;
-    if (isGpuWork(kind)) {
-        return &activity.work;
-    }
-    if (isCall(kind)) {
-        return &activity.calls;
-    }
-    if (kind == EventKind::Range) {
-        return &activity.ranges;
-    }
-    return kind == EventKind::Migration || kind == EventKind::PageFault ? &activity.paging
-                                                                        : nullptr;
+bool Activity::isOnTheGpu(const Series& series) const {
+    const Track& track = trace.tracks[series.track];
+    return track.process == use.process && track.device == use.device;
 }
 
-} // namespace
+bool Activity::isOnTheHost(const Series& series) const {
+    const Track& track = trace.tracks[series.track];
+    return track.process == use.process && track.device == -1;
+}
 
-std::vector<Interval> Activity::gaps(Nanoseconds shortest) const {
-    std::vector<Interval> found;
-    Nanoseconds reached = span.start;
-    for (const auto* piece : work) {
-        if (const Interval gap{reached, piece->start};
-            gap.duration() >= shortest && overlap(unrecorded, gap) == 0) {
-            found.push_back(gap);
+EventSet Activity::eventsWhere(const SeriesFilter& wanted) const {
+    throwIfCancelled(stop_);
+    return EventSet(trace, wanted).cancelledBy(stop_);
+}
+
+EventSet Activity::work(const SeriesFilter& wanted) const {
+    return eventsWhere([&](const Series& series) {
+        return series.isOwnWork() && isOnTheGpu(series) && (!wanted || wanted(series));
+    });
+}
+
+EventSet Activity::kernels() const {
+    return work([](const Series& series) { return series.kind == EventKind::Kernel; });
+}
+
+EventSet Activity::calls(const SeriesFilter& wanted) const {
+    return eventsWhere([&](const Series& series) {
+        return isCall(series.kind) && isOnTheHost(series) && (!wanted || wanted(series));
+    });
+}
+
+EventSet Activity::ranges() const {
+    return eventsWhere([&](const Series& series) {
+        return series.kind == EventKind::Range && isOnTheHost(series);
+    });
+}
+
+EventSet Activity::paging() const {
+    return eventsWhere([&](const Series& series) {
+        const bool isPaging = series.kind == EventKind::Migration ||
+                              series.kind == EventKind::PageFault ||
+                              series.hasFlag(event_flags::migration);
+        return isPaging && isOnTheGpu(series);
+    });
+}
+
+std::vector<const Series*> Activity::kernelSeries() const {
+    std::vector<const Series*> found;
+    for (const auto& series : trace.series) {
+        if (series.kind == EventKind::Kernel && series.isOwnWork() && isOnTheGpu(series)) {
+            found.push_back(&series);
         }
-        reached = std::max(reached, piece->end);
     }
     return found;
 }
 
-std::vector<const Event*>
-Activity::workWhere(const std::function<bool(const Event&, const Series&)>& condition) const {
-    std::vector<const Event*> chosen;
-    std::ranges::copy_if(work, std::back_inserter(chosen), [&](const Event* event) {
-        return condition(*event, trace->seriesOf(*event));
-    });
-    return chosen;
-}
-
-std::vector<const Event*> Activity::workOfKind(EventKind kind) const {
-    return workWhere([kind](const Event&, const Series& series) { return series.kind == kind; });
-}
-
-std::vector<Activity> findActivities(const Trace& trace) {
-    std::map<std::pair<std::uint32_t, int>, Activity> byDevice;
-    std::vector<std::vector<const Event*>*> lists;
-    for (const auto& series : trace.series) {
-        lists.push_back(listFor(
-            series,
-            byDevice[{trace.tracks[series.track].process, trace.tracks[series.track].device}]));
-    }
-    std::map<std::uint32_t, std::vector<std::uint32_t>> pauses;
-    std::shared_ptr<const CallIndex> callIndex;
-    auto indexing =
-        std::async(std::launch::async, [&] { callIndex = std::make_shared<CallIndex>(trace); });
-    for (const auto& event : trace.events) {
-        if (auto* list = lists[event.series]) {
-            list->push_back(&event);
-        } else if (trace.kindOf(event) == EventKind::Pause) {
-            pauses[trace.trackOf(event).process].push_back(event.correlation);
-        }
-    }
-    const std::set distinct(lists.begin(), lists.end());
-    lists.assign(distinct.begin(), distinct.end());
-    forEachInParallel(lists.size(), [&](std::size_t i) {
-        if (lists[i]) {
-            sortNearlySorted(std::span(*lists[i]), [](const Event* event) { return event->start; });
-        }
-    });
-    indexing.get();
-
-    const auto gpuCount = std::ranges::count_if(
-        byDevice, [](const auto& entry) { return !entry.second.work.empty(); });
-    std::vector<Activity> activities;
-    for (auto& [key, activity] : byDevice) {
-        if (activity.work.empty()) {
-            continue;
-        }
-        activity.trace = &trace;
-        activity.device = trace.deviceOf({key.first, key.second});
-        if (gpuCount > 1) {
-            activity.name =
-                fmt::format("GPU {} of process {}", key.second, trace.processes[key.first].pid);
-        }
-        if (const auto host = byDevice.find({key.first, -1});
-            host != byDevice.end() && key.second >= 0) {
-            activity.calls = gpuCount == 1 ? std::move(host->second.calls) : host->second.calls;
-            activity.ranges = host->second.ranges;
-        }
-        activity.callIndex = callIndex;
-        measure(activity, pauses[key.first]);
-        activities.push_back(std::move(activity));
-    }
-    return activities;
-}
-
-std::vector<Interval> unite(const std::vector<const Event*>& events) {
-    std::vector<Interval> united;
-    for (const auto* event : events) {
-        if (united.empty() || event->start > united.back().end) {
-            united.push_back({event->start, event->end});
-        } else {
-            united.back().end = std::max(united.back().end, event->end);
-        }
-    }
-    return united;
-}
-
-Nanoseconds totalTime(const std::vector<Interval>& intervals) {
+Nanoseconds Activity::kernelTime() const {
     Nanoseconds total = 0;
-    for (const auto& interval : intervals) {
-        total += interval.duration();
+    for (const Series* series : kernelSeries()) {
+        total += series->total;
     }
     return total;
 }
 
-Nanoseconds totalTime(const std::vector<const Event*>& events) {
+Nanoseconds Activity::unrecordedWithin(Interval interval) const {
     Nanoseconds total = 0;
-    for (const auto* event : events) {
-        total += event->duration();
+    for (auto gap = std::ranges::upper_bound(use.unrecorded, interval.start, {}, &Interval::end);
+         gap != use.unrecorded.end() && gap->start < interval.end; ++gap) {
+        total += overlap(*gap, interval);
     }
     return total;
 }
 
-Nanoseconds overlap(const std::vector<Interval>& united, Interval interval) {
-    Nanoseconds total = 0;
-    for (auto part = std::ranges::upper_bound(united, interval.start, {}, &Interval::end);
-         part != united.end() && part->start < interval.end; ++part) {
-        total += std::min(part->end, interval.end) - std::max(part->start, interval.start);
+IntervalSource timeOf(const EventSet& events) {
+    const auto stream = std::make_shared<EventStream>(events.inOrder());
+    return [stream, covered = Union()]() mutable -> std::optional<Interval> {
+        if (stream->empty()) {
+            return std::nullopt;
+        }
+        const Interval added = covered.add(stream->front().time());
+        stream->pop();
+        return added;
+    };
+}
+
+IntervalSource gapsOf(const Activity& activity, Nanoseconds shortest) {
+    const auto work = std::make_shared<EventStream>(activity.work().inOrder());
+    Nanoseconds reached = activity.use.span.start;
+    return [&activity, work, reached, shortest]() mutable -> std::optional<Interval> {
+        while (!work->empty()) {
+            const Interval gap{reached, work->front().start};
+            reached = std::max(reached, work->front().end);
+            work->pop();
+            if (gap.duration() >= shortest && activity.unrecordedWithin(gap) == 0) {
+                return gap;
+            }
+        }
+        return std::nullopt;
+    };
+}
+
+Nanoseconds Coverage::within(Interval interval) {
+    Nanoseconds covered = 0;
+    while (current_ && current_->start < interval.end) {
+        covered += overlap(*current_, interval);
+        if (current_->end > interval.end) {
+            break;
+        }
+        current_ = source_();
     }
-    return total;
+    return covered;
 }
 
 } // namespace wg

@@ -1,46 +1,89 @@
-// What one process did on one GPU, sorted for the questions that findings about a whole program
-// ask.
+// What one process did on one GPU, in the form that findings about a whole program ask for it. Its
+// totals are at hand. Its events are streamed, so a rule takes O(events) time and flat memory.
 #pragma once
 
-#include "core/timeline/call_index.h"
+#include "core/session/event_set.h"
 #include "core/timeline/timeline.h"
-
-#include <functional>
-#include <memory>
 
 namespace wg {
 
-struct Activity {
-    const Trace* trace = nullptr;
-    const Device* device = nullptr; ///< May be null.
-    std::string name; ///< "GPU 1 of process 4242" where there are several; otherwise empty.
-    std::vector<const Event*> work;          ///< Kernels, copies and memsets by start; never empty.
-    std::vector<const Event*> calls, ranges; ///< Of the whole process.
-    std::vector<const Event*> paging;        ///< Unified memory's events.
-    std::shared_ptr<const CallIndex> callIndex;
+class Activity {
+public:
+    /// Reading its events throws Cancelled once `stop` is requested.
+    Activity(const Trace& trace, const GpuUse& use, std::stop_token stop = {});
 
-    Interval span;                    ///< From the first piece of work to the last.
-    std::vector<Interval> unrecorded; ///< Gaps in the work across which recording was off.
-    Nanoseconds duration = 0;         ///< The span, less those.
-    Nanoseconds busy = 0,
-                computing = 0; ///< The time with any work running, and with a kernel running.
+    /// The program's kernels, copies and memsets. Each function takes only the series that the
+    /// filter wants, if there is one.
+    EventSet work(const SeriesFilter& wanted = {}) const;
+    EventSet kernels() const;
+    /// Of the whole process.
+    EventSet calls(const SeriesFilter& wanted = {}) const;
+    EventSet ranges() const;
+    /// Unified memory's page faults and migrations.
+    EventSet paging() const;
 
-    const Event* callOf(const Event& piece) const { return callIndex->callOf(piece); }
-    std::vector<const Event*>
-    workWhere(const std::function<bool(const Event&, const Series&)>& condition) const;
-    std::vector<const Event*> workOfKind(EventKind kind) const;
-    /// The recorded stretches without work that last at least so long.
-    std::vector<Interval> gaps(Nanoseconds shortest = 1) const;
+    /// The series of kernels(), for a rule that can tell from their totals that it need not read
+    /// on.
+    std::vector<const Series*> kernelSeries() const;
+    /// The sum of the kernels' durations, in which those that overlap count twice.
+    Nanoseconds kernelTime() const;
+    /// How much of the interval was not recorded.
+    Nanoseconds unrecordedWithin(Interval interval) const;
+
+    const Trace& trace;
+    const GpuUse& use;
+    const Device* device; ///< May be null.
+    std::string name;     ///< "GPU 1 of process 4242" where there are several; otherwise empty.
+    Nanoseconds duration; ///< From the first piece of work to the last, less what was not recorded.
+    Nanoseconds idle;     ///< The part of that without any work.
+
+private:
+    bool isOnTheGpu(const Series& series) const;
+    bool isOnTheHost(const Series& series) const;
+    EventSet eventsWhere(const SeriesFilter& wanted) const;
+
+    std::stop_token stop_;
 };
 
-std::vector<Activity> findActivities(const Trace& trace);
+/// Follows events that come in order, and tells how much time each adds to what the earlier ones
+/// have covered.
+class Union {
+public:
+    /// The part of `time` that is new. It may be empty.
+    Interval add(Interval time) {
+        const Nanoseconds from = std::max(reached_, time.start);
+        reached_ = std::max(reached_, time.end);
+        return {from, reached_};
+    }
 
-/// The disjoint intervals that events, sorted by start, cover.
-std::vector<Interval> unite(const std::vector<const Event*>& events);
-Nanoseconds totalTime(const std::vector<Interval>& intervals);
-Nanoseconds totalTime(const std::vector<const Event*>& events);
+private:
+    Nanoseconds reached_ = allTime.start;
+};
 
-/// How much of `interval` disjoint, sorted intervals cover.
-Nanoseconds overlap(const std::vector<Interval>& united, Interval interval);
+/// Gives disjoint intervals in order, and then nothing.
+using IntervalSource = std::function<std::optional<Interval>()>;
+
+/// The time in which any of the events is running.
+IntervalSource timeOf(const EventSet& events);
+/// The recorded stretches without work that last at least so long.
+IntervalSource gapsOf(const Activity& activity, Nanoseconds shortest = 1);
+
+/// Tells how much of an interval some others cover, in one pass through those.
+class Coverage {
+public:
+    explicit Coverage(IntervalSource source) : source_(std::move(source)), current_(source_()) {}
+
+    /// It must not start before the one that was asked about last has ended.
+    Nanoseconds within(Interval interval);
+
+private:
+    IntervalSource source_;
+    std::optional<Interval> current_;
+};
+
+/// The time that two intervals have in common.
+inline Nanoseconds overlap(Interval a, Interval b) {
+    return std::max<Nanoseconds>(0, std::min(a.end, b.end) - std::max(a.start, b.start));
+}
 
 } // namespace wg

@@ -53,6 +53,7 @@ outputs:
         - libsqlite
         - elfutils
         - zlib
+        - zstd
         - pcre2
         - rapidjson
         - openssl

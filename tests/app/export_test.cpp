@@ -21,7 +21,7 @@ using Words = std::vector<std::string>;
 Words describeEvents(const Session& session) {
     const Trace& trace = session.trace;
     Words lines;
-    for (const auto& event : trace.events) {
+    for (const auto& event : recordedEventsOf(trace)) {
         const Series& s = trace.seriesOf(event);
         const Track& track = trace.trackOf(event);
         const Process& process = trace.processes[track.process];
@@ -31,11 +31,11 @@ Words describeEvents(const Session& session) {
         }
         lines.push_back(
             fmt::format("{} {} {} {} {} {} {} | {} {} {} {} {} | {} {} {} {} {} {} {}", event.start,
-                        event.end, event.value, event.correlation, static_cast<int>(s.kind), s.name,
-                        s.flags, process.pid, process.rank, track.device, track.lane, track.name,
-                        s.kind == EventKind::Range ? s.symbol : "", formatDim(s.shape.grid),
-                        formatDim(s.shape.block), s.shape.registers, s.shape.staticShared,
-                        s.shape.dynamicShared, device ? device->name : ""));
+                        event.end, event.payload, event.correlation, static_cast<int>(s.kind),
+                        s.name, s.flags, process.pid, process.rank, track.device, track.lane,
+                        track.name, s.kind == EventKind::Range ? s.symbol : "",
+                        formatDim(s.shape.grid), formatDim(s.shape.block), s.shape.registers,
+                        s.shape.staticShared, s.shape.dynamicShared, device ? device->name : ""));
     }
     std::ranges::sort(lines);
     return lines;

@@ -46,6 +46,12 @@ TEST_F(Nvprof, TheSummaryHasItsColumnsUnitsAndWidths) {
 )x");
 }
 
+TEST_F(Nvprof, TheLogNeverReplacesTheFileThatIsPrinted) {
+    fs::copy_file(recordingPath("tour"), "s");
+    EXPECT_EQ(warpglass({"nvprof", "-i", "s", "--log-file", "./s"}).status, 125);
+    EXPECT_EQ(digestOfFile("s"), digestOfFile(recordingPath("tour")));
+}
+
 TEST_F(Nvprof, TracesListEachEventInOrder) {
     writeTrace();
     const auto trace = nvprof("-i t.json --print-gpu-trace");

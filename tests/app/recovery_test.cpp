@@ -68,7 +68,8 @@ TEST_F(Import, SessionsMergeByTheirClocksAndKeepTheirAnalysis) {
     const Session merged = loadSession("s"), &first = recording("tour"),
                   &second = recording("transpose-before");
     ASSERT_EQ(merged.trace.launchCount, 14);
-    EXPECT_EQ(merged.trace.events.size(), first.trace.events.size() + second.trace.events.size());
+    EXPECT_EQ(merged.trace.recordedEvents(),
+              first.trace.recordedEvents() + second.trace.recordedEvents());
     EXPECT_EQ(merged.trace.launch(1).start, first.trace.launch(1).start);
     EXPECT_EQ(merged.trace.launch(13).start,
               second.trace.launch(1).start + second.recording.origin - first.recording.origin);
@@ -84,7 +85,7 @@ TEST_F(Import, AMeetingPointEndsAtOneTimeInEach) {
                "--align-on", "Transposes", "-o", "s"});
     const Trace trace = loadSession("s").trace;
     std::vector<Nanoseconds> ends;
-    for (const auto& event : trace.events) {
+    for (const auto& event : recordedEventsOf(trace)) {
         if (trace.seriesOf(event).name == "Transposes") {
             ends.push_back(event.end);
         }
@@ -128,7 +129,7 @@ TEST_F(WithoutCuda, RangesOfAParentAndItsChildAreRecordedUpToACrash) {
     EXPECT_EQ(warpglass({"record", "-o", "s", "--", "./ranges"}).status, 134);
     const Trace trace = loadSession("s").trace;
     std::multiset<std::string> ranges;
-    for (const auto& event : trace.events) {
+    for (const auto& event : recordedEventsOf(trace)) {
         const Series& series = trace.seriesOf(event);
         ranges.insert(join({trace.trackOf(event).name, series.symbol, series.name,
                             (series.flags & event_flags::unfinished) != 0 ? "open" : ""},

@@ -11,7 +11,7 @@ namespace wg::bench {
 namespace {
 
 constexpr Nanoseconds firstTime = 1'700'000'000'000'000'000;
-constexpr std::uint32_t kernelCount = 200, launchesInALayer = 10;
+constexpr std::uint32_t kernelCount = 200, launchesInALayer = 10, stepsBetweenCheckpoints = 100'000;
 
 class TrainingLoop {
 public:
@@ -23,14 +23,25 @@ public:
                    "Generated GPU");
     }
 
+    void launchGraph() {
+        constexpr std::int64_t graph = std::int64_t{2} << 32; // as CUPTI numbers its nodes
+        call("cudaGraphLaunch", 1, about(20'000));
+        for (std::uint32_t kernel = 0; kernel < kernelCount; ++kernel) {
+            launch(kernel, graph + kernel);
+        }
+        synchronize();
+    }
+
     void step() {
+        if (++steps_ % stepsBetweenCheckpoints == 0) {
+            inRange("checkpoint", 1, [&] { now_ += 50'000'000; });
+        }
         inRange("step", 1, [&] {
             copy();
             for (std::uint32_t first = 0; first < kernelCount; first += launchesInALayer) {
                 layer(first);
             }
-            call("cudaDeviceSynchronize", 1,
-                 std::max<Nanoseconds>(1000, std::ranges::max(freeAt_) - now_));
+            synchronize();
         });
     }
 
@@ -83,16 +94,26 @@ private:
         }
     }
 
+    void launch(std::uint32_t kernel, std::int64_t graphNode) {
+        const auto name = fmt::format("_Z9operationILi{}EEvPf", kernel);
+        const std::uint32_t stream = kernel / launchesInALayer % freeAt_.size();
+        auto event = work(EventKind::Kernel, name, stream, about(2000 + 1500 * (kernel % 13)));
+        event.value = graphNode;
+        add(capture::Kernel{event, {.grid = {1056, 1, 1}, .block = {256, 1, 1}, .registers = 32}});
+    }
+
+    void synchronize() {
+        const Nanoseconds untilIdle = std::ranges::max(freeAt_) - now_;
+        call("cudaDeviceSynchronize", 1, std::max<Nanoseconds>(1000, untilIdle));
+    }
+
     void layer(std::uint32_t first) {
-        const std::uint32_t number = first / launchesInALayer,
-                            thread = first < kernelCount / 2 ? 1 : 2;
+        const std::uint32_t number = first / launchesInALayer;
+        const std::uint32_t thread = first < kernelCount / 2 ? 1 : 2;
         inRange(fmt::format("layer {}", number), thread, [&] {
             for (std::uint32_t kernel = first; kernel < first + launchesInALayer; ++kernel) {
                 call("cudaLaunchKernel", thread, about(2500));
-                const auto name = fmt::format("_Z9operationILi{}EEvPf", kernel);
-                add(capture::Kernel{
-                    work(EventKind::Kernel, name, number % 4, about(2000 + 1500 * (kernel % 13))),
-                    {{1056, 1, 1}, {256, 1, 1}, 32}});
+                launch(kernel, 0);
             }
         });
     }
@@ -100,17 +121,21 @@ private:
     std::mt19937 random_{1};
     Nanoseconds now_ = firstTime;
     std::array<Nanoseconds, 4> freeAt_{}; ///< Of each stream.
-    std::uint32_t calls_ = 0, ranges_ = 0;
+    std::uint32_t calls_ = 0, ranges_ = 0, steps_ = 0;
 };
 
 } // namespace
 
-std::size_t generateCapture(const fs::path& folder, std::size_t events) {
+std::size_t generateCapture(const fs::path& folder, Workload workload, std::size_t events) {
     fs::create_directories(folder);
     std::ofstream file(folder / "generated-0.capture", std::ios::binary);
     TrainingLoop loop;
     while (loop.events < events) {
-        loop.step();
+        if (workload == Workload::GraphLoop) {
+            loop.launchGraph();
+        } else {
+            loop.step();
+        }
         if (loop.events >= events) {
             loop.frames.add(capture::End{});
         }

@@ -151,7 +151,7 @@ TEST_F(Activities, TheCollectorsWaitCountsAsPartOfTheProgramsCopy) {
     call(copy, 5, 7100, 8000);
     call(synchronize, sameSlot, 9000, 9500);
     std::multiset<Nanoseconds> durations;
-    for (const Session session = finish(); const auto& event : session.trace.events) {
+    for (const Session session = finish(); const auto& event : recordedEventsOf(session.trace)) {
         durations.insert(event.end - event.start);
     }
     EXPECT_EQ(durations, (std::multiset<Nanoseconds>{8000 - 2000, 500}));

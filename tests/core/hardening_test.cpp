@@ -109,6 +109,42 @@ TEST_F(Hostile, AbsurdCountsAndDanglingIdsAreRefused) {
     }
 }
 
+TEST_F(Hostile, AnIndexOrTotalsThatContradictTheEventsAreRefused) {
+    for (const char* sql :
+         {"DELETE FROM chunks WHERE kind = 0", "DELETE FROM chunk_events", "DROP TABLE tiles",
+          "DELETE FROM launches", "UPDATE launches SET start_ns = start_ns + 1",
+          "UPDATE chunks SET count = 2000000000", "UPDATE chunks SET weight = weight + 1",
+          "UPDATE chunks SET last_end_ns = last_end_ns + 1",
+          "UPDATE chunk_events SET data = substr(data, 1, length(data) - 1)",
+          "UPDATE chunk_events SET data = (SELECT data FROM chunk_events WHERE id = 1)",
+          "UPDATE series SET total_ns = total_ns * 2 WHERE kind = 0",
+          "UPDATE series SET slowest = 99", "UPDATE series SET own_row = 99999",
+          "UPDATE timeline_rows SET lanes = 2000000000", "UPDATE gpu_uses SET busy_ns = 1e15",
+          "INSERT INTO unrecorded VALUES(0, 5, 4)", "PRAGMA user_version = 1",
+          "PRAGMA user_version = 0"}) {
+        SCOPED_TRACE(sql);
+        fs::remove("file");
+        upgradeSession(recordingPath("tour"), "file");
+        execute("file", sql);
+        expectRefusal("file", "damaged");
+    }
+}
+
+TEST_F(Hostile, AChunkThatUnpacksToGigabytesIsRefused) {
+    // A zstd frame that says it holds 2 GiB, and has a block that repeats one byte.
+    upgradeSession(recordingPath("tour"), "file");
+    execute("file", "UPDATE chunk_events SET data = x'28B52FFDA00000008003001000'");
+    expectRefusal("file", "damaged");
+}
+
+TEST_F(Hostile, RangesThatAllCrossEachOtherAreReadPromptly) {
+    changeTheTour(R"(
+        WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT 20000)
+        INSERT INTO events(series, start_ns, duration_ns, correlation, value)
+        SELECT (SELECT id FROM series WHERE kind = 6), i, 1000000000000, 0, 0 FROM n)");
+    EXPECT_EQ(reportWithinLimits("file").status, 0);
+}
+
 TEST_F(Hostile, AGpuWithAlmostNoSharedMemoryIsJudgedPromptly) {
     changeTheTour("UPDATE devices SET shared_per_sm = 1, major = 7");
     const auto result = reportWithinLimits("file");

@@ -50,7 +50,7 @@ protected:
     /// "NAME START END" of each event of this kind.
     static Words eventsOf(const Session& session, EventKind kind) {
         Words lines;
-        for (const auto& event : session.trace.events) {
+        for (const auto& event : recordedEventsOf(session.trace)) {
             if (const Series& s = session.trace.seriesOf(event); s.kind == kind) {
                 lines.push_back(fmt::format("{}{} {} {}", s.name,
                                             s.symbol.empty() ? "" : "@" + s.symbol, event.start,
@@ -115,7 +115,7 @@ TEST_F(Importing, NvprofsColumnsAreFoundByNameAndItsTimesKeepEveryDigit) {
     EXPECT_EQ(session.recording.recordedAt, "2020-03-12T02:06:50Z");
 
     compress("p.gz", readFile("p.txt").value());
-    EXPECT_EQ(import("p.gz").trace.events.size(), session.trace.events.size());
+    EXPECT_EQ(import("p.gz").trace.recordedEvents(), session.trace.recordedEvents());
     writeFile("short", readFile("p.txt")->substr(0, 6000));
     EXPECT_TRUE(contains(failureOf("short"), "damaged or cut short"));
 }

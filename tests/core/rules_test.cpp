@@ -3,6 +3,7 @@
 #include "core/analysis/rules.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/report/tables.h"
 #include "tests/support/support.h"
 
 namespace wg::test {
@@ -217,22 +218,76 @@ TEST(ProgramRules, TheCriticalPathMovesFromTheHostToTheKernel) {
 // Constructed events: a launch, then a copy back whose call waits for the kernel.
 TEST(ProgramRules, ABlockingCopyHandsTheCriticalPathToWhatItWaitedFor) {
     Session session;
-    Trace& trace = session.trace;
-    trace = {.processes = {{}}, .tracks = {{0, 0, 7}, {0, -1, 1}}, .launchCount = 1};
+    Trace catalogue{.processes = {{}}, .tracks = {{0, 0, 7}, {0, -1, 1}}};
+    std::vector<Event> events;
     const auto add = [&](EventKind kind, const char* name, Nanoseconds start, Nanoseconds end,
                          std::uint32_t call) {
-        trace.events.push_back(
-            {start, end, 0, static_cast<std::uint32_t>(trace.series.size()), call});
-        trace.series.emplace_back(Series{isCall(kind) ? 1U : 0U, kind, 0, name})
-            .include(trace.events.back());
+        const auto series = static_cast<SeriesId>(catalogue.series.size());
+        events.push_back({.start = start, .end = end, .series = series, .correlation = call});
+        catalogue.series.push_back({.track = isCall(kind) ? 1U : 0U, .kind = kind, .name = name});
     };
     add(EventKind::Kernel, "step", 10'000, 9'010'000, 1);
     add(EventKind::RuntimeCall, "cudaLaunchKernel", 0, 5000, 1);
     add(EventKind::RuntimeCall, "cudaMemcpy", 6000, 10'020'000, 2);
     add(EventKind::Copy, "DtoH", 9'015'000, 10'010'000, 2);
+    session.trace = constructTrace(catalogue, events);
     const Finding path = withRule(analyzeSession(session).program, "critical-path").at(0);
     EXPECT_EQ(path.title, "step is 90% of the critical path");
     EXPECT_EQ(valueOf(path, "host_ns"), 5000);
+}
+
+// Constructed events: 30 kernels of 1 us, one every 10 us, and then 25 more beside a long kernel.
+TEST(ProgramRules, ShortKernelsBesideALongOneDoNotWaitForTheirLaunches) {
+    std::vector<Event> events;
+    for (Nanoseconds start = 0; start < 300'000; start += 10'000) {
+        events.push_back({.start = start, .end = start + 1000});
+    }
+    events.push_back({.start = 400'000, .end = 900'000, .series = 1});
+    for (Nanoseconds start = 410'000; start < 660'000; start += 10'000) {
+        events.push_back({.start = start, .end = start + 1000});
+    }
+    const Session session{.trace = constructTrace({.processes = {{}},
+                                                   .tracks = {{0, 0, 7}, {0, 0, 8}},
+                                                   .series = {{.track = 0}, {.track = 1}}},
+                                                  events)};
+    const Finding finding = withRule(analyzeSession(session).program, "launch-bound").at(0);
+    EXPECT_EQ(valueOf(finding, "launches"), 29);
+    EXPECT_EQ(valueOf(finding, "idle_ns"), 29 * 9000);
+}
+
+// A long timeline's findings come one stage at a time.
+TEST(ProgramRules, StageByStageGivesTheSameAndAKeptVerdictIsThereFromTheStart) {
+    for (const char* name : {"idle-gaps", "idle-gaps-cured", "tour", "forked"}) {
+        Session session = recording(name);
+        const Analysis whole = analyzeSession(session);
+        Analysis analysis = startAnalysis(session);
+        EXPECT_EQ(analysis.verdict[0], whole.verdict[0]);
+        EXPECT_EQ(analysis.verdict[2], "Reading the timeline for problems…");
+
+        session.recording.timelineVerdict = judgeTimeline(session);
+        analysis = startAnalysis(session);
+        while (!analysis.isComplete()) {
+            ASSERT_EQ(analysis.verdict, whole.verdict) << name;
+            analysis = continueAnalysis(session, std::move(analysis), {});
+        }
+        EXPECT_TRUE(std::ranges::equal(analysis.ranked, whole.ranked, {}, &Finding::title,
+                                       &Finding::title));
+        EXPECT_EQ(analysis.program.size(), whole.program.size());
+    }
+}
+
+TEST(KernelRules, WhatAnImportedFileLeavesOutIsNeitherJudgedNorShown) {
+    const Session session{.trace = constructTrace({.processes = {{}},
+                                                   .devices = {{.name = "Some GPU"}},
+                                                   .tracks = {{0, 0, 7}},
+                                                   .series = {{.name = "k"}}},
+                                                  {{.start = 0, .end = 50'000}})};
+    EXPECT_TRUE(withRule(analyzeLaunch(session, 1), "small-grid").empty());
+    const std::string properties = toCsv(propertyTable(session, session.trace.launch(1)));
+    EXPECT_TRUE(contains(properties, "Some GPU"));
+    for (const char* unknown : {"MHz", "B/s", "capability"}) {
+        EXPECT_FALSE(contains(properties, unknown));
+    }
 }
 
 TEST(KernelRules, AConflictComesWithTheDeclarationThatCuresIt) {
@@ -268,20 +323,20 @@ TEST(ProgramRules, PageFaultsAreAProblemAndPrefetchesAreNot) {
     const auto withPaging = [](bool faults) {
         Session session = recording("copy-time-cured");
         Trace& trace = session.trace;
-        Event kernel = trace.launch(1);
-        kernel.end = trace.launches().back().end;
-        const auto add = [&](EventKind kind, std::int64_t value) {
-            trace.series.push_back({.track = trace.seriesOf(kernel).track,
-                                    .kind = kind,
-                                    .name = "Paging",
-                                    .count = 1});
-            trace.events.push_back({kernel.start, kernel.end, value,
-                                    static_cast<std::uint32_t>(trace.series.size() - 1)});
+        auto events = recordedEventsOf(trace);
+        const Event first = trace.launch(1), last = trace.launch(trace.launchCount);
+        const auto add = [&](EventKind kind, std::int64_t payload) {
+            const auto series = static_cast<SeriesId>(trace.series.size());
+            trace.series.push_back(
+                {.track = trace.seriesOf(first).track, .kind = kind, .name = "Paging"});
+            events.push_back(
+                {.start = first.start, .end = last.end, .payload = payload, .series = series});
         };
         add(EventKind::Migration, 1 << 20);
         if (faults) {
             add(EventKind::PageFault, 256);
         }
+        trace = constructTrace(trace, events);
         return withRule(analyzeSession(session).program, "unified-memory");
     };
     EXPECT_TRUE(hasProblem(withPaging(true)));

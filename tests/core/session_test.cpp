@@ -40,22 +40,6 @@ TEST_F(Sessions, WhatIsUnmappedOrNotCollectedIsNull) {
               Rows{"1|0"});
 }
 
-// This file is never recorded again: it stands for every session that was saved in format 1.
-TEST_F(Sessions, FormatOneOpensWhole) {
-    const auto path = sourcePath("tests/data/formats/version-1.warpglass");
-    EXPECT_EQ(query(path, "PRAGMA user_version"), Rows{"1"});
-    const Session session = loadSession(path);
-    EXPECT_EQ(session.trace.launchCount, 2);
-    EXPECT_EQ(session.repeats.size(), 2);
-    const LaunchFacts facts(session, launchOf(session, "transposeTiled"));
-    EXPECT_TRUE(std::ranges::all_of(launchMeasurements, [&](Measurement measurement) {
-        return facts.profile.has(measurement);
-    }));
-    EXPECT_EQ(facts.total.sharedDetail.transactions, 33 * 4096 * 4096 / 32);
-    EXPECT_EQ(analyzeLaunch(session, facts.id).at(0).code.value().line,
-              lineOf(session, "= tile[x][row]"));
-}
-
 TEST_F(Sessions, WritingAndReadingAgainChangesNothing) {
     fs::copy_file(recordingPath("transpose-before"), "copy");
     writeAnalysis("copy", recording("transpose-before"));
@@ -90,14 +74,12 @@ TEST_F(Sessions, ACaptureThatIsCutAnywhereKeepsWhatCameBefore) {
 }
 
 TEST(Planner, PastTheLimitItTakesTheMedianAndTheSlowestButNotTheWarmUp) {
-    Trace trace{.processes = {{}},
-                .tracks = {{0, 0, 7}},
-                .series = {{.name = "step()"}},
-                .launchCount = 102};
-    trace.events.push_back({0, 9000});
+    std::vector<Event> launches{{0, 9000}};
     for (Nanoseconds i = 1; i <= 101; ++i) {
-        trace.events.push_back({i * 10'000, i * 10'000 + i});
+        launches.push_back({i * 10'000, i * 10'000 + i});
     }
+    const Trace trace = constructTrace(
+        {.processes = {{}}, .tracks = {{0, 0, 7}}, .series = {{.name = "step()"}}}, launches);
     EXPECT_EQ(chooseLaunches(trace, ""), (std::vector<LaunchId>{52, 102}));
     EXPECT_TRUE(chooseLaunches(trace, "^other$").empty());
     EXPECT_EQ(chooseLaunches(recording("tour").trace, "").size(), 12);

@@ -2,25 +2,20 @@
 #include "core/base/text.h"
 #include "core/record/measure/planner.h"
 #include "core/report/tables.h"
-#include "core/timeline/activity.h"
-#include "core/timeline/derived_events.h"
+#include "core/timeline/questions.h"
+#include "core/timeline/timeline.h"
 #include "tests/support/support.h"
 
 namespace wg::test {
 namespace {
 
-Session withDerivedEvents(const char* name) {
-    Session session = recording(name);
-    addDerivedEvents(session.trace);
-    return session;
-}
-
 std::vector<Event> eventsOf(const Trace& trace, EventKind kind, std::string_view name) {
+    const EventSet named(
+        trace, [&](const Series& series) { return series.kind == kind && series.name == name; });
     std::vector<Event> found;
-    std::ranges::copy_if(trace.events, std::back_inserter(found), [&](const Event& event) {
-        return trace.kindOf(event) == kind && trace.seriesOf(event).name == name;
-    });
-    std::ranges::sort(found, {}, &Event::start);
+    for (const Event& event : named.inOrder()) {
+        found.push_back(event);
+    }
     return found;
 }
 
@@ -33,7 +28,7 @@ std::string labelsOf(const Trace& trace) {
 }
 
 TEST(Workloads, ThreadsStreamsDomainsAndMemoryHaveNamedRows) {
-    const auto labels = labelsOf(withDerivedEvents("names").trace);
+    const auto labels = labelsOf(recording("names").trace);
     for (const char* label :
          {"conductor (Thread", "pipeline (Stream", "NVTX: solver", "NVTX on the GPU: solver",
           "Graph launches", "Memory, at most 3 MiB"}) {
@@ -42,10 +37,10 @@ TEST(Workloads, ThreadsStreamsDomainsAndMemoryHaveNamedRows) {
 }
 
 TEST(Workloads, GraphLaunchesAndRangesSpanTheWorkThatTheyStarted) {
-    const Trace trace = withDerivedEvents("names").trace;
+    const Trace& trace = recording("names").trace;
     ASSERT_EQ(trace.launchCount, 8);
     const auto expectSpan = [&](const Event& event, LaunchId first, LaunchId last) {
-        EXPECT_EQ(std::tuple(event.start, event.end, event.value),
+        EXPECT_EQ(std::tuple(event.start, event.end, event.pieces()),
                   std::tuple(trace.launch(first).start, trace.launch(last).end, last - first + 1));
     };
     for (const auto& events : {eventsOf(trace, EventKind::GraphLaunch, "Graph launch"),
@@ -59,7 +54,7 @@ TEST(Workloads, GraphLaunchesAndRangesSpanTheWorkThatTheyStarted) {
 
 TEST(Workloads, ALaunchShowsTheHostCodeThatMadeIt) {
     const auto stackOf = [](LaunchId launch) {
-        return toCsv(propertyTable(recording("names"), launch - 1));
+        return toCsv(propertyTable(recording("names"), recording("names").trace.launch(launch)));
     };
     EXPECT_TRUE(contains(stackOf(8), "launchEmpty"));
     EXPECT_TRUE(contains(stackOf(8), "workloads.cu:"));
@@ -72,7 +67,7 @@ TEST(Workloads, WhatWasLeftOutIsCountedAndIsNoIdleTime) {
     EXPECT_EQ(trace.launchCount, 3);
     std::vector<std::int64_t> leftOut;
     for (const auto& pause : eventsOf(trace, EventKind::Pause, "Not recorded")) {
-        leftOut.push_back(pause.value);
+        leftOut.push_back(pause.leftOutLaunches());
     }
     EXPECT_EQ(leftOut, (std::vector<std::int64_t>{5, 1, 3}));
     std::vector<std::pair<std::uint64_t, std::uint64_t>> skips;
@@ -80,7 +75,7 @@ TEST(Workloads, WhatWasLeftOutIsCountedAndIsNoIdleTime) {
         skips.emplace_back(skip.first, skip.end);
     }
     EXPECT_EQ(skips, (decltype(skips){{0, 5}, {7, 8}, {9, UINT64_MAX}}));
-    EXPECT_EQ(findActivities(trace).at(0).duration,
+    EXPECT_EQ(trace.gpuUses.at(0).duration(),
               trace.launch(2).end - trace.launch(1).start + trace.launch(3).duration());
 }
 
@@ -95,7 +90,7 @@ TEST(Workloads, EachForkedWorkerIsAProcessBesideItsParent) {
 
 TEST(Workloads, ARangesSumsHaveOnlyWhatLiesInside) {
     const Trace& trace = recording("tour").trace;
-    const Event &first = trace.launch(1), &second = trace.launch(2);
+    const Event first = trace.launch(1), second = trace.launch(2);
     const auto sums =
         totalsByName(summarizeInterval(trace, {first.end - 100, second.end}), {EventKind::Kernel});
     ASSERT_EQ(sums.size(), 1);

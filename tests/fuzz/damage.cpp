@@ -4,6 +4,8 @@
 #include "core/session/sqlite.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <zstd.h>
 
 namespace wg::test {
 namespace {
@@ -64,6 +66,34 @@ std::string oddValue(const std::string& column, std::mt19937& random) {
     return value.starts_with('\'') ? value : join({parts.begin(), parts.end()}, column);
 }
 
+/// Damages the numbers inside one packed blob, and packs it again: otherwise its checksum would
+/// keep the damage from the code that reads them.
+void damageInsideABlob(const sql::Database& database, std::mt19937& random) {
+    const char* table = pick(std::array{"chunk_events", "chunk_totals", "tiles"}, random);
+    const auto rows = firstColumn(database, fmt::format("SELECT rowid FROM {}", table));
+    if (rows.empty()) {
+        return;
+    }
+    const std::string where = "WHERE rowid = " + pick(rows, random);
+    const auto blob =
+        firstColumn(database, fmt::format("SELECT data FROM {} {}", table, where)).at(0);
+    std::string numbers(1 << 20, '\0');
+    const auto frame =
+        std::min(blob.size(), ZSTD_findFrameCompressedSize(blob.data(), blob.size()));
+    const auto size = ZSTD_decompress(numbers.data(), numbers.size(), blob.data(), frame);
+    if (ZSTD_isError(size) != 0 || size == 0) {
+        return;
+    }
+    numbers.resize(size);
+    for (auto changes = 1 + random() % 3; changes > 0; --changes) {
+        numbers[random() % size] = static_cast<char>(random());
+    }
+    std::vector<unsigned char> packed(ZSTD_compressBound(size)); // its end stays as padding
+    ZSTD_compress(packed.data(), packed.size(), numbers.data(), size, 1);
+    database.exec(
+        fmt::format("UPDATE {} SET data = x'{:02x}' {}", table, fmt::join(packed, ""), where));
+}
+
 void damageOneTable(const sql::Database& database, std::mt19937& random) {
     auto tables = firstColumn(database, "SELECT name FROM sqlite_schema WHERE type = 'table'");
     std::erase_if(tables, [&](const auto& name) {
@@ -106,7 +136,11 @@ std::string damageTables(const std::string& database, std::mt19937& random) {
         try {
             const sql::Database file(folder.path() / "file", sql::Database::Write);
             file.exec("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF");
-            damageOneTable(file, random);
+            if (file.hasPlainTable("chunks") && random() % 3 == 0) {
+                damageInsideABlob(file, random);
+            } else {
+                damageOneTable(file, random);
+            }
         } catch (
             const sql::Failure&) { // NOLINT(bugprone-empty-catch): SQLite turns some changes down
         }

@@ -11,7 +11,9 @@
 #include "core/record/timeline/timeline_import.h"
 #include "core/report/export.h"
 #include "core/report/nvprof_report.h"
-#include "core/timeline/derived_events.h"
+#include "core/session/tile_reader.h"
+#include "core/timeline/pixels.h"
+#include "core/timeline/questions.h"
 #include "core/timeline/timeline.h"
 #include "tests/support/support.h"
 
@@ -26,29 +28,48 @@ void expectHarmless(std::string_view text, std::string_view what) {
     }
 }
 
-void browse(const Trace& trace) {
-    const Timeline timeline = buildTimeline(trace);
+/// Draws every row with `interval` in view.
+void draw(const Trace& trace, Interval interval) {
     constexpr int pixels = 100;
-    for (const auto& row : timeline.rows) {
-        for (const auto& lane : row.lanes) {
-            lane.spans(timeline.whole.start,
-                       std::max(1.0, timeline.whole.duration() / double{pixels}), pixels);
-            lane.nearest(timeline.gpuWork.start, 10);
+    const Viewport view{static_cast<double>(interval.start),
+                        std::max(1.0, interval.duration() / double{pixels}), pixels};
+    const TileReader reader(trace);
+    std::map<TileKey, Tile> tiles;
+    for (const EventRow& row : trace.rows) {
+        std::vector<TilePart> parts;
+        for (const TileKey& key : view.tilesOf(row.band)) {
+            if (!tiles.contains(key)) {
+                tiles[key] = reader.read(key);
+            }
+            parts.push_back({&tiles[key], key.time()});
         }
-    }
-    summarizeInterval(trace, timeline.gpuWork);
-    if (const auto found = findEvent(trace, "a", {}, true)) {
-        correlatedEvents(trace, *found);
+        for (std::uint32_t lane = 0; lane < row.lanes; ++lane) {
+            pictureOfLane(parts, row.firstLane + lane, view);
+            pictureOfCounter(parts, row.firstLane + lane, view);
+            EventSet::ofLane(trace, row, lane).nearest(interval.start, 10);
+        }
     }
 }
 
-void useFully(Session session) {
+void browse(const Session& session) {
+    const Trace& trace = session.trace;
+    const Timeline timeline = buildTimeline(trace);
+    draw(trace, timeline.whole);
+    summarizeInterval(trace, timeline.gpuWork);
+    for (const auto direction : {SearchDirection::Forwards, SearchDirection::Backwards}) {
+        if (const auto found = findEvent(trace, "a", {}, direction)) {
+            correlatedEvents(trace, *found, 10);
+            propertyTable(session, *found);
+        }
+    }
+}
+
+void useFully(const Session& session) {
     GzipFile nowhere("/dev/null", GzipFile::writingPlain);
     exportChromeTrace(session, nowhere);
     expectHarmless(nvprof::report(session, {{}, true, true, true, true}, false), "nvprof layouts");
     expectHarmless(comparisonText(compareSessions(recording("race-cured"), session)), "comparison");
-    addDerivedEvents(session.trace);
-    browse(session.trace);
+    browse(session);
     const Report report(session, {});
     for (const char* format : {"text", "csv", "json", "html", "warnings"}) {
         expectHarmless(reportAs(report, format), format);
@@ -79,6 +100,20 @@ void mergeCapture(Measurement measurement, const fs::path& folder, const fs::pat
                                 "", false),
                  library);
     writeAnalysis(path, session);
+}
+
+/// No recording is long enough to have any, or several chunks on a track.
+std::string sessionWithStoredTiles() {
+    const TemporaryFolder folder;
+    TraceWriter writer(folder.path() / "session");
+    writer.trace() = {.processes = {{}},
+                      .tracks = {{0, 0, 0}},
+                      .series = {{.kind = EventKind::Allocation, .name = "Allocation"}}};
+    for (Nanoseconds time = 0; time < 17'000; ++time) {
+        writer.add({.start = 100 * time, .end = 100 * time + 10, .payload = 256});
+    }
+    writer.finish();
+    return readFile(folder.path() / "session").value();
 }
 
 std::string disassemblyOfTheTour() {
@@ -151,8 +186,12 @@ std::vector<std::string> soundInputs(std::string_view reader) {
     } else if (reader == "session") {
         for (const char* name : {"transpose-before", "race", "names", "forked", "paused",
                                  "missing_lines", "copy-overlap"}) {
+            const TemporaryFolder folder;
+            importFiles({{name, recordingPath(name)}}, "", folder.path() / "upgraded");
             inputs.push_back(readFile(recordingPath(name)).value());
+            inputs.push_back(readFile(folder.path() / "upgraded").value());
         }
+        inputs.push_back(sessionWithStoredTiles());
     } else {
         const TemporaryFolder folder;
         for (const char* name : {"names", "forked", "copy-overlap"}) {

@@ -24,10 +24,35 @@ const Session& recording(std::string_view name) {
                                  : loaded.emplace(path, loadSession(path)).first->second;
 }
 
+std::vector<Event> recordedEventsOf(const Trace& trace) {
+    const EventSet recorded(trace, [](const Series& series) { return !series.isDerived(); });
+    std::vector<Event> events;
+    for (const Event& event : recorded.inOrder()) {
+        events.push_back(event);
+    }
+    return events;
+}
+
+Trace constructTrace(const Trace& catalogue, const std::vector<Event>& events) {
+    TraceWriter writer({});
+    Trace& trace = writer.trace();
+    trace.processes = catalogue.processes;
+    trace.devices = catalogue.devices;
+    trace.tracks = catalogue.tracks;
+    for (const auto& series : catalogue.series) {
+        trace.series.push_back(series.withoutEvents());
+    }
+    for (const Event& event : events) {
+        EXPECT_TRUE(writer.add(event));
+    }
+    writer.finish();
+    return std::move(trace);
+}
+
 LaunchId launchOf(const Session& session, std::string_view kernel, int ordinal) {
-    for (const auto& launch : session.trace.launches()) {
+    for (const auto& launch : launchesOf(session.trace)) {
         if (shortName(session.trace.seriesOf(launch).name) == kernel && ordinal-- == 0) {
-            return session.trace.idOf(launch);
+            return launch.id;
         }
     }
     fail("no launch of {}", kernel);

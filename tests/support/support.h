@@ -3,6 +3,7 @@
 
 #include "core/base/files.h"
 #include "core/base/process.h"
+#include "core/session/event_set.h"
 #include "core/session/session_file.h"
 
 #include <fmt/format.h>
@@ -16,6 +17,11 @@ fs::path sourcePath(const std::string& relative);
 /// "tour" or the name of a session in tests/data/sessions: all are real recordings.
 fs::path recordingPath(const std::string& name);
 const Session& recording(std::string_view name);
+
+/// In order, and without the derived ones.
+std::vector<Event> recordedEventsOf(const Trace& trace);
+/// A trace in memory, with the catalogue's processes, devices, tracks and series, and these events.
+Trace constructTrace(const Trace& catalogue, const std::vector<Event>& events);
 
 /// The n-th launch of the kernel with this short name.
 LaunchId launchOf(const Session& session, std::string_view kernel, int ordinal = 0);

@@ -31,13 +31,15 @@ protected:
 };
 
 TEST_F(Untrusted, ADamagedSessionGivesAMessageOrItsViews) {
-    const std::string sound = readFile(recordingPath("transpose-before")).value();
-    const int rounds = std::max(12, qEnvironmentVariableIntValue("WARPGLASS_ROUNDS"));
+    upgradeSession(recordingPath("transpose-before"), "upgraded");
+    const std::array sound{readFile(recordingPath("transpose-before")).value(),
+                           readFile("upgraded").value()};
+    const int rounds = std::max(20, qEnvironmentVariableIntValue("WARPGLASS_ROUNDS"));
     std::mt19937 random(3);
     int shown = 0;
     for (int round = 0; round < rounds; ++round) {
         const auto name = fmt::format("{}.warpglass", round);
-        writeFile(name, damageTables(sound, random));
+        writeFile(name, damageTables(sound.at(round % sound.size()), random));
         open(name);
         if (auto* message = QApplication::activeModalWidget()) {
             EXPECT_TRUE(contains(textOf(*message), name));

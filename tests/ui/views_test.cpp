@@ -37,6 +37,73 @@ TEST_F(Views, TheTimelineZoomsAtThePointerAndMeasures) {
     EXPECT_NEAR(static_cast<double>(scene.measured.value().duration()), 100 * scene.scale(), 1);
 }
 
+TEST_F(Views, ArrowKeysMoveAlongALaneAndAcrossLanes) {
+    open(recordingPath("tour"));
+    clickKernel("stridedWalk");
+    press("Ctrl+1");
+    const auto& selected = window->document().selectedEvent();
+    press("Right");
+    EXPECT_EQ(selected.value().id, 2);
+    press("Left");
+    EXPECT_EQ(selected.value().id, 1);
+    const std::size_t strip = canvas().scene()->selectedStrip;
+    press("Down");
+    EXPECT_GT(canvas().scene()->selectedStrip, strip);
+}
+
+/// Constructed sessions that are too long to be analysed as they open: kernels of 1 us, one every
+/// 10 us.
+class LongSession : public Views {
+protected:
+    static constexpr int launches = 210'000;
+
+    LongSession() {
+        TraceWriter writer("long.warpglass");
+        writer.trace() = {.processes = {{}}, .tracks = {{0, 0, 7}}, .series = {{.name = "tick"}}};
+        for (Nanoseconds launch = 0; launch < launches; ++launch) {
+            writer.add({.start = 10'000 * launch, .end = 10'000 * launch + 1000});
+        }
+        writer.finish();
+    }
+
+    QColor colourAt(const Event& event) {
+        const auto& scene = *canvas().scene();
+        const QPoint inside(qRound(scene.xOf(event.end)) - 4,
+                            scene.topOf(scene.stripOf(event).value()) + 4);
+        canvas().viewport()->repaint();
+        waitFor("the tiles", [&] { return !canvas().isFetching(); });
+        return canvas().viewport()->grab().toImage().pixelColor(inside);
+    }
+};
+
+TEST_F(LongSession, FindingsStreamInAndDetailFollowsAZoom) {
+    std::vector<std::string> shown;
+    QObject::connect(&window->document(), &ui::Document::analysisAdvanced, window.get(),
+                     [&] { shown.push_back(rowsOf(find<QAbstractItemView>("Findings")).at(0)); });
+    open("long.warpglass");
+    waitFor("all findings", [&] { return window->document().analysis()->isComplete(); });
+    EXPECT_GT(shown.size(), 5);
+    EXPECT_TRUE(contains(shown.front(), "Problems so far"));
+    EXPECT_TRUE(contains(shown.back(), "Problems, the largest"));
+    EXPECT_TRUE(contains(window->document().analysis()->verdict[2], "209,999 short kernels wait"));
+
+    const Event launch = session().trace.launch(123'456);
+    canvas().showInterval(launch.time(), 2);
+    EXPECT_EQ(colourAt(launch).rgb(), canvas().scene()->colourOf(launch.series));
+    clickOnTimeline(launch);
+    EXPECT_EQ(window->document().selectedEvent(), launch);
+}
+
+TEST_F(LongSession, DamageThatIsFoundLateTakesThePlaceOfTheViews) {
+    execute("long.warpglass", "UPDATE chunk_events SET data = zeroblob(9000) WHERE id = 20");
+    open("long.warpglass");
+    waitFor("the damage", [&] { return !window->document().damage().isEmpty(); });
+    EXPECT_TRUE(contains(textOf(*window), "The timeline cannot be read"));
+    EXPECT_TRUE(contains(textOf(*window), "long.warpglass is damaged"));
+    open(recordingPath("tour"));
+    EXPECT_FALSE(contains(textOf(*window), "is damaged"));
+}
+
 TEST_F(Views, AMeasuredRangeNarrowsTheKernelTable) {
     open(recordingPath("tour"));
     clickKernel("transposeTiled");
@@ -105,7 +172,8 @@ TEST_F(Views, SearchFindsAKernelAndOneKeyLeadsToItsLaunchCall) {
     type("READcol");
     press("Return");
     waitFor("the match", [&] {
-        return window->document().selectedEvent() == launchOf(session(), "readColumns") - 1;
+        const auto& selected = window->document().selectedEvent();
+        return selected && selected->id == launchOf(session(), "readColumns");
     });
     waitFor("the arrow", [&] { return !canvas().scene()->linked.empty(); });
     press("Ctrl+1");
@@ -200,7 +268,7 @@ TEST_F(Views, EveryFindingHasAPageInBothThemes) {
         for (LaunchId launch = 0; launch <= std::min<LaunchId>(session().trace.launchCount, 3);
              ++launch) {
             if (launch > 0) {
-                clickOnTimeline(launch - 1);
+                clickOnTimeline(session().trace.launch(launch));
             }
             settle();
             for (int row = 0; row < list.model()->rowCount(); ++row) {

@@ -54,11 +54,11 @@ void Window::settle() {
         if (window->workspace().isBusy()) {
             return false;
         }
-        const auto event = document.selectedEvent();
-        if (!event || *event >= session().trace.launchCount) {
+        const auto& event = document.selectedEvent();
+        if (!event || !event->isLaunch() || !document.damage().isEmpty()) {
             return true;
         }
-        return document.launch() && document.launch()->facts.id == *event + 1;
+        return document.launch() && document.launch()->facts.id == event->id;
     });
 }
 
@@ -127,21 +127,20 @@ void Window::clickRow(QAbstractItemView& view, std::string_view text) {
     QCoreApplication::processEvents();
 }
 
-void Window::clickOnTimeline(EventIndex event) {
+void Window::clickOnTimeline(const Event& event) {
     auto& canvas = *dynamic_cast<ui::TimelineCanvas*>(&find("Timeline canvas"));
-    const Event& found = session().trace.events[event];
-    canvas.showInterval({found.start, found.end}, 1);
+    canvas.showInterval(event.time(), 1);
     const auto& scene = *canvas.scene();
-    const auto strip = scene.placeOf(event).value().strip;
+    const auto strip = scene.stripOf(event).value();
     canvas.verticalScrollBar()->setValue(static_cast<int>(strip) * scene.stripHeight());
     QTest::mouseClick(
         canvas.viewport(), Qt::LeftButton, {},
-        {qRound(scene.xOf(found.start + found.duration() / 2)), scene.topOf(strip) + 6});
+        {qRound(scene.xOf(event.start + event.duration() / 2)), scene.topOf(strip) + 6});
 }
 
 void Window::clickKernel(std::string_view kernel, int ordinal) {
     const LaunchId id = launchOf(session(), kernel, ordinal);
-    clickOnTimeline(id - 1);
+    clickOnTimeline(session().trace.launch(id));
     waitFor("the launch", [&] {
         return window->document().launch() && window->document().launch()->facts.id == id;
     });

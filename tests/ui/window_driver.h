@@ -45,7 +45,7 @@ protected:
     /// The first link in the first label that holds `text`.
     static void followLink(QWidget& within, const QString& text);
     static void clickRow(QAbstractItemView& view, std::string_view text);
-    void clickOnTimeline(EventIndex event);
+    void clickOnTimeline(const Event& event);
     void clickKernel(std::string_view kernel, int ordinal = 0);
     /// A cell of the line that is selected in the source pane.
     std::string sourceCell(int column);

@@ -4,6 +4,8 @@
 #include "ui/analysis/finding_page.h"
 #include "ui/common/theme.h"
 
+#include <QProgressBar>
+#include <QScrollBar>
 #include <QSplitter>
 #include <QTabBar>
 #include <QTreeWidget>
@@ -13,7 +15,8 @@ namespace {
 
 /// Whether the rule with this id has anything to say only when the program was run several times.
 bool comparesRuns(std::string_view rule) {
-    return rule == "repeated-runs" || rule == "different-work";
+    const auto isIt = [&](const auto& each) { return each.id == rule && each.comparesRuns; };
+    return std::ranges::any_of(kernelRules(), isIt) || std::ranges::any_of(programRules(), isIt);
 }
 
 bool isProblem(const Finding& finding) {
@@ -85,11 +88,12 @@ void AnalysisView::connectDocument() {
             refresh();
         }
     });
-    connect(&document_, &Document::analysisFinished, this, [this] {
+    connect(&document_, &Document::analysisAdvanced, this, [this] {
         if (!showsLaunch()) {
-            refresh();
+            refreshInPlace();
         }
     });
+    connect(&document_, &Document::damageFound, this, &AnalysisView::refresh);
     connect(&document_, &Document::launchPicked, this,
             [this] { scope_->setCurrentIndex(SelectedKernel); });
 }
@@ -110,6 +114,9 @@ void AnalysisView::refresh() {
     if (!shownSession_) {
         return showReason("No findings yet", "They appear when the program has finished.");
     }
+    if (!document_.damage().isEmpty()) {
+        return showReason("The findings cannot be trusted", document_.damage());
+    }
     showContent();
     scope_->setTabEnabled(SelectedKernel, shownSession_->session.trace.launchCount > 0);
     if (!showsLaunch()) {
@@ -124,6 +131,32 @@ void AnalysisView::refresh() {
         list_->setCurrentItem(item);
         showEntry(*entryOf(item));
     }
+}
+
+void AnalysisView::refreshInPlace() {
+    // The old analysis owns the finding that is being read.
+    const auto oldAnalysis = shownAnalysis_;
+    const Entry* current = entryOf(list_->currentItem());
+    const Entry read = current ? *current : Entry{};
+    const int scrolled = list_->verticalScrollBar()->value();
+    refresh();
+    const QSignalBlocker quiet(list_);
+    for (QTreeWidgetItemIterator item(list_); *item; ++item) {
+        if (const Entry* entry = entryOf(*item); entry && entry->isSameAs(read)) {
+            list_->setCurrentItem(*item);
+            showEntry(*entry);
+            break;
+        }
+    }
+    list_->verticalScrollBar()->setValue(scrolled);
+}
+
+bool AnalysisView::Entry::isSameAs(const Entry& other) const {
+    if (!finding || !other.finding) {
+        return finding == other.finding && stage == other.stage;
+    }
+    return stage == other.stage && finding->launch == other.finding->launch &&
+           finding->title == other.finding->title;
 }
 
 QTreeWidgetItem* AnalysisView::firstToShow() const {
@@ -166,15 +199,35 @@ void AnalysisView::listProgram(const Session& session, const Analysis& analysis)
         };
         verdict_->addWidget(makeButton("Analyze All Kernels", analyzeAll), 0, Qt::AlignLeft);
     }
-    const bool hadNothingToJudge = analysis.verdict.back().empty() && analysis.program.empty();
-    if (!analysis.coversTimeline || hadNothingToJudge) {
-        return;
+    if (session.trace.gpuUses.empty() && analysis.program.empty()) {
+        return; // there was nothing to judge
     }
-    addProblems(analysis.ranked);
+    if (analysis.isComplete()) {
+        addProblems(analysis.ranked);
+    } else {
+        addProgress(analysis);
+        if (!analysis.ranked.empty()) {
+            addProblems(analysis.ranked, "Problems so far");
+        }
+    }
     addHeading("Stages");
-    for (const auto& rule : programRules()) {
+    for (const auto& rule : std::span(programRules()).first(analysis.stagesDone)) {
         addStage(rule.id, rule.stage, analysis.program, nullptr);
     }
+}
+
+void AnalysisView::addProgress(const Analysis& analysis) {
+    const auto& rules = programRules();
+    auto* bar = new QProgressBar;
+    bar->setAccessibleName("Stages done");
+    bar->setRange(0, static_cast<int>(rules.size()));
+    bar->setValue(static_cast<int>(analysis.stagesDone));
+    bar->setTextVisible(false);
+    bar->setFixedHeight(6);
+    verdict_->addWidget(
+        makeMutedLabel(qs(fmt::format("Stage {} of {}: {}…", analysis.stagesDone + 1, rules.size(),
+                                      rules[analysis.stagesDone].stage))));
+    verdict_->addWidget(bar);
 }
 
 void AnalysisView::listLaunch(const OpenLaunch& launch) {
@@ -209,11 +262,11 @@ void AnalysisView::addHeading(const QString& text) {
     item->setSizeHint(0, {0, fontMetrics().height() + 8});
 }
 
-void AnalysisView::addProblems(const Findings& findings) {
+void AnalysisView::addProblems(const Findings& findings, const QString& heading) {
     if (std::ranges::none_of(findings, isProblem)) {
         return addHeading("Problems: none");
     }
-    addHeading("Problems, the largest saving first");
+    addHeading(heading + ", the largest saving first");
     for (const auto& finding : findings) {
         if (!isProblem(finding)) {
             continue;

@@ -25,19 +25,25 @@ private:
         std::string_view stage;
         const KernelRule* waiting = nullptr; ///< The stage's rule, if it lacks a pass.
         bool needsRepeats = false;           ///< The stage compares runs, and there was only one.
+
+        /// Whether it is the same row, in a list that was made anew.
+        bool isSameAs(const Entry& other) const;
     };
 
     void connectList();
     void connectDocument();
     bool showsLaunch() const;
     void refresh();
+    /// For findings that stream in: the one that is being read stays selected and in view.
+    void refreshInPlace();
     /// Of the whole program's findings, the one that the timeline and the source show; otherwise
     /// the first.
     QTreeWidgetItem* firstToShow() const;
     void listProgram(const Session& session, const Analysis& analysis);
     void listLaunch(const OpenLaunch& launch);
     void addHeading(const QString& text);
-    void addProblems(const Findings& findings);
+    void addProblems(const Findings& findings, const QString& heading = "Problems");
+    void addProgress(const Analysis& analysis);
 
     /// A row for each of the rule's findings, or one that says why there is none.
     void addStage(std::string_view rule, std::string_view stage, const Findings& findings,

@@ -1,54 +1,89 @@
+// Keeps slow work off the GUI thread.
 #pragma once
 
+#include "core/base/error.h"
+
 #include <QObject>
+#include <QThreadPool>
 #include <QtConcurrentRun>
 
 #include <optional>
+#include <stop_token>
 
 namespace wg::ui {
 
-/// Runs one piece of work at a time off the GUI thread. The result of work that was replaced or
-/// cancelled is dropped, so the work must own all that it reads.
+/// Runs one piece of work at a time. Work that is replaced or cancelled is asked to stop, through
+/// the std::stop_token that it takes if it takes one, and its result is dropped. It may still run
+/// for a moment, so it must own all that it reads.
 class Background : public QObject {
 public:
     using Failure = std::function<void(const QString&)>;
 
+    Background() {
+        // With a thread for each core only, a long analysis would hold up a click's answer.
+        constexpr int fewestThreads = 8;
+        QThreadPool& pool = *QThreadPool::globalInstance();
+        pool.setMaxThreadCount(std::max(pool.maxThreadCount(), fewestThreads));
+    }
+    ~Background() override { stop_.request_stop(); }
+
+    /// `done` gets the result, or `failed` the message of what was thrown, on the GUI thread.
     template <class Work, class Done>
     void run(Work work, Done done, Failure failed = {}) {
-        using Outcome = std::pair<std::optional<decltype(work())>, QString>;
+        cancel();
         busy_ = true;
-        QtConcurrent::run([work = std::move(work)]() -> Outcome {
-            try {
-                return {work(), {}};
-            } catch (const std::exception& error) {
-                return {std::nullopt, error.what()};
+        const std::stop_token stop = stop_.get_token();
+        const auto deliver = [this, stop, done = std::move(done),
+                              failed = std::move(failed)](Outcome<Work> outcome) {
+            if (stop.stop_requested()) {
+                return;
             }
-        })
-            .then(this, [this, generation = ++generation_, done = std::move(done),
-                         failed = std::move(failed)](Outcome outcome) {
-                if (generation != generation_) {
-                    return;
-                }
-                busy_ = false;
-                if (outcome.first) {
-                    done(std::move(*outcome.first));
-                } else if (failed) {
-                    failed(outcome.second);
-                } else {
-                    qWarning("%s", qUtf8Printable(outcome.second));
-                }
-            });
+            busy_ = false;
+            if (outcome.result) {
+                done(std::move(*outcome.result));
+            } else if (failed) {
+                failed(outcome.failure);
+            } else {
+                qWarning("%s", qUtf8Printable(outcome.failure));
+            }
+        };
+        QtConcurrent::run([work = std::move(work), stop] {
+            return attempt(work, stop);
+        }).then(this, deliver);
     }
 
     void cancel() {
-        ++generation_;
+        stop_.request_stop();
+        stop_ = {};
         busy_ = false;
     }
 
     bool isBusy() const { return busy_; }
 
 private:
-    unsigned generation_ = 0;
+    template <class Work>
+    static auto call(const Work& work, const std::stop_token& stop) {
+        if constexpr (std::is_invocable_v<Work, std::stop_token>) {
+            return work(stop);
+        } else {
+            return work();
+        }
+    }
+
+    template <class Work>
+    struct Outcome {
+        std::optional<decltype(call(std::declval<Work>(), {}))> result;
+        QString failure;
+    };
+
+    template <class Work>
+    static Outcome<Work> attempt(const Work& work, const std::stop_token& stop) try {
+        return {.result = call(work, stop)};
+    } catch (const std::exception& error) {
+        return {.failure = QString::fromStdString(explainFailure(error))};
+    }
+
+    std::stop_source stop_;
     bool busy_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "ui/common/files.h"
 
+#include "core/base/error.h"
 #include "ui/common/widgets.h"
 
 #include <QFileDialog>
@@ -28,7 +29,7 @@ void attempt(QWidget* parent, const QString& failure, const std::function<void()
     try {
         work();
     } catch (const std::exception& error) {
-        showError(parent, failure, error.what());
+        showError(parent, failure, qs(explainFailure(error)));
     }
 }
 

@@ -51,7 +51,7 @@ CompareView::CompareView(Document& document, Workspace& workspace)
     kernels_->onRowChosen = [this](std::size_t row) {
         showKernel(row);
         if (const auto launch = comparison_.kernels[row].launchAfter) {
-            document_.selectEvent(launch - 1);
+            document_.pickLaunch(launch);
         }
     };
     lines_->onRowChosen = [this](std::size_t row) { followLine(row); };

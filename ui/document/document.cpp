@@ -1,6 +1,6 @@
 #include "ui/document/document.h"
 
-#include "core/timeline/derived_events.h"
+#include "core/timeline/questions.h"
 #include "ui/common/widgets.h"
 
 namespace wg::ui {
@@ -19,7 +19,8 @@ LaunchId firstLaunchToShow(const OpenSession& open) {
         const double share = ratio(finding.savedTime / static_cast<double>(finding.launches),
                                    open.session.trace.launch(finding.launch).duration());
         if (share > largestShare) {
-            std::tie(best, largestShare) = std::pair(finding.launch, share);
+            best = finding.launch;
+            largestShare = share;
         }
     }
     return best;
@@ -31,19 +32,26 @@ std::optional<std::size_t> firstRowToShow(const OpenLaunch& launch) {
             return finding.code->row;
         }
     }
-    return launch.facts.profile.rows.empty() ? std::nullopt : std::optional<std::size_t>(0);
+    if (launch.facts.profile.rows.empty()) {
+        return std::nullopt;
+    }
+    return 0;
+}
+
+/// A short recording opens with all its findings, which takes milliseconds.
+Analysis firstAnalysisOf(const Session& session) {
+    constexpr std::uint64_t longRecording = 200'000;
+    if (session.trace.recordedEvents() < longRecording) {
+        return analyzeSession(session);
+    }
+    return startAnalysis(session);
 }
 
 } // namespace
 
-OpenSession::OpenSession(Session loaded) : session(std::move(loaded)) {
-    constexpr std::size_t longRecording = 200'000;
-    addDerivedEvents(session.trace);
-    timeline = buildTimeline(session.trace);
-    analysis =
-        analyzeSession(session, session.trace.events.size() < longRecording ? WithTimeline::Yes
-                                                                            : WithTimeline::No);
-}
+OpenSession::OpenSession(Session loaded)
+    : session(std::move(loaded)), timeline(buildTimeline(session.trace)), tiles(session.trace),
+      analysis(firstAnalysisOf(session)) {}
 
 OpenLaunch::OpenLaunch(SessionPointer from, LaunchId id)
     : owner(std::move(from)), facts(owner->session, id),
@@ -72,25 +80,20 @@ QString OpenLaunch::whyMissing(std::span<const Measurement> measurements) const 
 }
 
 void Document::setSession(SessionPointer session, LaunchId launch) {
-    preparing_.cancel();
     // Views still point into the old session until they have heard of the new one.
     const auto previous = std::exchange(open_, std::move(session));
+    preparing_.cancel();
+    summing_.cancel();
+    analysing_.cancel();
+    damage_.clear();
     event_.reset();
     launch_.reset();
     row_.reset();
-    summing_.cancel();
     excerpt_.reset();
-    analysing_.cancel();
-    analysis_ = {open_, open_ ? &open_->analysis : nullptr};
-    if (analysis_ && !analysis_->coversTimeline) {
-        analysing_.run(
-            [open = open_] {
-                return std::make_shared<const Analysis>(analyzeSession(open->session));
-            },
-            [this](std::shared_ptr<const Analysis> whole) {
-                analysis_ = std::move(whole);
-                Q_EMIT analysisFinished();
-            });
+    analysis_.reset();
+    if (open_) {
+        analysis_ = {open_, &open_->analysis};
+        advanceAnalysis();
     }
     Q_EMIT sessionChanged();
     Q_EMIT launchChanged();
@@ -98,48 +101,90 @@ void Document::setSession(SessionPointer session, LaunchId launch) {
         launch = firstLaunchToShow(*open_);
     }
     if (open_ && launch != 0) {
-        select(launch - 1, {});
+        showLaunch(launch, {});
+    } else {
+        Q_EMIT eventChanged();
     }
-    Q_EMIT eventChanged();
+}
+
+void Document::advanceAnalysis() {
+    if (analysis_->isComplete()) {
+        return;
+    }
+    analysing_.run(
+        [open = open_, known = analysis_](const std::stop_token& stop) {
+            return std::make_shared<const Analysis>(continueAnalysis(open->session, *known, stop));
+        },
+        [this](std::shared_ptr<const Analysis> more) {
+            analysis_ = std::move(more);
+            advanceAnalysis();
+            Q_EMIT analysisAdvanced();
+        },
+        damageReporter());
+}
+
+void Document::reportDamage(const QString& message) {
+    if (damage_.isEmpty()) {
+        damage_ = message;
+        analysing_.cancel();
+        Q_EMIT damageFound();
+    }
+}
+
+Background::Failure Document::damageReporter() {
+    return [this](const QString& message) { reportDamage(message); };
 }
 
 void Document::selectRange(std::optional<Interval> range) {
     summing_.cancel();
-    if (!range && std::exchange(excerpt_, std::nullopt)) {
-        Q_EMIT excerptChanged();
-    }
     if (!range) {
+        if (excerpt_) {
+            excerpt_.reset();
+            Q_EMIT excerptChanged();
+        }
         return;
     }
     summing_.run(
-        [open = open_, range] {
-            return Excerpt{*range, {.trace = summarizeInterval(open->session.trace, *range)}};
+        [open = open_, range](const std::stop_token& stop) {
+            return Excerpt{*range, {.trace = summarizeInterval(open->session.trace, *range, stop)}};
         },
         [this](Excerpt excerpt) {
             excerpt_ = std::move(excerpt);
             Q_EMIT excerptChanged();
-        });
+        },
+        damageReporter());
 }
 
-void Document::selectEvent(EventIndex event) {
+void Document::selectEvent(const Event& event) {
+    // It may belong to a view that drops it when the selection changes.
+    const bool isLaunch = event.isLaunch();
     select(event, {});
     Q_EMIT eventChanged();
-    if (event < open_->session.trace.launchCount) {
+    if (isLaunch) {
         Q_EMIT launchPicked();
     }
 }
 
+void Document::pickLaunch(LaunchId launch) {
+    showLaunch(launch, {});
+    Q_EMIT launchPicked();
+}
+
 void Document::showLaunch(LaunchId launch, std::optional<std::size_t> row) {
-    select(launch - 1, row);
+    try {
+        select(open_->session.trace.launch(launch), row);
+    } catch (const Error& error) {
+        reportDamage(error.what());
+    }
     Q_EMIT eventChanged();
 }
 
-void Document::select(EventIndex event, std::optional<std::size_t> row) {
+void Document::select(const Event& event, std::optional<std::size_t> row) {
     event_ = event;
-    if (event >= open_->session.trace.launchCount) {
+    if (!event.isLaunch()) {
         return;
     }
-    if (launch_ && launch_->facts.id == event + 1) {
+    if (launch_ && launch_->facts.id == event.id) {
         preparing_.cancel();
         if (row) {
             selectRow(*row);
@@ -147,13 +192,14 @@ void Document::select(EventIndex event, std::optional<std::size_t> row) {
         return;
     }
     preparing_.run(
-        [open = open_, event] { return std::make_shared<const OpenLaunch>(open, event + 1); },
+        [open = open_, id = event.id] { return std::make_shared<const OpenLaunch>(open, id); },
         [this, row](LaunchPointer launch) {
             launch_.swap(launch);
             row_ = row ? row : firstRowToShow(*launch_);
             Q_EMIT launchChanged();
             Q_EMIT rowChanged();
-        });
+        },
+        damageReporter());
 }
 
 void Document::selectRow(std::size_t row) {

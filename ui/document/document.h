@@ -5,6 +5,7 @@
 #include "core/analysis/analysis.h"
 #include "core/analysis/launch_facts.h"
 #include "core/base/text.h"
+#include "core/session/tile_reader.h"
 #include "ui/common/background.h"
 
 #include <fmt/format.h>
@@ -21,15 +22,16 @@ struct OpenSession {
 
     Session session;
     Timeline timeline;
-    Analysis analysis; ///< That of a long recording does not cover the timeline;
-                       ///< Document::analysis() will.
+    TileReader tiles;
+    /// That of a long recording is only started. Document::analysis() has all that is known so far.
+    Analysis analysis;
 };
 using SessionPointer = std::shared_ptr<const OpenSession>;
 
 struct OpenLaunch {
     OpenLaunch(SessionPointer from, LaunchId id);
 
-    /// Those of `passes` that have given this launch no figures.
+    /// Those of `measurements` that have given this launch no figures.
     std::set<Measurement>
     missing(std::span<const Measurement> measurements = launchMeasurements) const;
     /// Why they have not, where a run has tried.
@@ -58,14 +60,21 @@ class Document : public QObject {
 
 public:
     const SessionPointer& open() const { return open_; }
-    std::optional<EventIndex> selectedEvent() const { return event_; }
+    const std::optional<Event>& selectedEvent() const { return event_; }
     /// The launch that was selected last. It stays while a copy or a call is selected.
     const LaunchPointer& launch() const { return launch_; }
     /// An instruction of that launch.
     std::optional<std::size_t> row() const { return row_; }
 
-    /// Null while no session is open.
+    /// Null while no session is open. That of a long recording grows stage by stage.
     const std::shared_ptr<const Analysis>& analysis() const { return analysis_; }
+
+    /// A session's events are checked as they are read, so damage may be found long after it was
+    /// opened. This is the first such message, or empty.
+    const QString& damage() const { return damage_; }
+    void reportDamage(const QString& message);
+    /// For background work that reads events.
+    Background::Failure damageReporter();
 
     struct Excerpt {
         Interval interval;
@@ -77,7 +86,8 @@ public:
 
     /// Selects `launch`, or else the one most worth a look.
     void setSession(SessionPointer session, LaunchId launch = 0);
-    void selectEvent(EventIndex event);
+    void selectEvent(const Event& event);
+    void pickLaunch(LaunchId launch);
     /// For following a link: it does not count as picking the launch.
     void showLaunch(LaunchId launch, std::optional<std::size_t> row);
     void selectRow(std::size_t row);
@@ -86,7 +96,8 @@ Q_SIGNALS:
     void sessionChanged();
     /// Follows sessionChanged() when the session was not just recorded.
     void openedFromFile();
-    void analysisFinished();
+    void analysisAdvanced();
+    void damageFound();
     void excerptChanged();
     void eventChanged();
     void launchChanged();
@@ -103,10 +114,12 @@ Q_SIGNALS:
     void analysisWanted(wg::LaunchId launch, const std::set<wg::Measurement>& measurements);
 
 private:
-    void select(EventIndex event, std::optional<std::size_t> row);
+    void advanceAnalysis();
+    void select(const Event& event, std::optional<std::size_t> row);
 
     SessionPointer open_;
-    std::optional<EventIndex> event_;
+    QString damage_;
+    std::optional<Event> event_;
     LaunchPointer launch_;
     std::optional<std::size_t> row_;
     std::shared_ptr<const Analysis> analysis_;

@@ -1,3 +1,4 @@
+// What the views of the selected launch share: saying why they have nothing to show.
 #pragma once
 
 #include "ui/common/widgets.h"

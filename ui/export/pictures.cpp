@@ -7,6 +7,7 @@
 #include "ui/banks/lane_picture.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
+#include "ui/timeline/timeline_painter.h"
 
 #include <QApplication>
 #include <QBuffer>
@@ -129,8 +130,10 @@ void saveTimeline(TimelineScene scene, const fs::path& path, std::string_view fo
     scene.size.setHeight(scene.rulerHeight() +
                          std::min<int>(mostStrips, std::ssize(scene.strips())) *
                              scene.stripHeight());
+    scene.waitForTiles();
     save(
-        scene.size, [&](QPainter& painter) { scene.paint(painter, QApplication::palette()); }, path,
+        scene.size,
+        [&](QPainter& painter) { paintTimeline(scene, painter, QApplication::palette()); }, path,
         format);
 }
 

@@ -49,7 +49,7 @@ KernelsView::KernelsView(Document& document) : document_(document), kind_(new QC
         const auto& all = document_.open()->analysis.kernels;
         if (const auto launch =
                 std::ranges::find(all, kernels_[row].name, &KernelSummary::name)->representative) {
-            document_.selectEvent(launch - 1);
+            document_.pickLaunch(launch);
         }
     };
     connect(filter, &QLineEdit::textChanged, table_, &TableView::setFilter);

@@ -16,19 +16,24 @@ PropertiesView::PropertiesView(Document& document) : document_(document) {
 
 void PropertiesView::refresh() {
     clearLayout(page_);
-    const auto event = document_.selectedEvent();
+    const auto& event = document_.selectedEvent();
     if (!event) {
         return showReason("Nothing is selected",
                           "Click a kernel, a copy or a call on the timeline.");
     }
     const Session& session = document_.open()->session;
-    page_->addWidget(
-        makeHeading(qs(labelOf(session.trace.seriesOf(session.trace.events[*event]))), 1.15));
+    Table properties;
+    try {
+        properties = propertyTable(session, *event);
+    } catch (const Error& error) {
+        return showReason("Its properties cannot be read", error.what());
+    }
+    page_->addWidget(makeHeading(qs(labelOf(session.trace.seriesOf(*event))), 1.15));
     auto* grid = new QGridLayout;
     page_->addLayout(grid);
     grid->setColumnStretch(1, 1);
     grid->setHorizontalSpacing(12);
-    for (int row = 0; const auto& cells : propertyTable(session, *event).rows) {
+    for (int row = 0; const auto& cells : properties.rows) {
         auto *name = makeMutedLabel(qs(cells[0].text)), *value = makeLabel(qs(cells[1].text));
         name->setWordWrap(false);
         name->setMinimumWidth(0);

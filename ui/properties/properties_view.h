@@ -1,3 +1,4 @@
+// The view that lists the selected event's properties.
 #pragma once
 
 #include "ui/common/widgets.h"

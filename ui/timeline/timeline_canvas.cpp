@@ -1,7 +1,9 @@
 #include "ui/timeline/timeline_canvas.h"
 
 #include "core/report/tables.h"
+#include "core/timeline/questions.h"
 #include "ui/common/widgets.h"
+#include "ui/timeline/timeline_painter.h"
 
 #include <QHelpEvent>
 #include <QScrollBar>
@@ -13,7 +15,12 @@ namespace wg::ui {
 namespace {
 
 constexpr int scrollSteps = 1 << 24;
-constexpr double shortestSpan = 50;
+constexpr double shortestSpan = 50; // nanoseconds
+constexpr double zoomForANotch = 1.4, zoomForAKey = 1.6;
+/// A graph's call starts more work than arrows could show.
+constexpr std::size_t mostArrows = 64;
+/// A press that moves further than this, in pixels, is a drag and not a click.
+constexpr int longestClick = 4;
 
 /// How far the view may go: all events, and a little room on both sides.
 std::pair<double, double> limitsOf(const Timeline& timeline) {
@@ -21,6 +28,34 @@ std::pair<double, double> limitsOf(const Timeline& timeline) {
         std::max(shortestSpan, 0.02 * static_cast<double>(timeline.whole.duration()));
     return {static_cast<double>(timeline.whole.start) - room,
             static_cast<double>(timeline.whole.duration()) + 2 * room};
+}
+
+std::string describe(const Trace& trace, const Event& event) {
+    const Series& series = trace.seriesOf(event);
+    std::string text = labelOf(series) + "\n" + formatTime(event.duration());
+    if (event.isLaunch()) {
+        return text + fmt::format(", launch {}\n{}", event.id, describeShape(series.shape));
+    }
+    if (isGpuWork(event.kind)) {
+        return text + fmt::format(", {} at {}", formatBytes(event.bytes()),
+                                  formatRate(ratio(event.bytes() * 1e9, event.duration())));
+    }
+    if (event.kind == EventKind::Allocation || event.kind == EventKind::Release) {
+        return series.name + " of " + formatBytes(event.bytes());
+    }
+    return text;
+}
+
+/// `counter` is a series of it. Only the memory in use is derived.
+std::string describe(Extremes values, const Series& counter) {
+    const auto format = [&](std::int64_t value) {
+        return counter.isDerived() ? formatBytes(value) : formatNumber(value);
+    };
+    std::string text = format(values.lowest);
+    if (values.highest != values.lowest) {
+        text += " to " + format(values.highest);
+    }
+    return counter.name + ": " + text;
 }
 
 } // namespace
@@ -48,11 +83,37 @@ TimelineCanvas::TimelineCanvas(Document& document) : document_(document) {
 
 void TimelineCanvas::load() {
     drag_.reset();
-    scene_ = document_.open() ? std::make_unique<TimelineScene>(document_.open(), font()) : nullptr;
+    fetching_.cancel();
+    scene_.reset();
     verticalScrollBar()->setValue(0);
-    if (scene_) {
+    if (document_.open()) {
+        scene_ = std::make_unique<TimelineScene>(document_.open(), font());
         showInterval(scene_->timeline().gpuWork);
     }
+}
+
+/// A fetch that is under way goes on while any of it is still wanted, or steady zooming would never
+/// let one end. Each ends with a repaint, which asks for what is missing by then.
+void TimelineCanvas::fetchMissingTiles() {
+    const auto missing = scene_->missingTiles();
+    if (missing.empty() || !document_.damage().isEmpty()) {
+        fetching_.cancel();
+        return;
+    }
+    const bool someAreOnTheirWay =
+        fetching_.isBusy() &&
+        std::ranges::find_first_of(missing, tilesOnTheirWay_) != missing.end();
+    if (someAreOnTheirWay) {
+        return;
+    }
+    tilesOnTheirWay_ = missing;
+    fetching_.run([open = document_.open(), missing](
+                      const std::stop_token& stop) { return readTiles(*open, missing, stop); },
+                  [this](const std::vector<TilePointer>& tiles) {
+                      scene_->addTiles(tiles);
+                      viewport()->update();
+                  },
+                  document_.damageReporter());
 }
 
 void TimelineCanvas::followSelection() {
@@ -67,26 +128,31 @@ void TimelineCanvas::followSelection() {
     if (!scene.selected) {
         return;
     }
-    const Event& event = scene.trace().events[*scene.selected];
+    const Event event = *scene.selected;
     if (scene.xOf(event.end) < scene.labelWidth() || scene.xOf(event.start) > scene.size.width()) {
         setView(static_cast<double>(event.start) - scene.span / 3, scene.span);
     }
-    if (const auto place = scene.placeOf(*scene.selected, scene.selectedStrip);
-        place && isVisible()) {
-        scene.selectedStrip = place->strip;
-        const int top = static_cast<int>(place->strip) * scene.stripHeight();
-        verticalScrollBar()->setValue(
-            std::min(top, std::max(scene.scroll, top + scene.stripHeight() + scene.rulerHeight() -
-                                                     scene.size.height())));
+    if (const auto strip = scene.stripOf(event, scene.selectedStrip); strip && isVisible()) {
+        scene.selectedStrip = *strip;
+        scrollTo(*strip);
     }
-    linking_.run([open = document_.open(),
-                  index = *scene.selected] { return correlatedEvents(open->session.trace, index); },
-                 [this](std::vector<EventIndex> linked) {
-                     constexpr std::size_t mostArrows = 64;
-                     linked.resize(std::min(linked.size(), mostArrows));
-                     scene_->linked = std::move(linked);
-                     viewport()->update();
-                 });
+    linking_.run(
+        [open = document_.open(), event](const std::stop_token& stop) {
+            return correlatedEvents(open->session.trace, event, mostArrows, stop);
+        },
+        [this](std::vector<Event> linked) {
+            scene_->linked = std::move(linked);
+            viewport()->update();
+        },
+        document_.damageReporter());
+}
+
+/// By as little as brings it into view.
+void TimelineCanvas::scrollTo(std::size_t strip) {
+    const int room = scene_->size.height() - scene_->rulerHeight();
+    const int atTheTop = static_cast<int>(strip) * scene_->stripHeight();
+    const int atTheBottom = atTheTop + scene_->stripHeight() - room;
+    verticalScrollBar()->setValue(std::min(atTheTop, std::max(scene_->scroll, atTheBottom)));
 }
 
 void TimelineCanvas::setView(double start, double span) {
@@ -123,8 +189,8 @@ void TimelineCanvas::zoomAt(double time, double factor) {
 void TimelineCanvas::zoomBy(double factor) {
     double centre = scene_->start + scene_->span / 2;
     if (scene_->selected) {
-        if (const auto time = static_cast<double>(scene_->trace().events[*scene_->selected].start);
-            std::abs(time - centre) < scene_->span / 2) {
+        const auto time = static_cast<double>(scene_->selected->start);
+        if (std::abs(time - centre) < scene_->span / 2) {
             centre = time;
         }
     }
@@ -133,19 +199,17 @@ void TimelineCanvas::zoomBy(double factor) {
 
 void TimelineCanvas::zoomToSelection() {
     if (scene_->measured) {
-        return showInterval(*scene_->measured, 0.1);
+        showInterval(*scene_->measured, 0.1);
+    } else if (scene_->selected) {
+        showInterval(scene_->selected->time(), 1);
     }
-    if (!scene_->selected) {
-        return;
-    }
-    const Event& event = scene_->trace().events[*scene_->selected];
-    showInterval({event.start, event.end}, 1);
 }
 
 void TimelineCanvas::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(viewport());
     if (scene_) {
-        scene_->paint(painter, palette());
+        fetchMissingTiles();
+        paintTimeline(*scene_, painter, palette());
     }
 }
 
@@ -162,19 +226,31 @@ void TimelineCanvas::scrollContentsBy(int /*dx*/, int /*dy*/) {
     viewport()->update();
 }
 
-QString TimelineCanvas::describe(EventIndex index) const {
-    const Event& event = scene_->trace().events[index];
-    const Series& series = scene_->trace().seriesOf(event);
-    std::string text = labelOf(series) + "\n" + formatTime(event.duration());
-    if (series.kind == EventKind::Kernel) {
-        text += fmt::format(", launch {}\n{}", index + 1, describeShape(series.shape));
-    } else if (memoryChange(scene_->trace(), event) != 0) {
-        text = series.name + " of " + formatBytes(event.value);
-    } else if (isGpuWork(series.kind)) {
-        text += fmt::format(", {} at {}", formatBytes(event.value),
-                            formatRate(ratio(event.value * 1e9, event.duration())));
+std::optional<Event> TimelineCanvas::eventAt(QPoint point) try {
+    return scene_->eventAt(point);
+} catch (const Error& error) {
+    document_.reportDamage(error.what());
+    return std::nullopt;
+}
+
+QString TimelineCanvas::tipAt(QPoint point) {
+    const auto strip = scene_->stripAt(point.y());
+    if (!strip) {
+        return point.y() < scene_->rulerHeight() ? "Drag here to measure a range" : "";
     }
-    return qs(text);
+    const TimelineRow& row = scene_->rowOf(*strip);
+    if (point.x() < scene_->labelWidth()) {
+        return qs(row.label);
+    }
+    const Trace& trace = scene_->trace();
+    std::vector<std::string> lines;
+    if (const auto event = eventAt(point)) {
+        lines.push_back(describe(trace, *event));
+    }
+    if (const auto values = scene_->counterAt(*strip, point.x())) {
+        lines.push_back(describe(*values, trace.series[trace.rows[row.counter].series.front()]));
+    }
+    return qs(join(lines, "\n"));
 }
 
 bool TimelineCanvas::viewportEvent(QEvent* event) {
@@ -182,21 +258,8 @@ bool TimelineCanvas::viewportEvent(QEvent* event) {
         return QAbstractScrollArea::viewportEvent(event);
     }
     const auto& help = *static_cast<QHelpEvent*>(event);
-    QString text;
-    if (const auto index = scene_->eventAt(help.pos())) {
-        text = describe(*index);
-    } else if (const auto strip = scene_->stripAt(help.y());
-               strip && help.x() < scene_->labelWidth()) {
-        text = qs(scene_->timeline().rows[scene_->strips()[*strip].row].label);
-    } else if (const auto* memory = strip ? scene_->memoryOn(*strip) : nullptr) {
-        text = qs(formatBytes(memory->peakBetween(std::llround(scene_->timeAt(help.x())),
-                                                  std::llround(scene_->timeAt(help.x() + 1)))) +
-                  " allocated");
-    } else if (help.y() < scene_->rulerHeight()) {
-        text = "Drag here to measure a range";
-    }
-    QToolTip::showText(help.globalPos(), plainTip(text), viewport(),
-                       QRect(help.pos() - QPoint(2, 2), QSize(5, 5)));
+    const QRect staysWithin(help.pos() - QPoint(2, 2), QSize(5, 5));
+    QToolTip::showText(help.globalPos(), plainTip(tipAt(help.pos())), viewport(), staysWithin);
     return true;
 }
 
@@ -209,7 +272,7 @@ void TimelineCanvas::wheelEvent(QWheelEvent* event) {
         std::abs(notches.x()) > std::abs(notches.y())) {
         setView(scene_->start - (notches.x() + notches.y()) * scene_->span / 10, scene_->span);
     } else {
-        zoomAt(scene_->timeAt(event->position().x()), std::pow(1.4, notches.y()));
+        zoomAt(scene_->timeAt(event->position().x()), std::pow(zoomForANotch, notches.y()));
     }
 }
 
@@ -217,9 +280,12 @@ void TimelineCanvas::mousePressEvent(QMouseEvent* event) {
     if (!scene_ || event->button() != Qt::LeftButton) {
         return;
     }
-    drag_ = Drag{event->pos(), scene_->start, scene_->scroll,
-                 event->pos().y() < scene_->rulerHeight() ||
-                     event->modifiers().testFlag(Qt::ShiftModifier)};
+    const bool measures =
+        event->pos().y() < scene_->rulerHeight() || event->modifiers().testFlag(Qt::ShiftModifier);
+    drag_ = Drag{.from = event->pos(),
+                 .start = scene_->start,
+                 .scroll = scene_->scroll,
+                 .measures = measures};
 }
 
 void TimelineCanvas::mouseMoveEvent(QMouseEvent* event) {
@@ -227,7 +293,7 @@ void TimelineCanvas::mouseMoveEvent(QMouseEvent* event) {
         return;
     }
     const QPoint moved = event->pos() - drag_->from;
-    drag_->moved = drag_->moved || moved.manhattanLength() > 4;
+    drag_->moved = drag_->moved || moved.manhattanLength() > longestClick;
     if (!drag_->moved) {
         return;
     }
@@ -245,52 +311,70 @@ void TimelineCanvas::mouseMoveEvent(QMouseEvent* event) {
 void TimelineCanvas::mouseReleaseEvent(QMouseEvent* event) {
     viewport()->unsetCursor();
     const auto drag = std::exchange(drag_, std::nullopt);
-    if (drag && drag->moved && drag->measures) {
-        measure(scene_->measured);
-    }
-    if (!drag || drag->moved) {
+    if (!drag) {
         return;
     }
+    if (!drag->moved) {
+        click(event->pos());
+    } else if (drag->measures) {
+        measure(scene_->measured);
+    }
+}
+
+void TimelineCanvas::click(QPoint point) {
     measure({});
-    const auto strip = scene_->stripAt(event->pos().y());
-    if (const auto index = scene_->eventAt(event->pos())) {
+    const auto strip = scene_->stripAt(point.y());
+    if (const auto event = eventAt(point)) {
         scene_->selectedStrip = *strip;
-        document_.selectEvent(*index);
-    } else if (strip && !scene_->strips()[*strip].lane) {
+        document_.selectEvent(*event);
+    } else if (strip && scene_->rowOf(*strip).isHeading()) {
         scene_->toggleHeading(scene_->strips()[*strip].row);
     }
     setView(scene_->start, scene_->span);
 }
 
 void TimelineCanvas::mouseDoubleClickEvent(QMouseEvent* event) {
-    if (scene_ && scene_->eventAt(event->pos())) {
+    if (scene_ && eventAt(event->pos())) {
         zoomToSelection();
     }
 }
 
-void TimelineCanvas::step(int events, int strips) {
-    const auto& all = scene_->strips();
-    const auto place =
-        scene_->selected ? scene_->placeOf(*scene_->selected, scene_->selectedStrip) : std::nullopt;
-    if (!place) {
-        strips = 1;
+void TimelineCanvas::step(Step direction) try {
+    const auto& selected = scene_->selected;
+    const auto strip = selected ? scene_->stripOf(*selected, scene_->selectedStrip) : std::nullopt;
+    if (!strip) {
+        stepAcross(0, Step::Down, std::llround(scene_->start));
+    } else if (direction == Step::Up) {
+        stepAcross(*strip - 1, direction, selected->start);
+    } else if (direction == Step::Down) {
+        stepAcross(*strip + 1, direction, selected->start);
+    } else {
+        stepAlong(*strip, direction);
     }
-    const Nanoseconds time =
-        place ? scene_->trace().events[*scene_->selected].start : std::llround(scene_->start);
-    for (std::size_t strip = place ? place->strip + strips : 0; strip < all.size();
-         strip += strips) {
-        if (!all[strip].lane) {
-            continue;
-        }
-        const auto lane = all[strip].lane->events();
-        const auto position = strips == 0
-                                  ? place->position + events
-                                  : all[strip].lane->nearest(time, INT64_MAX).value_or(SIZE_MAX);
-        if (position >= lane.size()) {
+} catch (const Error& error) {
+    document_.reportDamage(error.what());
+}
+
+void TimelineCanvas::stepAlong(std::size_t strip, Step direction) {
+    const EventSet lane = scene_->eventsOn(strip).value();
+    const auto& from = scene_->selected;
+    if (const auto next = direction == Step::Later ? lane.after(from) : lane.before(from)) {
+        scene_->selectedStrip = strip;
+        document_.selectEvent(*next);
+    }
+}
+
+/// Goes to the first strip with events from `strip` on. Above the top one, the number wraps around
+/// and so ends the search.
+void TimelineCanvas::stepAcross(std::size_t strip, Step direction, Nanoseconds time) {
+    const int increment = direction == Step::Down ? 1 : -1;
+    for (; strip < scene_->strips().size(); strip += increment) {
+        const auto lane = scene_->eventsOn(strip);
+        if (const auto nearest = lane ? lane->nearest(time, allTime.duration()) : std::nullopt) {
+            scene_->selectedStrip = strip;
+            document_.selectEvent(*nearest);
             return;
         }
-        scene_->selectedStrip = strip;
-        return document_.selectEvent(lane[position]);
     }
 }
 
@@ -301,8 +385,8 @@ void TimelineCanvas::measure(std::optional<Interval> range) {
 
 /// The first time it measures one event; after that, from there to another.
 void TimelineCanvas::measureTo(Interval interval) {
-    const Interval known = scene_->measured.value_or(interval);
-    measure(Interval{std::min(known.start, interval.start), std::max(known.end, interval.end)});
+    interval.include(scene_->measured.value_or(interval));
+    measure(interval);
 }
 
 void TimelineCanvas::keyPressEvent(QKeyEvent* event) {
@@ -312,26 +396,26 @@ void TimelineCanvas::keyPressEvent(QKeyEvent* event) {
     switch (event->key()) {
     case Qt::Key_Plus:
     case Qt::Key_Equal:
-    case Qt::Key_W: return zoomBy(1.6);
+    case Qt::Key_W: return zoomBy(zoomForAKey);
     case Qt::Key_Minus:
-    case Qt::Key_S: return zoomBy(1 / 1.6);
+    case Qt::Key_S: return zoomBy(1 / zoomForAKey);
     case Qt::Key_A: return setView(scene_->start - scene_->span / 5, scene_->span);
     case Qt::Key_D: return setView(scene_->start + scene_->span / 5, scene_->span);
     case Qt::Key_F: return zoomToSelection();
     case Qt::Key_G: return showInterval(scene_->timeline().gpuWork);
     case Qt::Key_Home: return showInterval(scene_->timeline().whole);
-    case Qt::Key_Left: return step(-1, 0);
-    case Qt::Key_Right: return step(1, 0);
-    case Qt::Key_Up: return step(0, -1);
-    case Qt::Key_Down: return step(0, 1);
+    case Qt::Key_Left: return step(Step::Earlier);
+    case Qt::Key_Right: return step(Step::Later);
+    case Qt::Key_Up: return step(Step::Up);
+    case Qt::Key_Down: return step(Step::Down);
     case Qt::Key_L:
         if (!scene_->linked.empty()) {
             document_.selectEvent(scene_->linked.front());
         }
         break;
     case Qt::Key_M:
-        if (const auto index = scene_->selected) {
-            measureTo({scene_->trace().events[*index].start, scene_->trace().events[*index].end});
+        if (scene_->selected) {
+            measureTo(scene_->selected->time());
         }
         break;
     case Qt::Key_Escape: measure({}); break;

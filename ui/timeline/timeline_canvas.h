@@ -1,4 +1,4 @@
-// The timeline's mouse and keyboard.
+// The timeline's widget: its mouse and keyboard, and fetching the tiles that its view needs.
 #pragma once
 
 #include "ui/timeline/timeline_scene.h"
@@ -17,6 +17,8 @@ public:
     void showInterval(Interval interval, double margin = 0.02);
     void zoomBy(double factor);
     void zoomToSelection();
+    /// Whether some of the view is still drawn from another zoom level, or not at all.
+    bool isFetching() const { return fetching_.isBusy(); }
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -31,14 +33,23 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
+    enum class Step { Earlier, Later, Up, Down };
+
     void load();
+    void fetchMissingTiles();
     void followSelection();
+    void scrollTo(std::size_t strip);
     void setView(double start, double span);
     void zoomAt(double time, double factor);
-    void step(int events, int strips);
+    void click(QPoint point);
+    void step(Step direction);
+    void stepAlong(std::size_t strip, Step direction);
+    void stepAcross(std::size_t strip, Step direction, Nanoseconds time);
     void measure(std::optional<Interval> range);
     void measureTo(Interval interval);
-    QString describe(EventIndex index) const;
+    QString tipAt(QPoint point);
+    /// Nothing too if the session turns out to be damaged there.
+    std::optional<Event> eventAt(QPoint point);
 
     struct Drag {
         QPoint from;
@@ -50,7 +61,8 @@ private:
     Document& document_;
     std::unique_ptr<TimelineScene> scene_;
     std::optional<Drag> drag_;
-    Background linking_;
+    std::vector<TileKey> tilesOnTheirWay_;
+    Background fetching_, linking_;
 };
 
 } // namespace wg::ui

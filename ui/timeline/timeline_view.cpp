@@ -1,9 +1,28 @@
 #include "ui/timeline/timeline_view.h"
 
+#include "core/timeline/questions.h"
 #include "ui/common/search_field.h"
 #include "ui/timeline/timeline_canvas.h"
 
 namespace wg::ui {
+namespace {
+
+/// "3 kernels (1.2 ms)".
+std::string describeTotals(const Trace& trace, EventKind kind, const char* one, const char* many) {
+    Totals sum;
+    for (const auto& series : trace.series) {
+        if (series.kind == kind) {
+            sum.include(series.totals());
+        }
+    }
+    std::string text = counted(sum.count, one, many);
+    if (sum.count > 0) {
+        text += " (" + formatTime(sum.total) + ")";
+    }
+    return text;
+}
+
+} // namespace
 
 TimelineView::TimelineView(Document& document)
     : document_(document), search_(new SearchField("Find a kernel, call or range", this,
@@ -33,6 +52,8 @@ TimelineView::TimelineView(Document& document)
         const auto& open = document_.open();
         if (!open) {
             showReason("No timeline yet", "It appears when the program has finished.");
+        } else if (!document_.damage().isEmpty()) {
+            showReason("The timeline cannot be read", document_.damage());
         } else if (open->timeline.rows.empty()) {
             showReason("Nothing was recorded", qs(join(open->session.recording.notes, "\n")));
         } else {
@@ -40,6 +61,7 @@ TimelineView::TimelineView(Document& document)
         }
     };
     connect(&document, &Document::sessionChanged, this, refresh);
+    connect(&document, &Document::damageFound, this, refresh);
     connect(&document, &Document::excerptChanged, this, &TimelineView::describeExcerpt);
     refresh();
 }
@@ -49,16 +71,9 @@ void TimelineView::describeExcerpt() {
     if (!document_.excerpt()) {
         return;
     }
-    std::vector<std::string> parts;
-    for (const auto& [kind, one, many] : {std::tuple{EventKind::Kernel, "kernel", "kernels"},
-                                          {EventKind::Copy, "copy", "copies"}}) {
-        KernelTime sum;
-        for (const auto& each : totalsByName(document_.excerpt()->summary.trace, {kind})) {
-            sum = {sum.launches + each.count, sum.total + each.total};
-        }
-        parts.push_back(counted(sum.launches, one, many) +
-                        (sum.launches > 0 ? " (" + formatTime(sum.total) + ")" : ""));
-    }
+    const Trace& summary = document_.excerpt()->summary.trace;
+    const std::vector parts{describeTotals(summary, EventKind::Kernel, "kernel", "kernels"),
+                            describeTotals(summary, EventKind::Copy, "copy", "copies")};
     status_->setText(qs(join(parts, ", ") + ". More in Kernels."));
 }
 
@@ -67,12 +82,20 @@ void TimelineView::find(bool forwards) {
     if (search_->text().isEmpty()) {
         return;
     }
-    searching_.run([open = document_.open(), text = search_->text().toStdString(),
-                    from = document_.selectedEvent(),
-                    forwards] { return findEvent(open->session.trace, text, from, forwards); },
-                   [this](std::optional<EventIndex> found) {
-                       found ? document_.selectEvent(*found) : status_->setText("No match");
-                   });
+    const auto direction = forwards ? SearchDirection::Forwards : SearchDirection::Backwards;
+    searching_.run(
+        [open = document_.open(), text = search_->text().toStdString(),
+         from = document_.selectedEvent(), direction](const std::stop_token& stop) {
+            return findEvent(open->session.trace, text, from, direction, stop);
+        },
+        [this](const std::optional<Event>& found) {
+            if (found) {
+                document_.selectEvent(*found);
+            } else {
+                status_->setText("No match");
+            }
+        },
+        document_.damageReporter());
 }
 
 } // namespace wg::ui

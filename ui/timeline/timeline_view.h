@@ -1,3 +1,4 @@
+// The timeline as a view of the window.
 #pragma once
 
 #include "ui/common/widgets.h"

@@ -101,12 +101,11 @@ void MainWindow::restoreSize() {
 void MainWindow::raiseViewOfSelection() {
     QDockWidget* analysis = docks_[ViewId::Analysis];
     QDockWidget* properties = docks_[ViewId::Properties];
-    const auto event = document_.selectedEvent();
+    const auto& event = document_.selectedEvent();
     if (!event || !tabifiedDockWidgets(analysis).contains(properties)) {
         return;
     }
-    const bool isLaunch = *event < document_.open()->session.trace.launchCount;
-    if (!isLaunch) {
+    if (!event->isLaunch()) {
         // Qt keeps a view that is behind another's tab outside the window.
         const bool wasBehind = !rect().intersects(properties->geometry());
         raisedProperties_ = raisedProperties_ || wasBehind;

@@ -6,7 +6,7 @@
 namespace wg {
 namespace {
 
-constexpr std::size_t mostLines = 5;
+constexpr std::size_t mostDoubleLines = 5;
 
 /// A sum that is kept in a double on purpose is widened into, but seldom narrowed. By accident,
 /// there is a conversion back for every few operands.
@@ -85,7 +85,7 @@ Findings findDoublePrecision(const LaunchFacts& launch) {
     const auto widenings = [&](const LineFigures& line) {
         return line.location ? doubleUseOf(launch.profile, line).widened : 0;
     };
-    auto lines = launch.heaviestLines(widenings, mostLines);
+    auto lines = launch.heaviestLines(widenings, mostDoubleLines);
     const LineFigures unmapped = allUnmappedCode(launch);
     lines.push_back(&unmapped);
 

@@ -6,7 +6,7 @@
 namespace wg {
 namespace {
 
-constexpr std::size_t mostLines = 5;
+constexpr std::size_t mostGlobalLines = 5;
 
 /// L1 passes on 64 bytes in a cycle.
 constexpr double sectorsPerCycle = 2;
@@ -94,7 +94,7 @@ Findings findGlobalAccess(const LaunchFacts& launch) {
     }
     const auto extraSectors = [](const LineFigures& line) { return line.figures.global.extra(); };
     Findings findings{describeTraffic(launch.total)};
-    for (const auto* line : launch.heaviestLines(extraSectors, mostLines)) {
+    for (const auto* line : launch.heaviestLines(extraSectors, mostGlobalLines)) {
         if (isUncoalesced(line->figures.global)) {
             findings.push_back(describeUncoalesced(launch, *line));
         }

@@ -7,8 +7,6 @@ namespace {
 
 using namespace counters;
 
-constexpr double nanosecondsPerSecond = 1e9;
-
 /// A level of memory that has a load of its own. Shared memory's is part of L1's.
 struct Level {
     std::string label; ///< In the chart.
@@ -18,43 +16,41 @@ struct Level {
     double busyPercent;
 };
 
-bool hasAllCounters(const LaunchFacts& launch) {
+bool hasMemoryCounters(const LaunchFacts& launch) {
     const std::array needed{duration, l1Sectors, l1Hits,   l1Busy,      l2Sectors,
                             l2Hits,   l2Busy,    dramRead, dramWritten, dramBusy};
     return std::ranges::all_of(needed,
                                [&](const char* name) { return launch.counter(name).has_value(); });
 }
 
-double valueOf(const LaunchFacts& launch, const char* counter) {
-    return launch.counter(counter).value_or(0);
-}
-
 /// Hits and sectors may come from different runs, so their ratio can pass 1.
 std::string hitRate(const LaunchFacts& launch, const char* hits, const char* sectors) {
-    return formatPercent(std::min(1.0, ratio(valueOf(launch, hits), valueOf(launch, sectors))));
+    return formatPercent(
+        std::min(1.0, ratio(launch.counterOrZero(hits), launch.counterOrZero(sectors))));
 }
 
 double deviceMemoryBytes(const LaunchFacts& launch) {
-    return valueOf(launch, dramRead) + valueOf(launch, dramWritten);
+    return launch.counterOrZero(dramRead) + launch.counterOrZero(dramWritten);
 }
 
 /// The nearest to the kernel first.
 std::vector<Level> levelsOf(const LaunchFacts& launch) {
-    return {{.label = fmt::format("L1 cache\n{} hits", hitRate(launch, l1Hits, l1Sectors)),
-             .name = "L1 and shared memory",
-             .cure = "Remove bank conflicts, coalesce, and keep reused values in registers.",
-             .bytes = valueOf(launch, l1Sectors) * sectorBytes,
-             .busyPercent = valueOf(launch, l1Busy)},
-            {.label = fmt::format("L2 cache\n{} hits", hitRate(launch, l2Hits, l2Sectors)),
-             .name = "The L2 cache",
-             .cure = "Coalesce, and reuse data through shared memory.",
-             .bytes = valueOf(launch, l2Sectors) * sectorBytes,
-             .busyPercent = std::max(valueOf(launch, l2Busy), valueOf(launch, l2TagsBusy))},
-            {.label = "Device memory",
-             .name = "Device memory",
-             .cure = "Only moving fewer bytes helps: fuse kernels, or use smaller types.",
-             .bytes = deviceMemoryBytes(launch),
-             .busyPercent = valueOf(launch, dramBusy)}};
+    return {
+        {.label = fmt::format("L1 cache\n{} hits", hitRate(launch, l1Hits, l1Sectors)),
+         .name = "L1 and shared memory",
+         .cure = "Remove bank conflicts, coalesce, and keep reused values in registers.",
+         .bytes = launch.counterOrZero(l1Sectors) * sectorBytes,
+         .busyPercent = launch.counterOrZero(l1Busy)},
+        {.label = fmt::format("L2 cache\n{} hits", hitRate(launch, l2Hits, l2Sectors)),
+         .name = "The L2 cache",
+         .cure = "Coalesce, and reuse data through shared memory.",
+         .bytes = launch.counterOrZero(l2Sectors) * sectorBytes,
+         .busyPercent = std::max(launch.counterOrZero(l2Busy), launch.counterOrZero(l2TagsBusy))},
+        {.label = "Device memory",
+         .name = "Device memory",
+         .cure = "Only moving fewer bytes helps: fuse kernels, or use smaller types.",
+         .bytes = deviceMemoryBytes(launch),
+         .busyPercent = launch.counterOrZero(dramBusy)}};
 }
 
 /// The busiest level if it is saturated, and otherwise null.
@@ -81,8 +77,8 @@ Chart chartOfLevels(const LaunchFacts& launch, const std::vector<Level>& levels,
 
 std::string describeTraffic(const LaunchFacts& launch) {
     const auto moved = [&](const char* counter, int bytesEach) {
-        const double bytes = valueOf(launch, counter) * bytesEach;
-        const double rate = ratio(bytes * nanosecondsPerSecond, valueOf(launch, duration));
+        const double bytes = launch.counterOrZero(counter) * bytesEach;
+        const double rate = ratio(bytes * nanosecondsPerSecond, launch.counterOrZero(duration));
         return fmt::format("{} ({})", formatBytes(bytes), formatRate(rate));
     };
     return fmt::format(
@@ -95,7 +91,7 @@ std::string describeTraffic(const LaunchFacts& launch) {
 } // namespace
 
 Findings findMemoryBandwidth(const LaunchFacts& launch) {
-    if (!hasAllCounters(launch)) {
+    if (!hasMemoryCounters(launch)) {
         return {};
     }
     const auto levels = levelsOf(launch);
@@ -108,7 +104,7 @@ Findings findMemoryBandwidth(const LaunchFacts& launch) {
         .arithmetic = describeTraffic(launch),
         .charts = {chartOfLevels(launch, levels, limit)},
         .values = {{"device_memory_bytes", deviceMemoryBytes(launch)},
-                   {"device_memory_percent", valueOf(launch, dramBusy)}}};
+                   {"device_memory_percent", launch.counterOrZero(dramBusy)}}};
     if (limit) {
         finding.title = fmt::format("{} runs at {} of its peak", limit->name,
                                     formatPercent(limit->busyPercent / 100));

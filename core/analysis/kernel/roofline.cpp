@@ -10,7 +10,6 @@ using namespace counters;
 
 constexpr double giga = 1e9;
 constexpr double secondsPerNanosecond = 1e-9;
-constexpr double operationsPerFma = 2;
 
 /// From Ampere on, the tensor cores' stated peak is for sparse matrices, and twice the dense one.
 constexpr int firstMajorWithSparsity = 8;
@@ -22,7 +21,7 @@ struct Roof {
     double done; ///< Operations in this launch.
 };
 
-bool hasAllCounters(const LaunchFacts& launch) {
+bool hasRooflineCounters(const LaunchFacts& launch) {
     const std::array needed{duration, cyclesElapsed, dramRead, dramWritten, dramPeak, floatFmaPeak};
     return std::ranges::none_of(needed, [&](const char* name) {
         const auto value = launch.counter(name);
@@ -30,21 +29,17 @@ bool hasAllCounters(const LaunchFacts& launch) {
     });
 }
 
-double valueOf(const LaunchFacts& launch, const char* counter) {
-    return launch.counter(counter).value_or(0);
-}
-
 /// A roof that the GPU lacks has a peak of 0.
 std::vector<Roof> roofsOf(const LaunchFacts& launch, double seconds) {
-    const double hertz = ratio(valueOf(launch, cyclesElapsed), seconds);
+    const double hertz = ratio(launch.counterOrZero(cyclesElapsed), seconds);
     const Flops flops = countFlops(launch.profile);
 
-    double tensorPeak = valueOf(launch, tensorSparsePeak) * hertz;
+    double tensorPeak = launch.counterOrZero(tensorSparsePeak) * hertz;
     if (launch.device && launch.device->properties.major >= firstMajorWithSparsity) {
         tensorPeak /= 2;
     }
-    const double singlePeak = operationsPerFma * valueOf(launch, floatFmaPeak) * hertz;
-    const double doublePeak = operationsPerFma * valueOf(launch, doubleFmaPeak) * hertz;
+    const double singlePeak = operationsPerFma * launch.counterOrZero(floatFmaPeak) * hertz;
+    const double doublePeak = operationsPerFma * launch.counterOrZero(doubleFmaPeak) * hertz;
     // One instruction works on two halves. That roof is shown only for a kernel that uses it.
     const double halfPeak = flops.half > 0 ? 2 * singlePeak : 0;
     return {{.name = "Tensor cores, dense FP16", .peak = tensorPeak, .done = flops.tensor},
@@ -91,11 +86,11 @@ Finding judge(double share, bool isUnderMemoryRoof) {
 } // namespace
 
 Findings findRoofline(const LaunchFacts& launch) {
-    if (!hasAllCounters(launch)) {
+    if (!hasRooflineCounters(launch)) {
         return {};
     }
-    const double seconds = valueOf(launch, duration) * secondsPerNanosecond;
-    const double bandwidth = valueOf(launch, dramPeak);
+    const double seconds = launch.counterOrZero(duration) * secondsPerNanosecond;
+    const double bandwidth = launch.counterOrZero(dramPeak);
     const auto roofs = roofsOf(launch, seconds);
     // The launch is judged by the arithmetic that would take longest at its own peak.
     const Roof& main = *std::ranges::max_element(
@@ -105,8 +100,8 @@ Findings findRoofline(const LaunchFacts& launch) {
     }
 
     // A kernel that works wholly in the caches still needs a place on the chart.
-    const double bytes =
-        std::max<double>(valueOf(launch, dramRead) + valueOf(launch, dramWritten), sectorBytes);
+    const double bytes = std::max<double>(
+        launch.counterOrZero(dramRead) + launch.counterOrZero(dramWritten), sectorBytes);
     const double intensity = main.done / bytes;
     const double rate = main.done / seconds;
     const double bound = std::min(main.peak, intensity * bandwidth);

@@ -6,7 +6,7 @@
 namespace wg {
 namespace {
 
-constexpr std::size_t mostLines = 5;
+constexpr std::size_t mostSharedLines = 5;
 
 /// What to write for the array that a site accesses, if some layout helps it. Each array is
 /// searched once.
@@ -94,7 +94,7 @@ Findings findSharedAccess(const LaunchFacts& launch) {
     };
     Findings findings;
     Cures cures(launch);
-    for (const auto* line : launch.heaviestLines(extraWavefronts, mostLines)) {
+    for (const auto* line : launch.heaviestLines(extraWavefronts, mostSharedLines)) {
         if (hasBankConflicts(line->figures.shared)) {
             findings.push_back(describeConflicts(launch, *line, cures));
         }

@@ -67,7 +67,9 @@ Findings findThinLastWave(const LaunchFacts& launch) {
 } // namespace
 
 Findings findSmallGrid(const LaunchFacts& launch) {
-    if (!launch.device) {
+    // Other profilers' files may leave out either.
+    if (!launch.device || launch.device->properties.multiprocessors == 0 ||
+        launch.series.shape.grid.count() == 0) {
         return {};
     }
     if (isNcclKernel(launch.series.name)) {

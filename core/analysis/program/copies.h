@@ -1,42 +1,33 @@
-// What the rules about copies share.
+// What the rules about copies between host and device share.
 #pragma once
 
 #include "core/analysis/rules.h"
 
 namespace wg {
 
-/// The copies between host and device that meet a condition.
-inline std::vector<const Event*>
-hostCopies(const Activity& activity,
-           const std::function<bool(const Event&, const Series&)>& condition = {}) {
-    return activity.workWhere([&](const Event& copy, const Series& series) {
-        return series.kind == EventKind::Copy && (series.name == "HtoD" || series.name == "DtoH") &&
-               (!condition || condition(copy, series));
-    });
-}
+/// The driver sends a copy up to this size along with its command, so pinning gains it nothing, and
+/// its fixed cost is all that it costs.
+inline constexpr std::int64_t smallCopyBytes = 64 << 10;
 
-inline double totalBytes(const std::vector<const Event*>& copies) {
+EventSet hostCopies(const Activity& activity);
+
+/// Some copies, added up.
+struct CopyTally {
+    std::uint64_t count = 0;
     double bytes = 0;
-    for (const auto* copy : copies) {
-        bytes += static_cast<double>(copy->value);
-    }
-    return bytes;
-}
+    Nanoseconds time = 0;    ///< The sum of their durations.
+    Nanoseconds covered = 0; ///< The time in which any of them ran.
+    double callTime = 0;     ///< That the host spent in the calls that made them.
+    Interval longest;
+    Interval firstToLast;
 
-/// The time that the host spent in the calls that made these copies.
-inline double callTime(const Activity& activity, const std::vector<const Event*>& copies) {
-    double time = 0;
-    for (const auto* copy : copies) {
-        if (const Event* call = activity.callOf(*copy)) {
-            time += static_cast<double>(call->duration());
-        }
-    }
-    return time;
-}
+    /// In bytes a second.
+    double rate() const { return ratio(bytes * 1e9, time); }
+};
 
-inline Interval longestOf(const std::vector<const Event*>& copies) {
-    const Event* longest = std::ranges::max(copies, {}, &Event::duration);
-    return {longest->start, longest->end};
-}
+using CopyFilter = std::function<bool(const Event& copy, const Series& series)>;
+
+/// Of the copies between host and device that the filter wants, or of all.
+CopyTally tallyHostCopies(const Activity& activity, const CopyFilter& wanted = {});
 
 } // namespace wg

@@ -1,71 +1,94 @@
 // The chain of work that decided when the GPU finished, followed backwards from its last piece.
 #include "core/analysis/rules.h"
-#include "core/timeline/sorting.h"
 
 namespace wg {
 namespace {
 
-bool blocksHost(std::string_view call) {
-    return call.ends_with("Synchronize") || call == "cudaFree" ||
-           (call.find("Memcpy") != std::string_view::npos &&
-            call.find("Async") == std::string_view::npos);
+bool blocksHost(const Series& series) {
+    const std::string_view call = series.name;
+    const bool isBlockingCopy = call.find("Memcpy") != std::string_view::npos &&
+                                call.find("Async") == std::string_view::npos;
+    return isCall(series.kind) &&
+           (call.ends_with("Synchronize") || call == "cudaFree" || isBlockingCopy);
 }
 
-/// The last of the events, sorted by end, that has ended at `time`. `near` ends where the previous
-/// search did, and the path mostly moves in small steps.
-const Event* lastEndedBy(const std::vector<const Event*>& byEnd,
-                         std::span<const Event* const>& near, Nanoseconds time) {
-    constexpr std::size_t step = 16;
-    const bool isNear =
-        near.size() > step && near[near.size() - step]->end <= time && near.back()->end > time;
-    const auto* after = std::to_address(std::ranges::upper_bound(
-        isNear ? near.last(step) : std::span(byEnd), time, {}, &Event::end));
-    near = {byEnd.data(), std::min<std::size_t>(byEnd.size(), after - byEnd.data() + step / 2)};
-    return after == byEnd.data() ? nullptr : after[-1];
+/// Finds what each piece of work waited for. The pieces must come from last to first.
+class Predecessors {
+public:
+    explicit Predecessors(const Activity& activity)
+        : work_(activity.work()), waits_(activity.calls(blocksHost)) {
+        for (const auto& series : activity.trace.series) {
+            blocksHost_.push_back(blocksHost(series));
+        }
+    }
+
+    std::optional<Event> lastPiece() { return work_.lastEndedBy(allTime.end); }
+
+    struct Cause {
+        std::optional<Event> piece; ///< The one before it on the path.
+        bool wasQueued = false;     ///< Otherwise the host held it up.
+    };
+
+    /// A piece that was queued waited for the GPU. Otherwise it waited for the host, and the host
+    /// for whatever had finished when its last blocking call returned. A blocking copy is such a
+    /// call itself.
+    Cause causeOf(const Event& piece) {
+        const Nanoseconds before = std::min(piece.start, piece.end - 1);
+        const auto previous = work_.lastEndedBy(before);
+        const auto call = piece.call();
+        if (!previous) {
+            return {};
+        }
+        if (!call || previous->end >= std::min(call->time.end, piece.start)) {
+            return {.piece = previous, .wasQueued = true};
+        }
+        if (blocksHost_[call->series] && previous->end > call->time.start) {
+            return {.piece = previous};
+        }
+        const auto wait = waits_.lastEndedBy(call->time.start);
+        if (!wait) {
+            return {};
+        }
+        return {.piece = work_.lastEndedBy(std::min(wait->end, before))};
+    }
+
+private:
+    LatestEndFirst work_, waits_;
+    std::vector<bool> blocksHost_; ///< By series.
+};
+
+struct Path {
+    std::vector<double> bySeries;
+    double host = 0, handOver = 0;
+};
+
+Path followPath(const Activity& activity) {
+    Path path{.bySeries = std::vector<double>(activity.trace.series.size())};
+    Predecessors predecessors(activity);
+    for (auto piece = predecessors.lastPiece(); piece;) {
+        path.bySeries[piece->series] += static_cast<double>(piece->duration());
+        const auto [previous, wasQueued] = predecessors.causeOf(*piece);
+        const Interval lead{previous ? previous->end : activity.use.span.start, piece->start};
+        const auto waited = static_cast<double>(lead.duration() - activity.unrecordedWithin(lead));
+        if (wasQueued) {
+            path.handOver += waited;
+        } else {
+            path.host += waited;
+        }
+        piece = previous;
+    }
+    return path;
 }
 
 } // namespace
 
 Findings findCriticalPath(const Activity& activity) {
-    const Trace& trace = *activity.trace;
-    std::vector<const Event*> work = activity.work, waits;
-    std::vector<bool> blocks;
-    for (const auto& series : trace.series) {
-        blocks.push_back(blocksHost(series.name));
-    }
-    std::ranges::copy_if(activity.calls, std::back_inserter(waits),
-                         [&](const Event* call) -> bool { return blocks[call->series]; });
-    for (auto* events : {&work, &waits}) {
-        sortNearlySorted(std::span(*events), [](const Event* event) { return event->end; });
-    }
-    std::vector<double> bySeries(trace.series.size());
-    std::span<const Event* const> nearWork, nearWait;
-    double host = 0, handOver = 0;
-    for (const Event* piece = work.back(); piece;) {
-        bySeries[piece->series] += static_cast<double>(piece->duration());
-        // A piece that was queued waited for the GPU. Otherwise it waited for the host, and the
-        // host for whatever had finished when its last blocking call returned. A blocking copy is
-        // such a call itself.
-        const Nanoseconds before = std::min(piece->start, piece->end - 1);
-        const Event *call = activity.callOf(*piece),
-                    *previous = lastEndedBy(work, nearWork, before);
-        const bool wasQueued =
-            previous && (!call || previous->end >= std::min(call->end, piece->start));
-        const bool waitedInItsCall =
-            previous && call && blocks[call->series] && previous->end > call->start;
-        if (!wasQueued && !waitedInItsCall) {
-            const Event* wait = call ? lastEndedBy(waits, nearWait, call->start) : nullptr;
-            previous = wait ? lastEndedBy(work, nearWork, std::min(wait->end, before)) : nullptr;
-        }
-        const Interval lead{previous ? previous->end : activity.span.start, piece->start};
-        (wasQueued ? handOver : host) +=
-            static_cast<double>(lead.duration() - overlap(activity.unrecorded, lead));
-        piece = previous;
-    }
-    std::map<std::string, double> times{{"The host", host}, {"Starting queued work", handOver}};
-    for (std::size_t series = 0; series < bySeries.size(); ++series) {
-        if (bySeries[series] > 0) {
-            times[labelOf(trace.series[series])] += bySeries[series];
+    const Path path = followPath(activity);
+    std::map<std::string, double> times{{"The host", path.host},
+                                        {"Starting queued work", path.handOver}};
+    for (SeriesId series = 0; series < path.bySeries.size(); ++series) {
+        if (path.bySeries[series] > 0) {
+            times[labelOf(activity.trace.series[series])] += path.bySeries[series];
         }
     }
     const Chart chart = chartOfLargest("Time on the critical path", Chart::Time, times);
@@ -73,17 +96,18 @@ Findings findCriticalPath(const Activity& activity) {
         return {};
     }
     const ChartPoint& top = chart.points.front();
-    return {{.title = fmt::format("{} is {} of the critical path", top.label,
-                                  formatPercent(ratio(top.y, activity.duration))),
-             .explanation =
-                 "Only what lies on this path can make the program finish sooner; other work ran "
-                 "beside "
-                 "it. The path is inferred from what ended just before each piece could start.",
-             .arithmetic = fmt::format("{} of {}. The host has {} of the path.", formatTime(top.y),
-                                       formatTime(activity.duration), formatTime(host)),
-             .interval = activity.span,
-             .charts = {chart},
-             .values = {{"host_ns", host}, {"path_ns", activity.duration}}}};
+    return {{
+        .title = fmt::format("{} is {} of the critical path", top.label,
+                             formatPercent(ratio(top.y, activity.duration))),
+        .explanation =
+            "Only what lies on this path can make the program finish sooner; other work ran "
+            "beside it. The path is inferred from what ended just before each piece could start.",
+        .arithmetic = fmt::format("{} of {}. The host has {} of the path.", formatTime(top.y),
+                                  formatTime(activity.duration), formatTime(path.host)),
+        .interval = activity.use.span,
+        .charts = {chart},
+        .values = {{"host_ns", path.host}, {"path_ns", activity.duration}},
+    }};
 }
 
 } // namespace wg

@@ -2,31 +2,43 @@
 #include "core/analysis/rules.h"
 
 namespace wg {
+namespace {
+
+/// In a shorter run than this, one launch's latency decides the share.
+constexpr double shortestJudgedSpan = 1e6;
+constexpr double lowShare = 0.5;
+
+} // namespace
 
 Findings findGpuUtilisation(const Activity& activity) {
-    const double span = activity.duration, computing = activity.computing, busy = activity.busy;
-    const bool low = span >= 1e6 && computing < span / 2;
-    return {{.severity = low ? Severity::Problem : Severity::Note,
-             .title = fmt::format("Kernels run for {} of the time",
-                                  formatPercent(ratio(computing, span))),
-             .explanation = low ? "For most of the time the GPU computes nothing, so faster "
-                                  "kernels alone would change little."
-                                : "The time is counted from the GPU's first piece of work to its "
-                                  "last, which leaves out the "
-                                  "program's start-up.",
-             .arithmetic = fmt::format("{} with a kernel running / {}.", formatTime(computing),
-                                       formatTime(span)),
-             .advice = low ? "Start with the findings on idle gaps, copies and launch overhead, "
-                             "which hold the savings."
-                           : "",
-             .interval = activity.span,
-             .charts = {{Chart::Bars,
-                         "The GPU's time",
-                         Chart::Time,
-                         {{"Kernels", computing},
-                          {"Only copies", busy - computing},
-                          {"Idle", span - busy, 0, low}}}},
-             .values = {{"compute_percent", 100 * ratio(computing, span)}}}};
+    const double span = activity.duration;
+    const double computing = activity.use.computing, busy = activity.use.busy;
+    const bool isLow = span >= shortestJudgedSpan && computing < lowShare * span;
+    const Chart chart{.kind = Chart::Bars,
+                      .title = "The GPU's time",
+                      .unit = Chart::Time,
+                      .points = {{.label = "Kernels", .y = computing},
+                                 {.label = "Only copies", .y = busy - computing},
+                                 {.label = "Idle", .y = span - busy, .marked = isLow}}};
+    Finding finding{
+        .title =
+            fmt::format("Kernels run for {} of the time", formatPercent(ratio(computing, span))),
+        .explanation = "The time is counted from the GPU's first piece of work to its last, which "
+                       "leaves out the program's start-up.",
+        .arithmetic =
+            fmt::format("{} with a kernel running / {}.", formatTime(computing), formatTime(span)),
+        .interval = activity.use.span,
+        .charts = {chart},
+        .values = {{"compute_percent", 100 * ratio(computing, span)}},
+    };
+    if (isLow) {
+        finding.severity = Severity::Problem;
+        finding.explanation = "For most of the time the GPU computes nothing, so faster kernels "
+                              "alone would change little.";
+        finding.advice = "Start with the findings on idle gaps, copies and launch overhead, which "
+                         "hold the savings.";
+    }
+    return {finding};
 }
 
 } // namespace wg

@@ -1,47 +1,66 @@
 // Page faults and migrations of managed memory.
+#include "core/analysis/program/thresholds.h"
 #include "core/analysis/rules.h"
 
 namespace wg {
+namespace {
 
-Findings findUnifiedMemory(const Activity& activity) {
-    if (activity.paging.empty()) {
-        return {};
-    }
-    std::map<std::string, double> times;
-    std::vector<const Event*> faults;
-    double bytes = 0, faultCount = 0;
-    for (const auto* event : activity.paging) {
-        const Series& series = activity.trace->seriesOf(*event);
-        times[series.name] += static_cast<double>(event->duration());
-        (series.kind == EventKind::PageFault ? faultCount : bytes) +=
-            static_cast<double>(event->value);
-        if (series.kind == EventKind::PageFault) {
-            faults.push_back(event);
+/// The data still has to move.
+constexpr double savedShareOfFaults = 0.5;
+
+struct Paging {
+    std::map<std::string, double> timeByName;
+    double bytes = 0, faults = 0;
+    Nanoseconds stalled = 0; ///< The time in which any page fault was open.
+    Interval firstToLast;
+};
+
+Paging tallyPaging(const Activity& activity) {
+    Paging paging;
+    Union faulting;
+    for (const Event& event : activity.paging().inOrder()) {
+        if (paging.timeByName.empty()) {
+            paging.firstToLast.start = event.start;
+        }
+        paging.firstToLast.end = event.end;
+        paging.timeByName[activity.trace.seriesOf(event).name] +=
+            static_cast<double>(event.duration());
+        paging.bytes += static_cast<double>(event.bytes());
+        paging.faults += static_cast<double>(event.faults());
+        if (event.kind == EventKind::PageFault) {
+            paging.stalled += faulting.add(event.time()).duration();
         }
     }
-    const Nanoseconds stalled = totalTime(unite(faults));
-    const bool costly =
-        stalled > 0 && stalled >= totalTime(activity.workOfKind(EventKind::Kernel)) / 20;
-    return {
-        {.severity = costly ? Severity::Problem : Severity::Note,
-         .title = costly ? "Kernels wait for managed memory to migrate"
-                         : fmt::format("{} of managed memory migrated", formatBytes(bytes)),
-         .explanation =
-             "When a kernel touches a managed page that is on the host, its warps stop until the "
-             "driver has moved the page.",
-         .arithmetic =
-             fmt::format("{} groups of page faults took {}, and {} migrated.",
-                         formatNumber(faultCount), formatTime(stalled), formatBytes(bytes)),
-         .advice = costly ? "Move the data ahead of the kernel with cudaMemPrefetchAsync, and mark "
-                            "data that "
-                            "both sides only read with cudaMemAdvise."
-                          : "",
-         .savedTime = costly ? static_cast<double>(stalled) / 2 : 0,
-         .estimate =
-             costly ? "Half of the time in page faults, because the data still has to move." : "",
-         .interval = Interval{activity.paging.front()->start, activity.paging.back()->end},
-         .charts = {chartOfLargest("Time", Chart::Time, times)},
-         .values = {{"migrated_bytes", bytes}, {"fault_ns", stalled}}}};
+    return paging;
+}
+
+} // namespace
+
+Findings findUnifiedMemory(const Activity& activity) {
+    const Paging paging = tallyPaging(activity);
+    if (paging.timeByName.empty()) {
+        return {};
+    }
+    Finding finding{
+        .title = fmt::format("{} of managed memory migrated", formatBytes(paging.bytes)),
+        .explanation = "When a kernel touches a managed page that is on the host, its warps stop "
+                       "until the driver has moved the page.",
+        .arithmetic = fmt::format("{} groups of page faults took {}, and {} migrated.",
+                                  formatNumber(paging.faults), formatTime(paging.stalled),
+                                  formatBytes(paging.bytes)),
+        .interval = paging.firstToLast,
+        .charts = {chartOfLargest("Time", Chart::Time, paging.timeByName)},
+        .values = {{"migrated_bytes", paging.bytes}, {"fault_ns", paging.stalled}},
+    };
+    if (paging.stalled > 0 && paging.stalled >= shareOf(activity.kernelTime(), Share::Twentieth)) {
+        finding.severity = Severity::Problem;
+        finding.title = "Kernels wait for managed memory to migrate";
+        finding.advice = "Move the data ahead of the kernel with cudaMemPrefetchAsync, and mark "
+                         "data that both sides only read with cudaMemAdvise.";
+        finding.savedTime = savedShareOfFaults * static_cast<double>(paging.stalled);
+        finding.estimate = "Half of the time in page faults, because the data still has to move.";
+    }
+    return {finding};
 }
 
 } // namespace wg

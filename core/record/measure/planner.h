@@ -1,4 +1,4 @@
-// Chooses the launches that analysis passes instrument, and says how to recognise them in another
+// Chooses the launches that are measured, and says how to recognise them in another
 // run.
 #pragma once
 
@@ -24,19 +24,19 @@ struct PlannedLaunch {
     bool sharesGraphCode = false; ///< Another node of the same graph launch runs the same kernel.
     std::string doubt; ///< Why another run may take another launch for this one, or nothing.
 
-    /// Why a pass must leave this launch alone, or nothing.
+    /// Why a measurement must leave this launch alone, or nothing.
     std::string whyNot(Measurement measurement) const;
 };
 
-std::vector<PlannedLaunch> planLaunches(const Trace& trace, const std::vector<LaunchId>& launches);
+std::vector<PlannedLaunch> planLaunches(const Trace& trace, const std::vector<LaunchId>& ids);
 
 /// The launch calls that the timeline left out, each stretch with its process's key.
 using Skips = std::vector<std::pair<std::string, capture::Skip>>;
 Skips planSkips(const Trace& trace);
 
-/// Of how many blocks the addresses pass counts one, to stay within its budget. It shares no factor
-/// with the grid's width, so that the counted blocks come from every column.
-std::uint32_t chooseBlockStride(const Session& session, LaunchId launch,
-                                std::uint64_t knownAccesses, double budgetSeconds);
+/// Of how many blocks the measurement of addresses counts one, to stay within its budget. It shares
+/// no factor with the grid's width, so that the counted blocks come from every column.
+std::uint32_t chooseBlockStride(const Session& session, LaunchId id, std::uint64_t knownAccesses,
+                                double budgetSeconds);
 
 } // namespace wg

@@ -125,7 +125,7 @@ Recording startRecording(const Command& command, const std::string& host,
 }
 
 bool saveTimeline(const PartialFolder& folder, const std::string& host, const RunOutcome& outcome,
-                  Recording& recording, const fs::path& output, Replace replace) {
+                  Recording& recording, const fs::path& output, const RecordOptions& options) {
     addOutcome(recording, outcome);
     std::string ending;
     if (outcome.status != 0 || !recording.complete) {
@@ -134,7 +134,11 @@ bool saveTimeline(const PartialFolder& folder, const std::string& host, const Ru
     try {
         const bool hasWork =
             convertCaptures(folder, host, ending, recording, folder.draftSession());
-        publishFile(folder.draftSession(), output, replace);
+        if (options.judge) {
+            recording.timelineVerdict = options.judge(loadSession(folder.draftSession()));
+            writeRecording(folder.draftSession(), recording);
+        }
+        publishFile(folder.draftSession(), output, options.replace);
         fs::remove_all(folder.timelineCaptures());
         return hasWork;
     } catch (const std::exception& error) {

@@ -2,6 +2,7 @@
 // whatever makes the timeline less than the whole story.
 #pragma once
 
+#include "core/record/options.h"
 #include "core/record/partial_folder.h"
 #include "core/record/program/run.h"
 #include "core/session/session.h"
@@ -15,7 +16,7 @@ Recording startRecording(const Command& command, const std::string& host,
 /// Completes `recording`, writes the session `output` and removes the captures. Returns whether
 /// there is GPU work. If it throws, the captures stay.
 bool saveTimeline(const PartialFolder& folder, const std::string& host, const RunOutcome& outcome,
-                  Recording& recording, const fs::path& output, Replace replace);
+                  Recording& recording, const fs::path& output, const RecordOptions& options);
 
 /// Makes the new file `session` of a first run whose outcome nobody saw.
 Recording recoverTimeline(const PartialFolder& folder, const fs::path& session);

@@ -24,9 +24,10 @@ const std::map<std::int64_t, const char*> deviceFaults{
 std::string describeStack(std::string_view frames, HostSymbols& symbols) {
     std::vector<std::string> lines;
     for (const auto frame : splitLines(frames)) {
-        lines.push_back(
-            symbols.describe(std::string(frame.substr(frame.find(' ') + 1)),
-                             std::strtoull(std::string(frame.substr(0, 16)).c_str(), nullptr, 16)));
+        // A hexadecimal offset, a space, and the file that the offset is in.
+        const auto offset = std::strtoull(std::string(frame.substr(0, 16)).c_str(), nullptr, 16);
+        const std::string file(frame.substr(frame.find(' ') + 1));
+        lines.push_back(symbols.describe(file, offset));
     }
     return join(lines, "\n");
 }
@@ -149,8 +150,12 @@ private:
                 "A kernel was ended by {} (error {}, from {}). compute-sanitizer finds the line.",
                 deviceFaults.at(event.value), event.value, reader_.text(event.name));
         }
-        if (!writer_.add({event.start - origin_, event.end - origin_, event.value, series->second,
-                          event.correlation})) {
+        const bool isPossible = writer_.add({.start = event.start - origin_,
+                                             .end = event.end - origin_,
+                                             .payload = event.value,
+                                             .series = series->second,
+                                             .correlation = event.correlation});
+        if (!isPossible) {
             return;
         }
         lastTime_ = std::max(lastTime_, event.end);
@@ -161,16 +166,20 @@ private:
 
     Series startSeries(const capture::Event& event, const LaunchShape& shape) {
         const std::string& text = reader_.text(event.name);
-        Series series{trackOf(event.device, event.lane), event.kind, event.flags, text, "", shape};
-        if (event.kind == EventKind::Kernel) {
-            std::tie(series.name, series.symbol) = std::pair(demangle(text), text);
-        }
-        if (event.kind == EventKind::CallStack) {
-            series.name = describeStack(text, symbols_);
-        }
+        Series series{.track = trackOf(event.device, event.lane),
+                      .kind = event.kind,
+                      .flags = event.flags,
+                      .name = text,
+                      .shape = shape};
         if (const auto end = text.find('\0'); end != std::string::npos) {
-            std::tie(series.name, series.symbol) =
-                std::pair(text.substr(0, end), text.substr(end + 1));
+            // An NVTX range's text, and its domain.
+            series.name = text.substr(0, end);
+            series.symbol = text.substr(end + 1);
+        } else if (event.kind == EventKind::Kernel) {
+            series.name = demangle(text);
+            series.symbol = text;
+        } else if (event.kind == EventKind::CallStack) {
+            series.name = describeStack(text, symbols_);
         }
         return series;
     }
@@ -184,8 +193,11 @@ private:
         if (isFirst) {
             return;
         }
-        const bool begins = marker.edge == capture::Marker::Begin;
-        addRange(begins ? marker : other->second, begins ? other->second.time : marker.time, 0);
+        if (marker.edge == capture::Marker::Begin) {
+            addRange(marker, other->second.time, 0);
+        } else {
+            addRange(other->second, marker.time, 0);
+        }
         loneEdges_.erase(other);
     }
 
@@ -207,8 +219,8 @@ private:
     Nanoseconds origin_;
     std::uint32_t process_;
     std::map<std::pair<int, std::uint32_t>, std::uint32_t> tracks_;
-    std::map<std::pair<bool, std::uint32_t>, std::string>
-        names_; ///< Of streams (true) and threads.
+    /// Of streams (true) and threads.
+    std::map<std::pair<bool, std::uint32_t>, std::string> names_;
     std::unordered_map<SeriesKey, std::uint32_t, HashOfKey> series_;
     std::string fault_;
     capture::Backlog backlog_;
@@ -261,9 +273,7 @@ TimelineImport importTimeline(const fs::path& folder, const fs::path& session,
     writer.finish();
     result.processes = writer.trace().processes;
     for (const auto& series : writer.trace().series) {
-        if (series.kind == EventKind::Pause) {
-            result.leftOutLaunches += series.valueSum;
-        }
+        result.leftOutLaunches += series.leftOutLaunches();
     }
     return result;
 }

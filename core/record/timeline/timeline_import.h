@@ -1,4 +1,4 @@
-// Turns the captures of a timeline pass into a session's trace.
+// Turns the captures of a program's first run into a session's trace.
 #pragma once
 
 #include "core/session/session_file.h"

@@ -1,0 +1,28 @@
+// When something on the timeline is worth a finding. These are judgements and not measurements:
+// each is set so that the program in tests/gpu/workloads.cu that has the fault is found, and its
+// cured twin is not.
+#pragma once
+
+#include "core/timeline/activity.h"
+
+namespace wg {
+
+/// A share of a GPU's recorded time, below which a finding would be noise. A rule whose advice is
+/// hard to follow asks for more.
+enum class Share : int {
+    Hundredth = 100,
+    Fiftieth = 50,
+    Twentieth = 20,
+    Tenth = 10,
+};
+
+constexpr Nanoseconds shareOf(Nanoseconds time, Share share) {
+    return time / static_cast<int>(share);
+}
+
+/// Whether `time` is at least that share of the GPU's.
+inline bool matters(double time, Share share, const Activity& activity) {
+    return time >= static_cast<double>(shareOf(activity.duration, share));
+}
+
+} // namespace wg

@@ -1,0 +1,78 @@
+#include "core/session/trace.h"
+
+#include "core/session/store/event_store.h"
+
+#include <map>
+#include <stdexcept>
+
+namespace wg {
+
+void Series::setTotals(const Totals& totals) {
+    count = totals.count;
+    total = totals.total;
+    shortest = totals.shortest;
+    longest = totals.longest;
+    amount = totals.amount;
+}
+
+Nanoseconds GpuUse::duration() const {
+    Nanoseconds recorded = span.duration();
+    for (const Interval gap : unrecorded) {
+        recorded -= gap.duration();
+    }
+    return recorded;
+}
+
+Event Trace::launch(LaunchId id) const {
+    if (!store || !hasLaunch(id)) {
+        throw std::out_of_range("no such launch");
+    }
+    return store->findLaunch(id);
+}
+
+std::optional<Event> Trace::event(EventId id) const {
+    if (hasLaunch(id)) {
+        return launch(id);
+    }
+    if (!store || id < otherEventIds) {
+        return std::nullopt;
+    }
+    return store->findOther(id);
+}
+
+std::uint64_t Trace::recordedEvents() const {
+    std::uint64_t count = 0;
+    for (const auto& each : series) {
+        if (!each.isDerived()) {
+            count += each.count;
+        }
+    }
+    return count;
+}
+
+const Device* Trace::deviceOf(const Track& track) const {
+    for (const auto& device : devices) {
+        if (device.process == track.process && device.ordinal == track.device) {
+            return &device;
+        }
+    }
+    return nullptr;
+}
+
+void Trace::linkRows() {
+    std::map<std::uint32_t, std::uint32_t> lanesOfBand;
+    for (auto& row : rows) {
+        row.series.clear();
+        row.firstLane = lanesOfBand[row.band];
+        lanesOfBand[row.band] += row.lanes;
+    }
+    for (SeriesId id = 0; id < series.size(); ++id) {
+        for (const RowId row : {series[id].row, series[id].namedRow}) {
+            if (row != noRow) {
+                rows[row].series.push_back(id);
+            }
+        }
+    }
+}
+
+} // namespace wg

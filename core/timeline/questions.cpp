@@ -1,0 +1,103 @@
+#include "core/timeline/questions.h"
+
+#include "core/timeline/timeline.h"
+
+#include <cctype>
+
+namespace wg {
+namespace {
+
+bool containsInAnyCase(std::string_view name, std::string_view text) {
+    const auto fold = [](unsigned char c) { return std::tolower(c); };
+    return !std::ranges::search(name, text, {}, fold, fold).empty();
+}
+
+bool matches(const Series& series, std::string_view text) {
+    switch (series.kind) {
+    case EventKind::CallStack:
+    case EventKind::Counter: return false; // neither can be selected
+    case EventKind::Copy: return containsInAnyCase(labelOf(series), text);
+    default: return containsInAnyCase(series.name, text);
+    }
+}
+
+/// The events of the same process as `event` whose kind is wanted.
+EventSet inProcessOf(const Trace& trace, const Event& event, bool (*isWanted)(EventKind)) {
+    const std::uint32_t process = trace.trackOf(event).process;
+    return {trace, [&](const Series& series) {
+                return isWanted(series.kind) && trace.tracks[series.track].process == process;
+            }};
+}
+
+} // namespace
+
+std::optional<Event> findEvent(const Trace& trace, std::string_view text,
+                               const std::optional<Event>& from, SearchDirection direction,
+                               const std::stop_token& stop) {
+    const EventSet candidates = EventSet(trace, [&](const Series& series) {
+                                    return matches(series, text);
+                                }).cancelledBy(stop);
+    const auto next = [&](const std::optional<Event>& event) {
+        return direction == SearchDirection::Forwards ? candidates.after(event)
+                                                      : candidates.before(event);
+    };
+    if (const auto found = next(from); found || !from) {
+        return found;
+    }
+    return next(std::nullopt);
+}
+
+std::vector<Event> correlatedEvents(const Trace& trace, const Event& event, std::size_t limit,
+                                    const std::stop_token& stop) {
+    const bool wasStartedByACall = isGpuWork(event.kind) || event.kind == EventKind::GraphLaunch;
+    if (event.correlation == 0 || !(isCall(event.kind) || wasStartedByACall)) {
+        return {};
+    }
+    return inProcessOf(trace, event, wasStartedByACall ? isCall : isGpuWork)
+        .cancelledBy(stop)
+        .withCorrelation(event.correlation, limit);
+}
+
+Trace summarizeInterval(const Trace& trace, Interval interval, const std::stop_token& stop) {
+    const EventSet all(trace,
+                       [](const Series& series) { return series.kind != EventKind::Counter; });
+    Trace summary{.processes = trace.processes, .devices = trace.devices, .tracks = trace.tracks};
+    for (const auto& [series, totals] : all.cancelledBy(stop).totalsWithin(interval)) {
+        summary.series.emplace_back(trace.series[series].withoutEvents()).setTotals(totals);
+    }
+    return summary;
+}
+
+std::optional<std::int64_t> memoryInUseAfter(const Trace& trace, const Event& change) {
+    const Track& place = trace.trackOf(change);
+    const EventSet counter(trace, [&](const Series& series) {
+        const Track& track = trace.tracks[series.track];
+        return series.kind == EventKind::Counter && series.isDerived() &&
+               track.process == place.process && track.device == place.device;
+    });
+    // Of the changes in one nanosecond, the last has the highest id.
+    std::optional<Event> latest;
+    for (const Event& value : counter.inOrder({change.start, change.start})) {
+        if (!latest || value.id > latest->id) {
+            latest = value;
+        }
+    }
+    if (!latest) {
+        return std::nullopt;
+    }
+    return latest->level();
+}
+
+std::optional<std::string> callStackOf(const Trace& trace, const Event& launch) {
+    if (launch.correlation == 0) {
+        return std::nullopt;
+    }
+    const auto isStack = [](EventKind kind) { return kind == EventKind::CallStack; };
+    const auto stacks = inProcessOf(trace, launch, isStack).withCorrelation(launch.correlation, 1);
+    if (stacks.empty()) {
+        return std::nullopt;
+    }
+    return trace.seriesOf(stacks.front()).name;
+}
+
+} // namespace wg
