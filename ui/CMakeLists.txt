@@ -5,6 +5,8 @@ find_package(KF6SyntaxHighlighting QUIET GLOBAL)
 
 wg_folder(ui . wg_record wg_exchange wg_report Qt6::Widgets Qt6::Charts Qt6::Concurrent Qt6::Svg)
 set_target_properties(wg_ui PROPERTIES AUTOMOC ON)
+# What moc writes stays a unit of its own, which the lint leaves out.
+set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/wg_ui_autogen/mocs_compilation.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(wg_ui PUBLIC QT_NO_KEYWORDS)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)

@@ -141,8 +141,8 @@ std::string damageTables(const std::string& database, std::mt19937& random) {
             } else {
                 damageOneTable(file, random);
             }
-        } catch (
-            const sql::Failure&) { // NOLINT(bugprone-empty-catch): SQLite turns some changes down
+        } catch (const sql::Failure&) { // NOLINT(bugprone-empty-catch)
+            // SQLite turns some changes down.
         }
     }
     return readFile(folder.path() / "file").value();
