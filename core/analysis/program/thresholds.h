@@ -1,6 +1,6 @@
-// When something on the timeline is worth a finding. These are judgements and not measurements:
-// each is set so that the program in tests/gpu/workloads.cu that has the fault is found, and its
-// cured twin is not.
+// When something on the timeline is worth a finding. These shares, and the constants in each rule's
+// file, are rules of thumb and not measurements. The tests hold each rule to an example that has
+// the fault, and to its cured twin.
 #pragma once
 
 #include "core/timeline/activity.h"
