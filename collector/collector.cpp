@@ -39,11 +39,15 @@ void Collector::storeIfWanted(const CUpti_ResourceData& loaded) {
     if (!tracker_.wantsKernelIn(cubin)) {
         return;
     }
+    storeCubin(numberOfCubin(cubin), cubin);
+}
+
+std::uint32_t Collector::numberOfCubin(std::string_view cubin) const {
     CUpti_GetCubinCrcParams crc{
-        .size = CUpti_GetCubinCrcParamsSize, .cubinSize = module.cubinSize, .cubin = module.pCubin};
+        .size = CUpti_GetCubinCrcParamsSize, .cubinSize = cubin.size(), .cubin = cubin.data()};
     cuda_.cupti.getCubinCrc(&crc);
     // SASS metrics give only the low half.
-    storeCubin(static_cast<std::uint32_t>(crc.cubinCrc), cubin);
+    return static_cast<std::uint32_t>(crc.cubinCrc);
 }
 
 void Collector::reportOutcome(const WantedLaunch& wanted, std::string_view whyNoFigures) {

@@ -51,6 +51,8 @@ public:
 
     /// The same for a module that CUPTI reports, if it has a wanted kernel.
     void storeIfWanted(const CUpti_ResourceData& loaded);
+    /// By which samples and instruction counts name it.
+    std::uint32_t numberOfCubin(std::string_view cubin) const;
     /// For the replayer: the code that it loads from now on came from this program or library.
     void setCodeOrigin(std::string origin) { codeOrigin_ = std::move(origin); }
 

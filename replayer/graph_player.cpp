@@ -94,10 +94,12 @@ void GraphPlayer::loadKernels(const saved::Folder& folder) {
         }
         kernels_.emplace(index, bench_.modules.prepare(*kernel));
         const auto cubin = cubins.try_emplace(kernel->code, folder.codeFile(kernel->code)).first;
-        if (cubin->second.contents.callsThroughPointer(kernel->symbol)) {
-            throw Refusal("Its graph has a kernel that calls through a function pointer.");
+        const saved::CubinContents& contents = cubin->second.contents;
+        if (contents.callsThroughPointer(kernel->symbol) && !contents.hasSlotsForAllPointers()) {
+            throw Refusal("Its graph has a kernel that calls through a function pointer that is "
+                          "made at run time.");
         }
-        for (const std::string_view function : cubin->second.contents.importsOf(kernel->symbol)) {
+        for (const std::string_view function : contents.importsOf(kernel->symbol)) {
             if (function == "cudaGraphSetConditional") {
                 if (hasConditions) {
                     setters_.insert(index);

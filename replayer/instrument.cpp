@@ -1,9 +1,7 @@
 #include "replayer/instrument.h"
 
-#include "collector/measure/cache_sweeper.h"
 #include "collector/measure/context_sampler.h"
 #include "collector/measure/instruction_counter.h"
-#include "collector/measure/range_profiler.h"
 
 namespace wg::replayer {
 namespace {
@@ -25,13 +23,6 @@ void storeCubins(Collector& collector) {
     cupti.enableDomain(1, cupti.becomeSubscriber(onResource, &collector), CUPTI_CB_DOMAIN_RESOURCE);
 }
 
-/// Leaves the caches as the launch itself would, and its input as it was.
-void warmUp(Subject& subject) {
-    subject.run();
-    subject.bench.stage.startReset();
-    subject.bench.gpu.wait();
-}
-
 class ReplaySampler : public Instrument {
 public:
     explicit ReplaySampler(Collector& collector) : collector_(collector) { storeCubins(collector); }
@@ -43,8 +34,26 @@ public:
         gpu.engine();
     }
 
+    /// The recorder gets the cubin as it was saved, under the number that the samples will have.
+    void edit(std::string& cubin, const Gpu& gpu) override {
+        constexpr int hopper = 90;
+        if (gpu.driver().capabilityOf(gpu.device()) != hopper) {
+            return;
+        }
+        std::set<std::string> kernels;
+        for (const WantedLaunch& wanted : collector_.tracker().wanted()) {
+            kernels.insert(wanted.symbol);
+        }
+        if (auto folded = saved::foldCallees(cubin, kernels)) {
+            const std::uint32_t number = collector_.numberOfCubin(folded->bytes);
+            collector_.storeCubin(number, cubin);
+            sampler_->unfold(number, std::move(folded->layouts));
+            cubin = std::move(folded->bytes);
+        }
+    }
+
     std::uint32_t measure(Subject& subject, const WantedLaunch& wanted) override {
-        warmUp(subject);
+        subject.warmUp();
         std::uint32_t replays = 1;
         std::uint64_t samples = sample(subject, wanted.launch, replays);
         while (samples < enoughSamples && replays < mostReplays) {
@@ -142,50 +151,6 @@ private:
     std::unique_ptr<collector::Pass> pass_;
 };
 
-/// CUPTI says how many replays the counters take, and we make them, each from the same state of the
-/// caches. CUPTI's own replays would leave L2 full of restored lines for the kernel to write back.
-class ReplayCounters : public Instrument {
-public:
-    explicit ReplayCounters(Collector& collector) : collector_(collector) {}
-
-    void prepare(Gpu& gpu) override { metrics_.emplace(collector_, gpu.device()); }
-
-    void begin(Gpu& gpu) override {
-        sweeper_.emplace(gpu.driver(), gpu.device());
-        profiler_.emplace(collector_, gpu.context());
-    }
-
-    std::uint32_t measure(Subject& subject, const WantedLaunch& wanted) override {
-        profiler_->configure(*metrics_, CUPTI_UserReplay);
-        for (bool isComplete = false; !isComplete;) {
-            settleCaches(subject);
-            profiler_->start();
-            subject.run();
-            isComplete = profiler_->stop();
-        }
-        profiler_->writeMetrics(wanted.launch, *metrics_);
-        return 1;
-    }
-
-    void end() override { profiler_->disable(); }
-
-private:
-    /// The sweep also writes back what loading or restoring left in L2.
-    void settleCaches(Subject& subject) {
-        subject.bench.stage.startReset();
-        subject.bench.gpu.wait();
-        sweeper_->sweep();
-        if (!collector_.plan().wantsColdCaches) {
-            warmUp(subject);
-        }
-    }
-
-    Collector& collector_;
-    std::optional<collector::ChipMetrics> metrics_;
-    std::optional<collector::CacheSweeper> sweeper_;
-    std::optional<collector::RangeProfiler> profiler_;
-};
-
 } // namespace
 
 std::unique_ptr<Instrument> makeInstrument(Collector& collector) {
@@ -193,7 +158,7 @@ std::unique_ptr<Instrument> makeInstrument(Collector& collector) {
     case Measurement::Samples: return std::make_unique<ReplaySampler>(collector);
     case Measurement::Instructions: return std::make_unique<ReplayInstructions>(collector);
     case Measurement::Addresses: return std::make_unique<ReplayAddresses>(collector);
-    case Measurement::Counters: return std::make_unique<ReplayCounters>(collector);
+    case Measurement::Counters:
     case Measurement::Timeline: break;
     }
     throw collector::Failure("the plan names no measurement of a launch");

@@ -13,8 +13,8 @@ public:
 
     /// As Task::prepare().
     virtual void prepare(Gpu& /*gpu*/) {}
-    /// When its turn has come.
-    virtual void begin(Gpu& /*gpu*/) {}
+    /// May change a saved cubin before it is loaded.
+    virtual void edit(std::string& /*cubin*/, const Gpu& /*gpu*/) {}
     /// Writes the figures, and returns how many replays they add up. The stage has the launch's
     /// input before, and the output of one replay after.
     virtual std::uint32_t measure(Subject& subject, const collector::WantedLaunch& wanted) = 0;
@@ -25,7 +25,7 @@ public:
     virtual bool reportsOutcomes() const { return false; }
 };
 
-/// For the measurement of the collector's plan.
+/// For the measurement of the collector's plan. The counters have a task of their own.
 std::unique_ptr<Instrument> makeInstrument(Collector& collector);
 
 } // namespace wg::replayer

@@ -64,10 +64,15 @@ void Runnable::launch(CUstream stream) {
 
 CUmodule Modules::moduleOf(saved::CodeId code) try {
     if (!modules_.contains(code)) {
-        const std::string cubin = saved::readBytes(folder_.codeFile(code));
+        std::string cubin = saved::readBytes(folder_.codeFile(code));
+        const std::size_t savedBytes = cubin.size();
+        if (editor_) {
+            editor_(cubin);
+        }
         CUmodule module = nullptr;
         driver_.moduleLoadData(&module, cubin.data());
         add(code, module, cubin);
+        modules_.at(code).functionTable.isAsSaved = cubin.size() == savedBytes;
     }
     return modules_.at(code).handle;
 } catch (const std::runtime_error& failure) {
@@ -77,6 +82,24 @@ CUmodule Modules::moduleOf(saved::CodeId code) try {
 void Modules::add(saved::CodeId code, CUmodule module, std::string_view cubin) {
     const saved::CubinContents contents(cubin);
     Module entry{.handle = module};
+    if (!contents.functionSlots.empty()) {
+        for (const auto& [name, machineCode] : contents.code) {
+            if (contents.callsThroughPointer(name)) {
+                // Loaded lazily, the functions that it may call would have no addresses yet.
+                CUfunction function = nullptr;
+                driver_.moduleGetFunction.unchecked(&function, module, std::string(name).c_str());
+                entry.pointerCallers.emplace(name);
+            }
+        }
+    }
+    for (const auto& slot : contents.functionSlots) {
+        CUdeviceptr address = 0;
+        std::size_t bytes = 0;
+        if (driver_.moduleGetGlobal.succeeds(&address, &bytes, module,
+                                             std::string(slot.variable).c_str())) {
+            entry.functionTable.slots.push_back(address + slot.offset);
+        }
+    }
     for (const auto& variable : contents.variables) {
         entry.loadedWords[std::string(variable.name)] = loadedWordsOf(driver_, module, variable);
     }
@@ -98,6 +121,12 @@ Runnable Modules::prepare(const saved::Kernel& kernel) {
         }
     }
     return {driver_, function, kernel};
+}
+
+Modules::FunctionTable Modules::functionTableOf(const saved::Kernel& kernel) {
+    moduleOf(kernel.code);
+    const Module& module = modules_.at(kernel.code);
+    return module.pointerCallers.contains(kernel.symbol) ? module.functionTable : FunctionTable{};
 }
 
 std::optional<Modules::Variable> Modules::variable(saved::CodeId code, const std::string& symbol) {

@@ -4,7 +4,9 @@
 #include "core/saved/folder.h"
 #include "replayer/gpu.h"
 
+#include <functional>
 #include <map>
+#include <set>
 
 namespace wg::replayer {
 
@@ -32,6 +34,9 @@ public:
     Modules(const Driver& driver, saved::Folder folder)
         : driver_(driver), folder_(std::move(folder)) {}
 
+    /// Each saved cubin passes through it from now on, before it is loaded.
+    void setEditor(std::function<void(std::string& cubin)> editor) { editor_ = std::move(editor); }
+
     CUmodule moduleOf(saved::CodeId code);
     /// For code that was not saved, such as an edit. `cubin` may be empty if it is not known.
     void add(saved::CodeId code, CUmodule module, std::string_view cubin);
@@ -52,14 +57,24 @@ public:
     /// Nothing if the module has none of that name.
     std::optional<Variable> variable(saved::CodeId code, const std::string& symbol);
 
+    /// The table from which a kernel gets its function pointers.
+    struct FunctionTable {
+        std::vector<saved::Address> slots; ///< Empty if it calls through none.
+        bool isAsSaved = true;             ///< The editor has not moved its functions.
+    };
+    FunctionTable functionTableOf(const saved::Kernel& kernel);
+
 private:
     struct Module {
         CUmodule handle = nullptr;
         std::map<std::string, std::vector<LoadedWord>> loadedWords; ///< By variable.
+        std::set<std::string, std::less<>> pointerCallers;          ///< However indirectly.
+        FunctionTable functionTable;
     };
 
     const Driver& driver_;
     saved::Folder folder_;
+    std::function<void(std::string&)> editor_;
     std::map<saved::CodeId, Module> modules_;
 };
 

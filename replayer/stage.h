@@ -28,6 +28,14 @@ public:
     /// The launch's, by address.
     const std::vector<saved::Region>& regions() const { return regions_; }
 
+    /// All their pages, in order.
+    const std::vector<collector::Span>& places() const { return places_; }
+    bool isKnownToChange(std::size_t page) const { return isKnownToChange_[page]; }
+
+    /// Maps those of an earlier launch again, which a later one may have displaced. Their bytes are
+    /// then anything, and the stage is good for nothing but the next load().
+    void provide(std::span<const saved::Region> regions) { addresses_.provide(regions); }
+
     /// One for each page of the regions, in order.
     using Hashes = std::vector<saved::PageHash>;
     /// Of the memory as it is, once the stream's work is done.
@@ -45,6 +53,8 @@ private:
     /// The pages whose bytes are not those from before the launch, as indices into `pages_`.
     std::vector<std::size_t> findChanged();
     void fill(const std::vector<std::size_t>& pages);
+    /// While the memory still has the program's function pointers.
+    void relocateFunctions(saved::Kernel& kernel);
     /// Addresses that the loader has put into variables replace the program's.
     void putLoadedWords();
     void adoptLoadedWords();

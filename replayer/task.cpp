@@ -1,6 +1,7 @@
 #include "replayer/task.h"
 
 #include "core/saved/experiment_job.h"
+#include "replayer/counters_task.h"
 #include "replayer/experiment_task.h"
 #include "replayer/graph_task.h"
 #include "replayer/trial.h"
@@ -17,23 +18,14 @@ Refusal faultOf(const Gpu& gpu) {
                    capture::Refused::Faulted);
 }
 
-void workOn(const saved::JobLaunch& job, Workbench& bench, Collector& collector,
-            const std::function<void(Subject&)>& work) {
-    collector.setCodeOrigin(job.origin);
-    const saved::Launch launch = bench.load(job.file);
-    Subject subject{.job = job,
-                    .launch = launch,
-                    .kernel = bench.modules.prepare(launch.kernel()),
-                    .bench = bench,
-                    .collector = collector};
-    work(subject);
-}
-
 } // namespace
 
 std::unique_ptr<Task> makeTask(std::string_view name, Collector& collector) {
     if (name == saved::tasks::check) {
         return makeCheckTask(collector);
+    }
+    if (name == saved::tasks::measure && collector.plan().measurement == Measurement::Counters) {
+        return makeCountersTask(collector);
     }
     if (name == saved::tasks::measure) {
         return makeMeasureTask(collector);
@@ -87,6 +79,46 @@ void Subject::run() {
     bench.gpu.wait();
 }
 
+void Subject::warmUp() {
+    run();
+    bench.stage.startReset();
+    bench.gpu.wait();
+}
+
+void workOn(const saved::JobLaunch& job, Workbench& bench, Collector& collector,
+            const std::function<void(Subject&)>& work) {
+    collector.setCodeOrigin(job.origin);
+    const saved::Launch launch = bench.load(job.file);
+    Subject subject{.job = job,
+                    .launch = launch,
+                    .kernel = bench.modules.prepare(launch.kernel()),
+                    .bench = bench,
+                    .collector = collector};
+    work(subject);
+}
+
+Attempt attempt(const saved::JobLaunch& job, const Gpu& gpu, Collector& collector,
+                const std::function<void()>& work) {
+    collector.writer().write(
+        [&](capture::FrameWriter& frames) { frames.add(capture::Replaying{job.launch}); });
+    try {
+        work();
+        return Attempt::Done;
+    } catch (const Refusal& refusal) {
+        if (!gpu.hasFaulted()) {
+            writeRefusal(collector, job.launch, refusal);
+            const bool losesSampler = refusal.cause() == capture::Refused::TooManySamples;
+            return losesSampler ? Attempt::Fatal : Attempt::Refused;
+        }
+    } catch (const collector::Failure&) {
+        if (!gpu.hasFaulted()) {
+            throw;
+        }
+    }
+    writeRefusal(collector, job.launch, faultOf(gpu));
+    return Attempt::Fatal;
+}
+
 void forEachLaunch(const saved::ReplayJob& job, Gpu& gpu, Collector& collector,
                    const std::function<void(Subject&)>& work) {
     forEachEntry(job, gpu, collector, [&](const saved::JobLaunch& each, Workbench& bench) {
@@ -98,23 +130,8 @@ void forEachEntry(const saved::ReplayJob& job, Gpu& gpu, Collector& collector,
                   const std::function<void(const saved::JobLaunch&, Workbench&)>& work) {
     Workbench bench(gpu, saved::Folder(job.folder));
     for (const saved::JobLaunch& each : job.launches) {
-        collector.writer().write(
-            [&](capture::FrameWriter& frames) { frames.add(capture::Replaying{each.launch}); });
-        try {
-            work(each, bench);
-        } catch (const Refusal& refusal) {
-            if (gpu.hasFaulted()) {
-                return writeRefusal(collector, each.launch, faultOf(gpu));
-            }
-            writeRefusal(collector, each.launch, refusal);
-            if (refusal.cause() == capture::Refused::TooManySamples) {
-                return; // the sampler does not recover
-            }
-        } catch (const collector::Failure&) {
-            if (!gpu.hasFaulted()) {
-                throw;
-            }
-            return writeRefusal(collector, each.launch, faultOf(gpu));
+        if (attempt(each, gpu, collector, [&] { work(each, bench); }) == Attempt::Fatal) {
+            return;
         }
     }
 }

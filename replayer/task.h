@@ -3,6 +3,7 @@
 //     gpu, modules, stage    a saved launch, put back so that it can run
 //     check_task             is its output the original's, and how long does it take?
 //     measure_task           its figures, through the collector's instruments
+//     counters_task          the hardware counters of several launches at a time
 //     graph_*                the nodes of a saved graph launch
 //     trial*                 an edited kernel beside the saved one
 //     experiment_task        a copy with disarmed instructions beside the saved kernel
@@ -65,10 +66,26 @@ struct Subject {
     Watchdog watch(unsigned replays = 1) const;
     /// Runs it once on the memory as it is, and waits for it.
     void run();
+    /// Leaves the caches as the launch itself would, and its input as it was.
+    void warmUp();
 };
 
-/// Calls `work` for each launch of the job, and writes the records around what it writes. A Refusal
-/// costs that launch, and a fault also ends the job.
+/// Puts the launch on the stage, and calls `work`.
+void workOn(const saved::JobLaunch& job, Workbench& bench, Collector& collector,
+            const std::function<void(Subject&)>& work);
+
+enum class Attempt {
+    Done,
+    Refused, ///< It cost only that launch.
+    Fatal,   ///< The job cannot go on in this process.
+};
+
+/// Calls `work`, and writes the records around what it writes. A Refusal costs that launch, and a
+/// fault also ends the job.
+Attempt attempt(const saved::JobLaunch& job, const Gpu& gpu, Collector& collector,
+                const std::function<void()>& work);
+
+/// Attempts `work` for each launch of the job.
 void forEachEntry(const saved::ReplayJob& job, Gpu& gpu, Collector& collector,
                   const std::function<void(const saved::JobLaunch&, Workbench&)>& work);
 

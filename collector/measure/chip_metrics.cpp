@@ -78,14 +78,15 @@ void ChipMetrics::makeSchedule() {
     cupti_.profilerHostGetConfigImage(&image);
 }
 
-std::vector<double> ChipMetrics::evaluate(const std::vector<std::uint8_t>& counters) {
+std::vector<double> ChipMetrics::evaluate(const std::vector<std::uint8_t>& counters,
+                                          std::size_t kernel) {
     std::vector<double> values(names_.size());
     CUpti_Profiler_Host_EvaluateToGpuValues_Params evaluation{
         .structSize = CUpti_Profiler_Host_EvaluateToGpuValues_Params_STRUCT_SIZE,
         .pHostObject = host_,
         .pCounterDataImage = counters.data(),
         .counterDataImageSize = counters.size(),
-        .rangeIndex = 0,
+        .rangeIndex = kernel,
         .ppMetricNames = names_.data(),
         .numMetrics = names_.size(),
         .pMetricValues = values.data()};

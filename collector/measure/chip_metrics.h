@@ -20,8 +20,8 @@ public:
     std::vector<const char*>& names() { return names_; }
     const std::vector<std::uint8_t>& schedule() const { return schedule_; }
 
-    /// A value for each of the names, from the counters of one launch.
-    std::vector<double> evaluate(const std::vector<std::uint8_t>& counters);
+    /// A value for each of the names, from the counters of the kernel with that index.
+    std::vector<double> evaluate(const std::vector<std::uint8_t>& counters, std::size_t kernel);
 
 private:
     void addToSchedule(std::vector<const char*>& group);

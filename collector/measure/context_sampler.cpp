@@ -134,15 +134,30 @@ bool ContextSampler::hasMore() const {
     return gotSome && (read_->data.remainingNumPcs > 0 || configured_->data.totalNumPcs > 0);
 }
 
+capture::CodePlace ContextSampler::placeOf(const CUpti_PCSamplingPCData& record,
+                                           capture::FrameWriter& frames) const {
+    const auto cubin = static_cast<std::uint32_t>(record.cubinCrc);
+    std::string_view function = textOf(record.functionName);
+    std::uint64_t offset = record.pcOffset;
+    if (const auto layouts = folded_.find(cubin); layouts != folded_.end()) {
+        if (const auto layout = layouts->second.find(function); layout != layouts->second.end()) {
+            const auto& [start, symbol] = *std::prev(layout->second.upper_bound(offset));
+            function = symbol;
+            offset -= start;
+        }
+    }
+    return {.cubin = cubin,
+            .function = frames.text(function),
+            .offset = static_cast<std::uint32_t>(offset)};
+}
+
 std::uint64_t ContextSampler::addSamples(LaunchId launch, capture::FrameWriter& frames) const {
     std::uint64_t samples = 0;
     for (const auto& record : std::span(read_->data.pPcData, read_->data.totalNumPcs)) {
         if (isOwnKernel(textOf(record.functionName))) {
             continue;
         }
-        const capture::CodePlace place{.cubin = static_cast<std::uint32_t>(record.cubinCrc),
-                                       .function = frames.text(textOf(record.functionName)),
-                                       .offset = static_cast<std::uint32_t>(record.pcOffset)};
+        const capture::CodePlace place = placeOf(record, frames);
         for (std::size_t i = 0; i < record.stallReasonCount; ++i) {
             const CUpti_PCSamplingStallReason reason = record.stallReason[i];
             const std::uint32_t index = reason.pcSamplingStallReasonIndex;

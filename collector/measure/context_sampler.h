@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/collector.h"
+#include "core/saved/callee_folding.h"
 
 #include <map>
 #include <optional>
@@ -42,6 +43,11 @@ public:
 
     CUcontext context() const { return context_; }
 
+    /// Samples in these kernels of that cubin go to the functions that were copied into them.
+    void unfold(std::uint32_t cubin, saved::FoldedLayouts layouts) {
+        folded_[cubin] = std::move(layouts);
+    }
+
     void start();
 
     struct Taken {
@@ -56,12 +62,15 @@ private:
     std::size_t countReasons() const;
     void configure(std::uint32_t period);
     bool hasMore() const;
+    capture::CodePlace placeOf(const CUpti_PCSamplingPCData& record,
+                               capture::FrameWriter& frames) const;
     std::uint64_t addSamples(LaunchId launch, capture::FrameWriter& frames) const;
     void addLosses(capture::FrameWriter& frames) const;
 
     const Cupti& cupti_;
     CaptureWriter& writer_;
     CUcontext context_;
+    std::map<std::uint32_t, saved::FoldedLayouts> folded_;
     std::vector<std::uint32_t> reasons_; ///< CUPTI's numbers for those that we sample.
     std::map<std::uint32_t, std::string> reasonNames_;
     std::optional<SampleBuffer> configured_; ///< CUPTI keeps samples here until they are read.

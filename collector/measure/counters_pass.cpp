@@ -21,7 +21,7 @@ public:
             release(context_);
             enable(bracket);
         }
-        profiler_->configure(chip, CUPTI_KernelReplay);
+        profiler_->configure(chip, CUPTI_KernelReplay, /*kernels=*/1);
         if (sweeper_) {
             sweeper_->sweep();
         }
@@ -30,7 +30,10 @@ public:
 
     void end(const Bracket& bracket) override {
         profiler_->stop();
-        profiler_->writeMetrics(bracket.launches.front()->launch, chipOf(bracket.device));
+        if (profiler_->decode() > 0) {
+            profiler_->writeMetrics(bracket.launches.front()->launch, chipOf(bracket.device),
+                                    /*kernel=*/0);
+        }
     }
 
     void release(CUcontext context) override {

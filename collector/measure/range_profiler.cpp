@@ -12,16 +12,20 @@ RangeProfiler::RangeProfiler(Collector& collector, CUcontext context)
     profiler_ = enable.pRangeProfilerObject;
 }
 
-void RangeProfiler::configure(ChipMetrics& metrics, CUpti_ProfilerReplayMode mode) {
+void RangeProfiler::configure(ChipMetrics& metrics, CUpti_ProfilerReplayMode mode,
+                              std::size_t kernels) {
+    // With room for one more, a kernel that nobody expected shows in the count.
+    const std::size_t room = kernels == 1 ? 1 : kernels + 1;
     CUpti_RangeProfiler_GetCounterDataSize_Params size{
         .structSize = CUpti_RangeProfiler_GetCounterDataSize_Params_STRUCT_SIZE,
         .pRangeProfilerObject = profiler_,
         .pMetricNames = metrics.names().data(),
         .numMetrics = metrics.names().size(),
-        .maxNumOfRanges = 1,
-        .maxNumRangeTreeNodes = 1};
+        .maxNumOfRanges = room,
+        .maxNumRangeTreeNodes = static_cast<std::uint32_t>(room)};
     // The profiler also learns the metrics from this call, so each new one needs it.
-    if (counters_.empty()) {
+    if (room != room_) {
+        room_ = room;
         cupti_.rangeProfilerGetCounterDataSize(&size);
         counters_.resize(size.counterDataSize);
     }
@@ -41,7 +45,7 @@ void RangeProfiler::configure(ChipMetrics& metrics, CUpti_ProfilerReplayMode mod
         .pCounterDataImage = counters_.data(),
         .range = CUPTI_AutoRange,
         .replayMode = mode,
-        .maxRangesPerPass = 1,
+        .maxRangesPerPass = room,
         .numNestingLevels = 1,
         .minNestingLevel = 1,
         .targetNestingLevel = 1};
@@ -62,7 +66,7 @@ bool RangeProfiler::stop() {
     return stop.isAllPassSubmitted != 0;
 }
 
-void RangeProfiler::writeMetrics(LaunchId launch, ChipMetrics& metrics) {
+std::size_t RangeProfiler::decode() {
     CUpti_RangeProfiler_DecodeData_Params decode{
         .structSize = CUpti_RangeProfiler_DecodeData_Params_STRUCT_SIZE,
         .pRangeProfilerObject = profiler_};
@@ -72,10 +76,11 @@ void RangeProfiler::writeMetrics(LaunchId launch, ChipMetrics& metrics) {
         .pCounterDataImage = counters_.data(),
         .counterDataImageSize = counters_.size()};
     cupti_.rangeProfilerGetCounterDataInfo(&info);
-    if (info.numTotalRanges == 0) {
-        return;
-    }
-    const std::vector<double> values = metrics.evaluate(counters_);
+    return info.numTotalRanges;
+}
+
+void RangeProfiler::writeMetrics(LaunchId launch, ChipMetrics& metrics, std::size_t kernel) {
+    const std::vector<double> values = metrics.evaluate(counters_, kernel);
     writer_.write([&](capture::FrameWriter& frames) {
         for (std::size_t i = 0; i < values.size(); ++i) {
             if (std::isfinite(values[i])) {

@@ -1,4 +1,5 @@
-// CUPTI's Range Profiler in one context, which reads the hardware counters of one launch at a time.
+// CUPTI's Range Profiler in one context, which reads the hardware counters of each kernel that runs
+// between start() and stop().
 #pragma once
 
 #include "collector/measure/chip_metrics.h"
@@ -10,15 +11,17 @@ class RangeProfiler {
 public:
     RangeProfiler(Collector& collector, CUcontext context);
 
-    /// Before each launch that is measured, always with the same metrics. If they need it to run
-    /// several times, `mode` says who does that.
-    void configure(ChipMetrics& metrics, CUpti_ProfilerReplayMode mode);
+    /// Before each measurement of so many kernels, always with the same metrics. If they need the
+    /// kernels to run several times, `mode` says who does that.
+    void configure(ChipMetrics& metrics, CUpti_ProfilerReplayMode mode, std::size_t kernels);
     void start();
-    /// Returns false while the launch has to be run again.
+    /// Returns false while the same kernels have to be run again.
     bool stop();
-    /// Leaves out those that are no numbers, such as a hit rate without accesses, and all of them
-    /// if nothing was launched.
-    void writeMetrics(LaunchId launch, ChipMetrics& metrics);
+    /// After the last stop(). Returns how many kernels it has seen.
+    std::size_t decode();
+    /// Gives the launch the figures of the kernel with that index. Leaves out those that are no
+    /// numbers, such as a hit rate without accesses.
+    void writeMetrics(LaunchId launch, ChipMetrics& metrics, std::size_t kernel);
 
     /// Not left to the destructor, because the context has to be alive.
     void disable();
@@ -27,7 +30,8 @@ private:
     CaptureWriter& writer_;
     const Cupti& cupti_;
     CUpti_RangeProfiler_Object* profiler_ = nullptr;
-    std::vector<std::uint8_t> counters_; ///< Of one launch, in CUPTI's own layout.
+    std::vector<std::uint8_t> counters_; ///< In CUPTI's own layout.
+    std::size_t room_ = 0;               ///< For so many kernels.
 };
 
 } // namespace wg::collector

@@ -1,60 +1,13 @@
 #include "core/saved/cubin_contents.h"
 
+#include "core/saved/cubin_sections.h"
+
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <elf.h>
 
 namespace wg::saved {
 namespace {
-
-/// As much of the range as there is.
-std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-    return bytes.substr(std::min<std::uint64_t>(offset, bytes.size()), size);
-}
-
-/// The entries of a table that are whole.
-template <class Entry>
-std::vector<Entry> entriesIn(std::string_view table) {
-    std::vector<Entry> entries(table.size() / sizeof(Entry));
-    table.copy(reinterpret_cast<char*>(entries.data()), entries.size() * sizeof(Entry));
-    return entries;
-}
-
-/// Empty unless it ends within the table.
-std::string_view nameAt(std::string_view strings, std::uint64_t offset) {
-    const std::string_view rest = slice(strings, offset, strings.size());
-    const std::size_t end = rest.find('\0');
-    return end == std::string_view::npos ? std::string_view() : rest.substr(0, end);
-}
-
-struct CubinSection {
-    Elf64_Shdr header;
-    std::string_view name, bytes;
-};
-
-std::vector<CubinSection> sectionsOf(std::string_view cubin) {
-    const auto files = entriesIn<Elf64_Ehdr>(slice(cubin, 0, sizeof(Elf64_Ehdr)));
-    if (files.empty() || !cubin.starts_with(ELFMAG)) {
-        return {};
-    }
-    const Elf64_Ehdr& file = files.front();
-    std::vector<CubinSection> sections;
-    const std::string_view table = slice(cubin, file.e_shoff, file.e_shnum * sizeof(Elf64_Shdr));
-    for (const Elf64_Shdr& header : entriesIn<Elf64_Shdr>(table)) {
-        sections.push_back({.header = header});
-        if (header.sh_type != SHT_NOBITS) {
-            sections.back().bytes = slice(cubin, header.sh_offset, header.sh_size);
-        }
-    }
-    if (file.e_shstrndx >= sections.size()) {
-        return {};
-    }
-    for (CubinSection& section : sections) {
-        section.name = nameAt(sections[file.e_shstrndx].bytes, section.header.sh_name);
-    }
-    return sections;
-}
 
 /// Constant bank 3 is the program's. The others are the driver's and the compiler's.
 bool holdsVariables(std::string_view section) {
@@ -88,13 +41,42 @@ void addCalls(const std::vector<CubinSection>& sections, const std::vector<std::
     }
 }
 
+void addFunctionSlots(const std::vector<CubinSection>& sections,
+                      const std::vector<Elf64_Sym>& symbols,
+                      const std::vector<std::string_view>& names, CubinContents& contents) {
+    for (const CubinSection& table : sections) {
+        const std::uint32_t section = table.header.sh_info;
+        if (table.header.sh_type != SHT_RELA || section >= sections.size() ||
+            !holdsVariables(sections[section].name)) {
+            continue;
+        }
+        for (const Elf64_Rela& relocation : entriesIn<Elf64_Rela>(table.bytes)) {
+            const std::size_t target = ELF64_R_SYM(relocation.r_info);
+            if (target >= symbols.size() || ELF64_ST_TYPE(symbols[target].st_info) != STT_FUNC) {
+                continue;
+            }
+            const auto holder = std::ranges::find_if(symbols, [&](const Elf64_Sym& symbol) {
+                return symbol.st_shndx == section &&
+                       relocation.r_offset - symbol.st_value < symbol.st_size;
+            });
+            if (holder != symbols.end()) {
+                contents.functionSlots.push_back(
+                    {.variable = names[holder - symbols.begin()],
+                     .function = names[target],
+                     .offset = relocation.r_offset - holder->st_value});
+            }
+        }
+    }
+}
+
 void addSymbols(const std::vector<CubinSection>& sections, const CubinSection& table,
                 CubinContents& contents) {
     if (table.header.sh_link >= sections.size()) {
         return;
     }
     std::vector<std::string_view> names;
-    for (const Elf64_Sym& symbol : entriesIn<Elf64_Sym>(table.bytes)) {
+    const auto symbols = entriesIn<Elf64_Sym>(table.bytes);
+    for (const Elf64_Sym& symbol : symbols) {
         const std::string_view name = nameAt(sections[table.header.sh_link].bytes, symbol.st_name);
         names.push_back(name);
         const int type = ELF64_ST_TYPE(symbol.st_info);
@@ -113,6 +95,9 @@ void addSymbols(const std::vector<CubinSection>& sections, const CubinSection& t
         }
     }
     addCalls(sections, names, contents);
+    if (!contents.indirectCallers.empty()) {
+        addFunctionSlots(sections, symbols, names, contents);
+    }
 }
 
 /// The kernel, and then all that it can come to call.
@@ -150,6 +135,13 @@ std::vector<std::string_view> CubinContents::calleesOf(std::string_view kernel) 
 bool CubinContents::callsThroughPointer(std::string_view kernel) const {
     const std::vector<std::string_view> reached = reachedFrom(*this, kernel);
     return std::ranges::find_first_of(reached, indirectCallers) != reached.end();
+}
+
+bool CubinContents::hasSlotsForAllPointers() const {
+    return !functionSlots.empty() &&
+           std::ranges::all_of(pointedFunctions, [&](std::string_view function) {
+               return std::ranges::count(functionSlots, function, &FunctionSlot::function) > 0;
+           });
 }
 
 std::vector<std::string_view> CubinContents::importsOf(std::string_view kernel) const {

@@ -17,6 +17,12 @@ struct CubinContents {
         std::string_view initialValue;
     };
 
+    /// A word of a variable that the loader fills with a function's address.
+    struct FunctionSlot {
+        std::string_view variable, function;
+        std::uint64_t offset = 0;
+    };
+
     explicit CubinContents(std::string_view cubin);
 
     /// The machine code of each function that has a section of its own, as all kernels have.
@@ -28,6 +34,7 @@ struct CubinContents {
     std::vector<std::pair<std::string_view, std::string_view>> calls;
     /// The functions of relocatable code that call through a pointer, and those that one may name.
     std::vector<std::string_view> indirectCallers, pointedFunctions;
+    std::vector<FunctionSlot> functionSlots; ///< Only if something calls through a pointer.
 
     /// The functions with code of their own here that a kernel can come to call.
     std::vector<std::string_view> calleesOf(std::string_view kernel) const;
@@ -38,6 +45,10 @@ struct CubinContents {
     /// Whether it can come to jump to an address of code, which holds in one process only. Without
     /// -rdc, a function pointer is an offset in its kernel instead.
     bool callsThroughPointer(std::string_view kernel) const;
+
+    /// Whether each function that a pointer may name has a slot. Only then do the slots tell what
+    /// an address of another process stood for.
+    bool hasSlotsForAllPointers() const;
 };
 
 } // namespace wg::saved

@@ -5,16 +5,14 @@
 // 1. The recorder writes FOLDER/plan, as for a collector (core/capture/protocol.h). It names the
 //    measurement, its library and its metrics, but no launches.
 // 2. The replayer starts CUDA on the GPU with that ordinal, which takes a good part of a second,
-// and
-//    waits for the end of its standard input. So several can start while one measures.
+//    and waits for the end of its standard input. So several can start while one measures.
 // 3. When its turn has come, the recorder writes FOLDER/job and closes that input. Without a job,
 //    the replayer just ends.
 // 4. The replayer writes a capture, as a collector does. For each launch it has a Replaying record,
 //    and then either a Refused record, or the figures with a Replayed record and an Outcome.
 // 5. It marks the capture as done, and waits to be killed: taking its context down would disturb
-// the
-//    next one's measurement. If a kernel faults or takes too long it ends at once, and the recorder
-//    gives the remaining launches to another.
+//    the next one's measurement. If a kernel faults or takes too long it ends at once, and the
+//    recorder gives the remaining launches to another.
 #pragma once
 
 #include "core/base/vocabulary.h"
@@ -48,12 +46,13 @@ struct JobLaunch {
     std::string symbol, origin; ///< As its kernel has them.
     Nanoseconds duration = 0;   ///< In the timeline.
     double limitSeconds = 0;    ///< For one replay.
+    std::uint64_t bytes = 0;    ///< Of its memory.
     std::uint32_t blockStride = 1;
     std::vector<CodePatch> patches; ///< For an experiment.
 
     static void fields(auto& self, auto& visit) {
         visit(self.launch, self.file, self.symbol, self.origin, self.duration, self.limitSeconds,
-              self.blockStride, self.patches);
+              self.bytes, self.blockStride, self.patches);
     }
 };
 

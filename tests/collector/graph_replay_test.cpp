@@ -260,6 +260,22 @@ TEST_F(GraphCalls, ThroughAPointerAreFoundInRelocatableCode) {
     using Names = std::vector<std::string_view>;
     EXPECT_EQ(contents.calleesOf("pointing"), (Names{"_Z5applyf", "_Z5twicef"}));
     EXPECT_EQ(contents.calleesOf("naming"), Names{"_Z5twicef"});
+    ASSERT_EQ(contents.functionSlots.size(), 1U);
+    EXPECT_EQ(contents.functionSlots[0].variable, "chosen");
+    EXPECT_EQ(contents.functionSlots[0].function, "_Z5twicef");
+    EXPECT_TRUE(contents.hasSlotsForAllPointers());
+}
+
+TEST_F(GraphCalls, APointerThatCodeMakesHasNoSlot) {
+    std::ofstream("pointers.cu") << R"(
+        __device__ __noinline__ float twice(float x) { return 2 * x; }
+        __device__ __noinline__ float thrice(float x) { return 3 * x; }
+        __device__ float (*chosen)(float) = twice;
+        extern "C" __global__ void choose() { chosen = thrice; }
+        extern "C" __global__ void pointing(float* out) { *out = chosen(*out); })";
+    nvcc({"-cubin", "-rdc=true", "-arch=sm_90", "pointers.cu", "-o", "pointers.cubin"});
+    const std::string cubin = saved::readBytes("pointers.cubin");
+    EXPECT_FALSE(saved::CubinContents(cubin).hasSlotsForAllPointers());
 }
 
 } // namespace

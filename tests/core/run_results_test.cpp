@@ -125,9 +125,6 @@ std::vector<std::string> gapsWithCallee(std::uint64_t executions, std::uint64_t 
 TEST(Callees, APassThatMissedThemIsNamed) {
     using Titles = std::vector<std::string>;
     EXPECT_EQ(gapsWithCallee(100, 900), Titles{});
-    EXPECT_EQ(gapsWithCallee(1, 0), Titles{}) << "only 10 samples are due";
-    EXPECT_EQ(gapsWithCallee(100, 0),
-              Titles{"The functions that this kernel calls got no samples"});
     EXPECT_EQ(gapsWithCallee(0, 0),
               Titles{"The functions that this kernel calls were not counted"});
 }

@@ -1,11 +1,13 @@
 // Code that a kernel does not hold itself: functions of another object, and kernels that it
 // launches. Compile it with -rdc=true twice, with and without -DCALLEES, and link the two.
-//   callees [children]
+//   callees [children | table]
 #include "example.h"
+
+#include <string_view>
 
 using Reader = float (*)(const float*);
 __device__ float direct(const float* words);
-extern __device__ Reader chosen;
+extern __device__ Reader chosen, table[2];
 
 // Each warp makes 100 loads of `stride` wavefronts.
 template <int stride>
@@ -24,7 +26,10 @@ __device__ __noinline__ float direct(const float* words) {
 __device__ __noinline__ float pointed(const float* words) {
     return sumOf<16>(words);
 }
-__device__ Reader chosen = pointed;
+__device__ __noinline__ float other(const float* words) {
+    return sumOf<2>(words);
+}
+__device__ Reader chosen = pointed, table[2] = {pointed, other};
 
 #else
 
@@ -42,6 +47,9 @@ __global__ void callsDirectly(float* out) {
 }
 __global__ void callsThroughPointer(float* out) {
     out[blockIdx.x * blockDim.x + threadIdx.x] = chosen(sharedOnes());
+}
+__global__ void callsFromTable(float* out, int entry) {
+    out[blockIdx.x * blockDim.x + threadIdx.x] = table[entry](sharedOnes());
 }
 
 __global__ void child(float* out) {
@@ -65,9 +73,22 @@ void callPlainlyAndInAGraph(float* out) {
     check(cudaGraphLaunch(runnable, stream));
 }
 
-int main(int argc, char**) {
+// The last launch calls the same entry as the second, which then names the first function.
+void callFromTable(float* out) {
+    callsFromTable<<<blocks, threads>>>(out, 0);
+    callsFromTable<<<blocks, threads>>>(out, 1);
+    Reader entries[2];
+    check(cudaMemcpyFromSymbol(entries, table, sizeof entries));
+    entries[1] = entries[0];
+    check(cudaMemcpyToSymbol(table, entries, sizeof entries));
+    callsFromTable<<<blocks, threads>>>(out, 1);
+}
+
+int main(int argc, char** argv) {
     const DeviceArray<float> out(blocks * threads);
-    if (argc > 1) {
+    if (argc > 1 && std::string_view(argv[1]) == "table") {
+        callFromTable(out);
+    } else if (argc > 1) {
         parent<<<1, 1>>>(out);
     } else {
         callPlainlyAndInAGraph(out);

@@ -219,14 +219,21 @@ class Matching(Case):
         found = [callees.shared_loads(each) for each in callees.launches]
         self.assertEqual(found, [(LOADS, 4), (LOADS, 16), (LOADS, 4)], callees)
         plain, node = callees.named("callsDirectly")
-        self.assert_measured(callees, [plain, node])
-        self.assertIn("function pointer", callees.named("callsThroughPointer")[0]["why_not_replayed"])
+        self.assert_measured(callees, callees.launches)
         self.assertEqual(callees.total("instructions", plain), callees.total("instructions", node))
         for launch in callees.launches:
             samples = Counter()
             for row in callees.rows("instructions", launch):
                 samples[row["function"]] += row["samples"] or 0
             self.assertRegex(max(samples, key=samples.get), "^_Z(6direct|7pointed)", f"{samples}{callees}")
+
+    def test_a_table_of_functions_is_replayed_unless_the_program_changed_it(self):
+        build_programs()
+        table = Analysis("table", "--passes", "instructions,samples", "--", "./callees", "table")
+        found = [table.shared_loads(each) for each in table.launches]
+        self.assertEqual(found, [(LOADS, 16), (LOADS, 2), (LOADS, 16)], table)
+        self.assertEqual([each["measured_by"] for each in table.launches], ["replay", "replay", "rerun"], table)
+        self.assertIn("may have changed", table.launches[2]["why_not_replayed"])
 
     def test_a_parents_figures_are_said_to_include_its_childrens(self):
         build_programs()
@@ -280,6 +287,9 @@ class Fallbacks(Case):
         self.assertEqual([each["measured_by"] for each in mixed.launches], ["replay", "rerun", "rerun"], mixed)
         self.assertIn("green context", mixed.launches[1]["why_not_replayed"])
         self.assertIn("texture", mixed.launches[2]["why_not_replayed"])
+        for launch, multiprocessors in ((mixed.launches[1], "16"), (mixed.launches[2], "1[0-9][0-9]")):
+            text = " ".join(warpglass("report", mixed.session, "--launch", str(launch["id"])).stdout.split())
+            self.assertRegex(text, f"blocks? on {multiprocessors} multiprocessors")
 
     def test_a_launch_over_the_budget_falls_back_and_says_why(self):
         shutil.rmtree(CACHE, ignore_errors=True)

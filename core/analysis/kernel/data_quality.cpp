@@ -67,20 +67,17 @@ std::optional<Finding> findUnmodelled(const LaunchProfile& profile) {
 
 /// The figures of a kernel's own code, or of the separately compiled functions that it calls.
 struct CodePart {
-    std::uint64_t executions = 0, samples = 0;
+    std::uint64_t executions = 0;
     bool callsOut = false; ///< It ran a call of a function that is not within its own code.
 };
 
-/// A kernel's own figures are misleading where a pass has missed its callees.
+/// A kernel's own figures are misleading where the counts have missed its callees.
 std::optional<Finding> findMissedCallees(const LaunchProfile& profile) {
-    // Where this many samples are due, none is no accident.
-    constexpr double fewestDue = 50;
     CodePart kernel;
     CodePart callees;
     for (const auto& row : profile.rows) {
         CodePart& share = row.function == profile.functions.front().get() ? kernel : callees;
         share.executions += row.counts.executions;
-        share.samples += totalSamples(row.stalls);
         if (row.counts.threadsOn > 0 && row.instruction->mnemonic().starts_with("CALL.ABS")) {
             share.callsOut = true;
         }
@@ -92,17 +89,6 @@ std::optional<Finding> findMissedCallees(const LaunchProfile& profile) {
         return Finding{.title = "The functions that this kernel calls were not counted",
                        .explanation = "They ran, but the instruction counts are those of the "
                                       "kernel's own code alone."};
-    }
-    const double due = static_cast<double>(kernel.samples) *
-                       static_cast<double>(callees.executions) /
-                       static_cast<double>(kernel.executions);
-    if (callees.samples == 0 && due >= fewestDue) {
-        return Finding{.title = "The functions that this kernel calls got no samples",
-                       .explanation = fmt::format(
-                           "They executed {} of its {} instructions, so the samples and the stall "
-                           "reasons describe only a part of its time.",
-                           formatCount(callees.executions),
-                           formatCount(kernel.executions + callees.executions))};
     }
     return std::nullopt;
 }

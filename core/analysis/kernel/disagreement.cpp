@@ -135,7 +135,8 @@ std::optional<Finding> compareCalleesSamples(const LaunchFacts& launch) {
     }
     return Finding{
         .title = "The functions that it calls have no samples",
-        .explanation = "CUPTI left them out, so the samples describe only the kernel's own code, "
+        .explanation = "CUPTI leaves them out unless the launch is replayed on Hopper, so the "
+                       "samples describe only the kernel's own code, "
                        "and the time may lie elsewhere. Counts and access patterns cover both.",
         .arithmetic = fmt::format("They ran {} of the instructions, and have none of {}.",
                                   formatPercent(share), counted(launch.total.samples, "sample")),

@@ -22,9 +22,9 @@ std::optional<ReplayRefusal> obstacleInImports(const saved::CubinContents& cubin
                                "driver's that cannot be saved."}};
         }
     }
-    if (cubin.callsThroughPointer(kernel)) {
-        return {{.reason = "It calls through a function pointer, which holds only in its own "
-                           "process."}};
+    if (cubin.callsThroughPointer(kernel) && !cubin.hasSlotsForAllPointers()) {
+        return {{.reason = "It calls through a function pointer that is made at run time, and "
+                           "holds only in its own process."}};
     }
     return std::nullopt;
 }
@@ -52,7 +52,8 @@ ReplayRefusal explainFailedReplay(ReplayRefusal refusal, bool reachesHost) {
     if (behavedOtherwise && reachesHost) {
         refusal.reason += " It can reach the host's memory, so it may be talking to the host.";
     } else if (refusal.cause == Refused::Faulted) {
-        refusal.reason += " It may use memory that none of its pointers points into.";
+        refusal.reason += " It may use memory that none of its pointers points into, or a "
+                          "function's address that the program has copied.";
     }
     // What does not end alone would not end in a run that holds the program up for it either.
     if (refusal.cause == Refused::TookTooLong) {

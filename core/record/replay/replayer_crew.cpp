@@ -53,9 +53,7 @@ capture::FrameWriter ReplayerRole::wholePlan() const {
 }
 
 ReplayerCrew::ReplayerCrew(fs::path prefix, int device, Environment environment)
-    : prefix_(std::move(prefix)), device_(device), environment_(std::move(environment)) {
-    environment_.erase(moduleLoadingVariable);
-}
+    : prefix_(std::move(prefix)), device_(device), environment_(std::move(environment)) {}
 
 ReplayerCrew::~ReplayerCrew() {
     for (Member& member : members_) {
@@ -72,11 +70,7 @@ void ReplayerCrew::dismissAll() {
 
 std::list<ReplayerCrew::Member>::iterator ReplayerCrew::hire(const ReplayerRole& role) {
     const fs::path folder = fmt::format("{}-{}", prefix_.string(), ++hired_);
-    Environment environment = environment_;
-    if (role.loadsEagerly) {
-        environment[moduleLoadingVariable] = "EAGER";
-    }
-    return members_.emplace(members_.end(), role, folder, device_, environment);
+    return members_.emplace(members_.end(), role, folder, device_, environment_);
 }
 
 void ReplayerCrew::prepare(const ReplayerRole& role) {
@@ -97,8 +91,7 @@ ReplayReport ReplayerCrew::runOnce(const ReplayerRole& role, const saved::Replay
         return !each.hasWorked && each.role.task == role.task &&
                each.role.plan.bytes() == role.plan.bytes();
     });
-    if (member != members_.end() && (member->role.samplingPeriod != role.samplingPeriod ||
-                                     member->role.loadsEagerly != role.loadsEagerly)) {
+    if (member != members_.end() && member->role.samplingPeriod != role.samplingPeriod) {
         members_.erase(member); // it holds the GPU's one sampler
         member = members_.end();
     }

@@ -15,8 +15,6 @@ struct ReplayerRole {
     std::string_view task;
     capture::FrameWriter plan;
     std::uint32_t samplingPeriod = 0; ///< For the samples, as in a SamplingPeriod record.
-    /// Whether it loads all functions of a module at once. A library's may have thousands.
-    bool loadsEagerly = false;
 
     capture::FrameWriter wholePlan() const;
 };

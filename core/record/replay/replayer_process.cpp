@@ -52,7 +52,7 @@ ReplayerProcess::ReplayerProcess(std::string_view task, const capture::FrameWrit
     writeFile(folder_ / capture::planFile, plan.bytes());
     // It is its own collector. And it needs one kernel of each module, which may have thousands.
     environment.erase(capture::driverVariable);
-    environment.try_emplace(moduleLoadingVariable, "LAZY");
+    environment["CUDA_MODULE_LOADING"] = "LAZY";
 
     const fs::path program = replayerProgram(cudaInUse());
     Pipe pipe = makePipe("start the replayer");

@@ -24,8 +24,6 @@ struct ReplayReport {
     double seconds = 0;
 };
 
-inline constexpr const char* moduleLoadingVariable = "CUDA_MODULE_LOADING";
-
 class ReplayerProcess {
 public:
     /// Starts it, so that it gets ready while others work. `folder` is made. `device` is the GPU's

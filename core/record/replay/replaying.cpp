@@ -79,7 +79,6 @@ private:
         std::string fingerprint;
         bool hasTextures = false;
         bool reachesHost = false;
-        bool hasCallees = false;
     };
     struct Code {
         std::shared_ptr<const Cubin> cubin;
@@ -126,12 +125,12 @@ private:
                     .symbol = kernel.symbol,
                     .origin = kernel.origin,
                     .duration = event.duration(),
-                    .limitSeconds = saved::replayLimitSeconds(event.duration())},
+                    .limitSeconds = saved::replayLimitSeconds(event.duration()),
+                    .bytes = launch.bytes()},
             .doubt = wanted.doubt,
             .fingerprint = entry->fingerprint,
             .hasTextures = launch.setting.hasTextures,
-            .reachesHost = launch.reachesHost(),
-            .hasCallees = !code.contents.calleesOf(kernel.symbol).empty()};
+            .reachesHost = launch.reachesHost()};
         largestBytes_ = std::max(largestBytes_, launch.bytes());
         for (const saved::Region& region : launch.regions) {
             regionBytes_[region.address] = region.bytes;
@@ -326,8 +325,6 @@ private:
                 if (results.measurement == Measurement::Samples) {
                     role.samplingPeriod =
                         std::max(role.samplingPeriod, samplingPeriodFor(each.duration));
-                    // With lazy loading, CUPTI returns no samples of a kernel's callees.
-                    role.loadsEagerly = role.loadsEagerly || items_.at(each.launch).hasCallees;
                 }
             }
             turn = crew_.takeTurn(role, job,
