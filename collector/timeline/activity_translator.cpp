@@ -3,6 +3,7 @@
 #include "collector/cuda/cuda_api.h"
 #include "collector/cuda/device_code.h"
 #include "core/base/cupti_words.h"
+#include "core/base/partial_gpu.h"
 
 #include <algorithm>
 
@@ -181,6 +182,9 @@ bool ActivityTranslator::translate(const CUpti_Activity& record, FrameWriter& fr
     case CUPTI_ACTIVITY_KIND_CONTEXT: {
         const auto& context = as<CUpti_ActivityContext3>(record);
         deviceOfContext_[context.contextId] = static_cast<std::int32_t>(context.deviceId);
+        if (context.isGreenContext != 0) {
+            greenContexts_[context.contextId] = context.numMultiprocessors;
+        }
         return true;
     }
     case CUPTI_ACTIVITY_KIND_DEVICE:
@@ -197,6 +201,9 @@ bool ActivityTranslator::addKernel(const CUpti_ActivityKernel9& kernel, FrameWri
     }
     capture::Kernel launch = launchOf(kernel, frames);
     launch.event.flags = variantOf(kernel.name, launch.event.name) << event_flags::variantShift;
+    if (const auto green = greenContexts_.find(kernel.contextId); green != greenContexts_.end()) {
+        launch.event.flags |= partial_gpu::flagsFor(green->second);
+    }
     const bool hasTimes = add(launch, launch.event, frames);
     if (hasTimes && kernelListener_) {
         kernelListener_(launch.event.correlation, launch.event.end - launch.event.start);

@@ -96,6 +96,8 @@ private:
     ContextMemory contextMemory_;
     std::unordered_map<std::uint64_t, capture::TextId> callNames_; ///< By domain and function.
     std::unordered_map<std::uint32_t, std::int32_t> deviceOfContext_;
+    /// How many multiprocessors each has.
+    std::map<std::uint32_t, std::uint32_t> greenContexts_;
 
     capture::Backlog backlog_;
     capture::Backlog writtenBacklog_;

@@ -1,5 +1,6 @@
 #include "core/analysis/launch_facts.h"
 
+#include "core/base/partial_gpu.h"
 #include "core/base/text.h"
 #include "core/chip/counters.h"
 
@@ -60,6 +61,9 @@ int LaunchFacts::multiprocessors() const {
     if (!device) {
         return 0;
     }
+    if (const std::uint32_t part = partial_gpu::multiprocessorsIn(series.flags); part > 0) {
+        return static_cast<int>(part);
+    }
     const auto all = static_cast<double>(device->properties.multiprocessors);
     // Blocks go to idle multiprocessors first. So if there were blocks for all, one that stayed
     // idle was not the launch's to use.
@@ -71,6 +75,10 @@ int LaunchFacts::multiprocessors() const {
     }
     const double used = std::ceil(counterOrZero(counters::cyclesActiveSum) / busiest);
     return static_cast<int>(std::min(std::max(used, 1.0), all));
+}
+
+double LaunchFacts::shareOfGpu() const {
+    return multiprocessors() > 0 ? ratio(multiprocessors(), device->properties.multiprocessors) : 1;
 }
 
 double LaunchFacts::cyclesPerNanosecond() const {
@@ -90,8 +98,12 @@ std::vector<UnitLoad> LaunchFacts::loads() const {
         if (!percent) {
             continue;
         }
+        // A crossbar is counted at both its ends, of which L1's belongs to a multiprocessor.
+        const bool isOfMultiprocessor =
+            unit < GpuUnit::CrossbarToL2 || std::string_view(name).starts_with("l1tex");
+        const double share = isOfMultiprocessor ? shareOfGpu() : 1;
         const UnitLoad stage{.name = nameOf(unit),
-                             .busy = std::clamp(*percent / 100, 0.0, 1.0),
+                             .busy = std::clamp(*percent / 100 / share, 0.0, 1.0),
                              .unit = unit,
                              .counter = name};
         UnitLoad& busiest = byUnit.try_emplace(unit, stage).first->second;

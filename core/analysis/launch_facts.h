@@ -55,14 +55,17 @@ struct LaunchFacts {
     /// The description of its GPU.
     const Chip& chip() const;
 
-    /// Those that the launch could use: fewer than the GPU's where the counters show that it was
-    /// kept off some, as in a green context. 0 if the GPU is not known.
+    /// Those that the launch could use: fewer than the GPU's in a green context, or where the
+    /// counters show that it was kept off some. 0 if the GPU is not known.
     int multiprocessors() const;
+    /// Those, as a share of the GPU's.
+    double shareOfGpu() const;
 
     /// The multiprocessors' clock: as the counters saw it, or else the GPU's highest.
     double cyclesPerNanosecond() const;
 
-    /// Every unit that has a counter, the busiest first. Each is an average over the whole GPU.
+    /// Every unit that has a counter, the busiest first. Each is an average over as much of the
+    /// GPU as the launch could use.
     std::vector<UnitLoad> loads() const;
     std::vector<UnitLoad> computeLoads() const;
     std::vector<UnitLoad> memoryLoads() const;

@@ -127,8 +127,8 @@ LayoutAdvice adviseFormula(const NamedArray& named, const Prediction& prediction
     } else if (layout.pads()) {
         const auto row = layout.rowBytes / array.elementBytes;
         advice.change = fmt::format(
-            "Pad {}: make it {} longer, and where it is indexed as row * {} + column, write "
-            "row * {} + column. Otherwise element i moves to {}.",
+            "Pad {}: make it {} longer, multiply each index out to row * {} + column, and write "
+            "row * {} + column instead. Only where that cannot be done, move element i to {}.",
             subject, counted(extraElements, "element"), row,
             row + layout.padBytes / array.elementBytes, advice.snippet);
     } else {

@@ -3,6 +3,7 @@
 #include "collector/timeline/activity_translator.h"
 #include "collector/timeline/wait_allowance.h"
 #include "core/analysis/analysis.h"
+#include "core/base/partial_gpu.h"
 #include "core/record/timeline/timeline_import.h"
 #include "tests/support/support.h"
 
@@ -70,6 +71,23 @@ private:
     capture::FrameWriter frames_;
     collector::ActivityTranslator translator_{[](auto, auto) { return ""; }, nullptr};
 };
+
+TEST_F(Activities, AKernelOfAGreenContextKnowsItsMultiprocessors) {
+    CUpti_ActivityContext3 context{.kind = CUPTI_ACTIVITY_KIND_CONTEXT, .contextId = 2};
+    context.isGreenContext = 1;
+    context.numMultiprocessors = 16;
+    add(context);
+    for (const std::uint32_t contextId : {1, 2}) {
+        CUpti_ActivityKernel9 kernel{
+            .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = 2000 + contextId, .end = 3000};
+        kernel.contextId = contextId;
+        kernel.name = "_Z4stepv";
+        add(kernel);
+    }
+    const Trace trace = finish().trace;
+    EXPECT_EQ(partial_gpu::multiprocessorsIn(trace.seriesOf(trace.launch(1)).flags), 0U);
+    EXPECT_EQ(partial_gpu::multiprocessorsIn(trace.seriesOf(trace.launch(2)).flags), 16U);
+}
 
 TEST_F(Activities, MigrationsAndFaultsGetRowsAndAFinding) {
     constexpr std::uint32_t host = UINT32_MAX;

@@ -5,6 +5,7 @@
 #include "core/analysis/causes/library_maths.h"
 #include "core/analysis/roof.h"
 #include "core/base/installation.h"
+#include "core/chip/counters.h"
 #include "core/code/disassembly.h"
 #include "tests/support/support.h"
 
@@ -177,6 +178,46 @@ TEST(Causes, DivisionIsFoundWithoutItsPtx) {
     const Finding top = problemsIn(session, launch).at(0);
     EXPECT_EQ(top.rule, "integer-division");
     EXPECT_NEAR(shareSavedBy(session, top), 1 - 41'136.0 / 128'608, 0.15);
+}
+
+TEST(Causes, MultiprocessorsThatEndAFewMicrosecondsApartAreNotUneven) {
+    Session session = pairsAbout("shapes");
+    const LaunchId launch = launchOf(session, "accountTotalsFault");
+    LaunchProfile& profile = session.profiles.at(launch);
+    profile.blockTimes.reset();
+    const auto isUneven = [&](double busiestCycles) {
+        profile.counters[counters::cyclesActiveMost] = busiestCycles;
+        profile.counters[counters::cyclesActive] = busiestCycles / 2;
+        return std::ranges::count(analyzeLaunch(session, launch), "uneven-blocks", &Finding::rule);
+    };
+    EXPECT_EQ(isUneven(200'000), 1);
+    EXPECT_EQ(isUneven(12'000), 0);
+}
+
+TEST(Causes, MoreStagesAreNotAdvisedWhereTheCopiesCannotComeFaster) {
+    Session session = pairsAbout("waits");
+    const Finding starving = topProblemOf(session, "streamedEnergyFault");
+    EXPECT_TRUE(contains(starving.advice, "more stages"));
+    session.profiles.at(starving.launch).counters[counters::l2ToCrossbar] = 84;
+    const Findings all = analyzeLaunch(session, starving.launch);
+    const auto saturated = std::ranges::find(all, "pipeline", &Finding::rule);
+    ASSERT_NE(saturated, all.end());
+    EXPECT_FALSE(contains(saturated->advice, "more stages"));
+    EXPECT_TRUE(contains(saturated->advice, "larger tile"));
+}
+
+TEST(Causes, ADirectLoadOfCubIsCuredByItsAlgorithm) {
+    Session session = pairsAbout("memory");
+    LaunchProfile& profile = session.profiles.at(launchOf(session, "linearScoresFault"));
+    auto& function = const_cast<Function&>(*profile.functions.at(0));
+    for (Instruction& instruction : function.instructions) {
+        function.locations.push_back({.file = "/usr/include/cub/block/block_load.cuh",
+                                      .line = 1,
+                                      .caller = instruction.location});
+        instruction.location = static_cast<int>(function.locations.size()) - 1;
+    }
+    EXPECT_TRUE(
+        contains(topProblemOf(session, "linearScoresFault").advice, "BLOCK_LOAD_WARP_TRANSPOSE"));
 }
 
 TEST(Causes, CalleesWithoutSamplesCastDoubt) {

@@ -6,6 +6,7 @@
 #include "core/analysis/occupancy_advice.h"
 #include "core/analysis/roof.h"
 #include "core/analysis/stall_reasons.h"
+#include "core/base/partial_gpu.h"
 #include "core/chip/counters.h"
 #include "tests/support/support.h"
 
@@ -143,6 +144,23 @@ TEST_F(Hardware, ALaunchThatWasKeptOffSomeMultiprocessorsIsJudgedAgainstTheRest)
     profile().counters[counters::cyclesActiveSum] = 16 * 990;
     EXPECT_EQ(facts().multiprocessors(), 16);
     EXPECT_NEAR(roofOf(facts())->compute.time / onAll, 132.0 / 16, 1e-9);
+}
+
+TEST_F(Hardware, InAGreenContextThePeaksAreThoseOfItsMultiprocessors) {
+    open("kernel_faults", "chasePointers");
+    const double memoryLoad = facts().loads().front().busy;
+    session.trace.series.at(session.trace.launch(id).series).flags |= partial_gpu::flagsFor(16);
+    EXPECT_EQ(facts().multiprocessors(), 16);
+    for (auto& [name, value] : profile().counters) {
+        if (!name.starts_with("lts") && !name.starts_with("dram") &&
+            contains(name, "pct_of_peak")) {
+            value = 0;
+        }
+    }
+    profile().counters["sm__issue_active.avg.pct_of_peak_sustained_elapsed"] = 11;
+    EXPECT_NEAR(value("limiter", "compute_percent"), 11.0 * 132 / 16, 1e-9);
+    EXPECT_LE(value("limiter", "memory_percent"), 100 * memoryLoad + 1e-9);
+    EXPECT_TRUE(contains(finding("limiter").explanation, "16 of the GPU's 132"));
 }
 
 TEST_F(Hardware, TablesCountEachOperationEvenWithoutCounters) {

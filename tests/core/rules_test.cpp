@@ -128,7 +128,7 @@ TEST(KernelRules, ASymptomGivesNoAdviceBesideItsCause) {
         }
     }
     EXPECT_TRUE(contains(findingsOf("hopper_waits", "multiplyThenWait", "pipeline").at(0).advice,
-                         "wait_group"));
+                         "two consumer warpgroups"));
     EXPECT_TRUE(
         contains(findingsOf("hopper_waits", "copyThenWait", "pipeline").at(0).advice, "stages"));
 }

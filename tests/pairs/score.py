@@ -37,8 +37,8 @@ CRITERIA = (
     *(NCU_CAUSE, NCU_GAIN, NCU_TIME_LEFT, NCU_HARMLESS),
 )
 
-# The shares that --check asks for. The limiter's needs a recording with all of ncu's figures.
-GOALS = {CAUSE: 0.9, GAIN: 0.8, TIME_LEFT: 0.6, CURED: 1, HARMLESS: 1, AT_ROOF: 1}
+# The shares that --check asks for.
+GOALS = {CAUSE: 0.9, GAIN: 0.8, TIME_LEFT: 0.6, CURED: 1, HARMLESS: 1, AT_ROOF: 1, LIMITER: 1}
 
 
 @dataclass

@@ -89,7 +89,7 @@ std::optional<double> transactionsOn(GpuUnit unit, const LaunchProfile& profile,
 
 /// How many times the average the busiest multiprocessor had to do.
 double imbalanceOf(const LaunchFacts& launch) {
-    const double average = launch.counterOrZero(counters::cyclesActive);
+    const double average = launch.counterOrZero(counters::cyclesActive) / launch.shareOfGpu();
     if (const auto most = launch.counter(counters::cyclesActiveMost); most && average > 0) {
         return std::max(1.0, *most / average);
     }

@@ -83,6 +83,15 @@ Cure cureOfScattering(const LaunchFacts& launch) {
     return cure;
 }
 
+/// Whether the access is inlined from CUB's BlockLoad or BlockStore.
+bool isOfCubBlockTransfer(const InstructionRow& row) {
+    return std::ranges::any_of(row.function->callChain(*row.instruction),
+                               [](const Location* place) {
+                                   return place->file.ends_with("cub/block/block_load.cuh") ||
+                                          place->file.ends_with("cub/block/block_store.cuh");
+                               });
+}
+
 Finding describeUncoalesced(const LaunchFacts& launch, const LineFigures& line) {
     const Traffic traffic = line.figures.global;
     const double perAccess = ratio(traffic.transactions, traffic.accesses);
@@ -122,7 +131,11 @@ Finding describeUncoalesced(const LaunchFacts& launch, const LineFigures& line) 
             "as one aligned vector, such as a float4, or keep each member in an array "
             "of its own.";
     }
-    if (originsOfAddress(launch.code, finding.code->row).hasLoadedData) {
+    if (isOfCubBlockTransfer(launch.profile.rows[finding.code->row])) {
+        finding.advice = "Give cub::BlockLoad and cub::BlockStore the algorithms "
+                         "BLOCK_LOAD_WARP_TRANSPOSE and BLOCK_STORE_WARP_TRANSPOSE, with their "
+                         "TempStorage in shared memory. Each thread keeps the same items.";
+    } else if (originsOfAddress(launch.code, finding.code->row).hasLoadedData) {
         finding.advice = "This address comes from loaded data. Let a warp's lanes share one run of "
                          "it, such as a row, or sort the indices. Keep a small table in shared "
                          "memory.";

@@ -47,8 +47,9 @@ bool isPartOfMultiprocessor(GpuUnit unit) {
 
 /// Empty if they all had work for most of the launch.
 std::string describeIdleMultiprocessors(const LaunchFacts& launch) {
-    const double active = ratio(launch.counterOrZero(counters::cyclesActive),
-                                launch.counterOrZero(counters::cyclesElapsed));
+    const double active =
+        ratio(launch.counterOrZero(counters::cyclesActive),
+              launch.counterOrZero(counters::cyclesElapsed) * launch.shareOfGpu());
     const auto loads = launch.loads();
     const auto inner = std::ranges::find_if(
         loads, [](const UnitLoad& load) { return isPartOfMultiprocessor(*load.unit); });
@@ -142,6 +143,11 @@ Findings findLimiter(const LaunchFacts& launch) {
                     .values = {{"compute_percent", 100 * compute.busy},
                                {"memory_percent", 100 * memory.busy},
                                {"busiest_percent", 100 * busiest.busy}}};
+    if (launch.shareOfGpu() < 1) {
+        finding.explanation += fmt::format(
+            " The launch could use {} of the GPU's {} multiprocessors, and the peaks are theirs.",
+            launch.multiprocessors(), launch.device->properties.multiprocessors);
+    }
     if (const auto slice = findHotSlice(launch)) {
         addHotSlice(launch, *slice, finding);
     }

@@ -3,7 +3,9 @@
 // instruction is judged by what follows it.
 #include "core/analysis/authorship.h"
 #include "core/analysis/instruction_classes.h"
+#include "core/analysis/kernel_rating.h"
 #include "core/analysis/rules.h"
+#include "core/analysis/unit_words.h"
 
 namespace wg {
 namespace {
@@ -68,6 +70,31 @@ PipelineWaits pipelineWaitsOf(const KernelCode& code) {
     return {sortedRows(waits.forData), sortedRows(waits.forRoom), waits.forProducts};
 }
 
+/// The unit on the way from memory that is too busy to bring the stages any sooner, if there is
+/// one.
+std::optional<UnitLoad> saturatedSupply(const LaunchFacts& launch) {
+    for (const UnitLoad& load : launch.memoryLoads()) {
+        if (*load.unit >= GpuUnit::CrossbarFromL2 && load.busy >= clearlyLimiting) {
+            return load;
+        }
+    }
+    return std::nullopt;
+}
+
+/// More stages would only take the room of other blocks, which hide the latency already.
+void blameSupply(const LaunchFacts& launch, const UnitLoad& supply, Finding& finding) {
+    finding.explanation = fmt::format(
+        "The copies cannot come much faster, as {} runs at {} of its peak. So more stages would "
+        "gain little: the blocks have to copy less for each result.",
+        wordsFor(*supply.unit).phrase, formatPercent(supply.busy));
+    finding.advice = inUsersLanguage(
+        launch, {.cuda = "Give each block a larger tile, or let the blocks of a cluster share "
+                         "their copies by multicast.",
+                 .triton = "Use larger block sizes.",
+                 .numba = "Give each block a larger tile."});
+    finding.cure->assumption = "the copies keep up";
+}
+
 Finding describeStarving(const LaunchFacts& launch, const PipelineWaits& waits, double share) {
     Finding finding{
         .title =
@@ -92,17 +119,22 @@ Finding describeStarving(const LaunchFacts& launch, const PipelineWaits& waits, 
         finding.arithmetic =
             fmt::format("The producer waits for a free stage at {}.", finding.cause->text);
     }
+    if (const auto supply = saturatedSupply(launch)) {
+        blameSupply(launch, *supply, finding);
+    }
     return finding;
 }
 
+/// The other cure, wgmma.wait_group 1, is not advised: in a plain loop ptxas tends to answer it by
+/// serializing the products, which is slower than before.
 Finding describeProductWait(const LaunchFacts& launch, const RowIndices& waits, double share) {
     return {.title = fmt::format("Consumers wait for their own wgmma for {} of their time",
                                  formatPercent(share)),
             .explanation = "That is as it should be while the tensor cores are busy. But between "
                            "one group's end and the next one's start they have nothing to do.",
             .advice = inUsersLanguage(
-                launch, {.cuda = "Issue the next group before waiting for the last, with "
-                                 "wgmma.wait_group 1, or let two consumer warpgroups take turns.",
+                launch, {.cuda = "Let two consumer warpgroups share each stage, on a tile of twice "
+                                 "the size, so that one has work under way while the other waits.",
                          .triton = "Use larger block sizes, with num_warps=8.",
                          .numba = "Issue the next group before waiting for the last."}),
             .code = launch.linkToCostliest(waits),

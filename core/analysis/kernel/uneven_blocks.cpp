@@ -14,6 +14,8 @@ constexpr double stragglersShare = 0.5;
 constexpr double tolerableDistortion = 1.3;
 /// Of the busiest multiprocessor's time against the average, beyond what the grid's size explains.
 constexpr double leastImbalance = 1.25;
+/// Multiprocessors with like blocks start and end a few microseconds apart.
+constexpr double leastLeadNanoseconds = 5000;
 
 const BlockTimes* undistortedTimesOf(const LaunchFacts& launch) {
     const auto& times = launch.profile.blockTimes;
@@ -32,9 +34,15 @@ bool hasStragglers(const BlockTimes& times) {
 
 /// 0 without the counters.
 double countedImbalance(const LaunchFacts& launch) {
-    const double all = launch.device->properties.multiprocessors;
-    return ratio(launch.counterOrZero(counters::cyclesActiveMost) * launch.multiprocessors(),
-                 launch.counterOrZero(counters::cyclesActive) * all);
+    return ratio(launch.counterOrZero(counters::cyclesActiveMost) * launch.shareOfGpu(),
+                 launch.counterOrZero(counters::cyclesActive));
+}
+
+/// How much longer than the average the busiest multiprocessor works, in nanoseconds.
+double leadOfBusiest(const LaunchFacts& launch) {
+    const double average = launch.counterOrZero(counters::cyclesActive) / launch.shareOfGpu();
+    return ratio(launch.counterOrZero(counters::cyclesActiveMost) - average,
+                 launch.cyclesPerNanosecond());
 }
 
 /// As it would be with like blocks, of which some multiprocessors get one more, or a last wave.
@@ -81,7 +89,8 @@ Findings findUnevenBlocks(const LaunchFacts& launch) {
     const BlockTimes* const times = undistortedTimesOf(launch);
     const bool showsInBlocks = times && hasStragglers(*times);
     const double imbalance = countedImbalance(launch);
-    const bool showsInCounters = imbalance >= leastImbalance * imbalanceOfGrid(launch);
+    const bool showsInCounters = imbalance >= leastImbalance * imbalanceOfGrid(launch) &&
+                                 leadOfBusiest(launch) >= leastLeadNanoseconds;
     if (!showsInBlocks && !showsInCounters) {
         return {};
     }
@@ -102,6 +111,10 @@ Findings findUnevenBlocks(const LaunchFacts& launch) {
         finding.values.emplace_back("median_block_ns", times->median);
         finding.values.emplace_back("longest_block_ns", times->longest);
         finding.cure->overlap = std::max(imbalance, imbalanceOfLives(launch, *times));
+    } else {
+        finding.explanation =
+            "Some multiprocessors work far longer than the others, which are then idle. The usual "
+            "cause is that some blocks have more to do, but no times of single blocks confirm it.";
     }
     if (imbalance > 0) {
         sentences.push_back(
