@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/session/code_details.h"
+#include "core/session/host_schema.h"
 
 namespace wg::sql {
 namespace {
@@ -203,6 +204,7 @@ void createSchema(Database& database) {
     database.exec(std::string(ownTotalsTable));
     resetCodeDetails(database);
     database.exec(std::string(publicViews));
+    createHostSchema(database);
 }
 
 void checkTables(const Database& database) {

@@ -6,6 +6,7 @@
 #include "core/session/write/call_join.h"
 #include "core/session/write/event_tables.h"
 #include "core/session/write/gpu_use_meter.h"
+#include "core/session/write/host_writer.h"
 #include "core/session/write/memory_counter.h"
 #include "core/session/write/rows.h"
 
@@ -34,7 +35,7 @@ public:
         : path_(path), trace_(trace), launchIds_(launchIds), database_(createDatabase(path)),
           tables_(std::in_place, *database_, trace), callJoin_(std::in_place, trace, path),
           gpuRanges_(std::in_place, trace, path), memory_(std::in_place, trace, path),
-          byStart_(std::in_place, path) {}
+          byStart_(std::in_place, path), host_(path) {}
 
     bool addRecorded(const Event& given) {
         const auto event = admit(given);
@@ -64,14 +65,18 @@ public:
 
     void reportIdOfLatestLaunch(LaunchId& id) { wantedIds_[trace_.launchCount] = &id; }
 
+    HostWriter& host() { return host_; }
+
     void finish() {
         derive();
         assignRows(trace_);
         sweep();
         trace_.linkRows();
         sql::writeCatalogue(*database_, trace_);
+        host_.writeTables(*database_);
         trace_.store = std::make_shared<EventStore>(database_, trace_, nameForMessages(path_));
         TileReader(trace_).storeCrowdedTiles();
+        HostWriter::writeOriginsOfWork(*database_, trace_);
         database_->exec("COMMIT");
         if (!path_.empty()) {
             trace_.store.reset();
@@ -201,6 +206,7 @@ private:
     std::optional<GpuRanges> gpuRanges_;
     std::optional<MemoryCounter> memory_;
     std::optional<Sorter<Event, StartsBefore>> byStart_;
+    HostWriter host_;
 
     std::size_t otherCount_ = 0, derivedNameBytes_ = 0;
     std::int64_t weight_ = 0;
@@ -227,6 +233,10 @@ bool TraceWriter::add(const Event& event) try {
 
 void TraceWriter::reportIdOfLatestLaunch(LaunchId& id) {
     stages_->reportIdOfLatestLaunch(id);
+}
+
+HostWriter& TraceWriter::host() {
+    return stages_->host();
 }
 
 void TraceWriter::finish() try {

@@ -15,6 +15,8 @@
 
 namespace wg {
 
+class HostWriter;
+
 class TraceWriter {
 public:
     enum class LaunchIds {
@@ -36,6 +38,9 @@ public:
     bool add(const Event& event);
     /// Has finish() put the id of the launch that was added last into `id`.
     void reportIdOfLatestLaunch(LaunchId& id);
+
+    /// For stacks, operators and samples of the host (write/host_writer.h), until finish().
+    HostWriter& host();
 
     void finish();
 

@@ -1,5 +1,7 @@
 #include "core/timeline/questions.h"
 
+#include "core/base/text.h"
+#include "core/session/host_trace.h"
 #include "core/timeline/activity.h"
 
 namespace wg {
@@ -93,6 +95,17 @@ std::optional<std::string> callStackOf(const Trace& trace, const Event& launch) 
     if (launch.correlation == 0) {
         return std::nullopt;
     }
+    const HostTrace& host = hostTraceOf(trace);
+    if (host.hasOrigins()) {
+        std::vector<std::string> lines;
+        for (const HostFrameId frame : host.framesOf(host.originOf(trace, launch).stack)) {
+            lines.push_back(describe(host.frames[frame]));
+        }
+        if (!lines.empty()) {
+            return join(lines, "\n");
+        }
+    }
+    // Older sessions have an event for each stack.
     const auto isStack = [](EventKind kind) { return kind == EventKind::CallStack; };
     const auto stacks = inProcessOf(trace, launch, isStack).withCorrelation(launch.correlation, 1);
     if (stacks.empty()) {

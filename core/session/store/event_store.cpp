@@ -1,6 +1,7 @@
 #include "core/session/store/event_store.h"
 
 #include "core/session/database.h"
+#include "core/session/store/host_store.h"
 
 #include <map>
 
@@ -32,6 +33,7 @@ EventStore::EventStore(std::shared_ptr<sql::Database> database, const Trace& tra
       launchLookup_(*database_, "SELECT series, start_ns FROM launches WHERE id = ?"),
       cache_(cacheBytes) {
     readIndex(trace);
+    host_ = readHostTrace(*database_, mutex_, trace, name_);
 }
 
 void EventStore::readIndex(const Trace& trace) {

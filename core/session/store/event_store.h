@@ -18,6 +18,8 @@
 
 namespace wg {
 
+class HostTrace;
+
 struct Chunk {
     std::int64_t id = 0;
     ChunkEntry entry;
@@ -53,6 +55,9 @@ public:
     Event findLaunch(LaunchId id) const;
     std::optional<Event> findOther(EventId id) const;
 
+    /// Null if the file has no tables for it. It shares the store's connection.
+    const HostTrace* host() const { return host_.get(); }
+
 private:
     void readIndex(const Trace& trace);
     std::optional<Event> findIn(const Sequence& sequence, Interval starts, EventId id) const;
@@ -70,6 +75,7 @@ private:
     std::shared_ptr<sql::Database> database_;
     mutable sql::Lookup eventsLookup_, totalsLookup_, tileLookup_, launchLookup_;
     mutable RecentCache<std::int64_t, std::vector<Event>> cache_;
+    std::shared_ptr<const HostTrace> host_;
 };
 
 } // namespace wg
