@@ -39,6 +39,8 @@ void addFrame(Plan& plan, const capture::Frame& frame) {
         plan.wantsColdCaches = true;
     } else if (frame.type == capture::Type::ExpectHang) {
         plan.expectsHang = true;
+    } else if (frame.type == capture::Type::SampleHost) {
+        plan.samplesHost = true;
     }
 }
 

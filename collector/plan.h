@@ -37,6 +37,7 @@ struct Plan {
     capture::Choice choice;
     std::string range; ///< The NVTX range of the choice, if it has one.
     bool expectsHang = false;
+    bool samplesHost = false;
 
     std::optional<capture::Saving> saving;
     std::string savingFolder;

@@ -109,6 +109,23 @@ void addSelectionFlags(CLI::App& command, Selection& selection) {
         ->check(CLI::PositiveNumber.description(""));
     command.add_flag("--stacks", selection.withStacks, "Also the host's call stack at each launch")
         ->group(selectionGroup);
+    const auto setHostDetail = [&selection](const std::string& name) {
+        const auto level = std::ranges::find(hostDetailNames, name) - hostDetailNames.begin();
+        selection.hostDetail = static_cast<HostDetail>(level);
+    };
+    command
+        .add_option_function<std::string>(
+            "--host-detail", setHostDetail,
+            fmt::format("Also the stacks and operators behind calls of CUDA, or those and samples "
+                        "of the host's threads (default: {})",
+                        hostDetailNames[static_cast<int>(defaultHostDetail)]))
+        ->type_name("none|stacks|all")
+        ->check(CLI::IsMember(hostDetailNames).description(""))
+        ->group(selectionGroup);
+    command
+        .add_flag("--no-host-sources", selection.leavesOutHostSources,
+                  "Keep the host's source files out of the session")
+        ->group(selectionGroup);
     command
         .add_flag("--expect-hang", selection.expectsHang,
                   "Keep the times of all finished work whatever hangs; calls and short kernels "

@@ -11,6 +11,8 @@
 //     FOLDER/GPU.turn       between collectors      locked by the one that uses that GPU's counters
 //     FOLDER/last-call      recorder -> collector   the processes are about to be killed
 //
+// host_records.h adds the files for samples of the host.
+//
 // Plans and captures are sequences of frames (frames.h). The records of a plan are below, and those
 // of a capture in records.h. Both are plain structs in the machine's byte order, and a record's
 // "tail" is the text or bytes that follow its struct.
@@ -136,6 +138,21 @@ enum class Type : std::uint32_t {
     Replayed,
     SamplingPeriod,
     HeldHost,
+    // Those of host_records.h.
+    SampleHost = 40,
+    PythonPlace,
+    NativePlace,
+    StackNode,
+    OperatorNode,
+    CallOrigin,
+    NodeOrigin,
+    NodeClone,
+    SampledProcess,
+    SampledThread,
+    ThreadState,
+    SampledUntil,
+    Collection,
+    HostNote,
 };
 
 // The records of a plan.
@@ -197,7 +214,7 @@ struct Choice {
     std::uint64_t count = UINT64_MAX;
     /// Only from cudaProfilerStart to cudaProfilerStop.
     std::uint32_t waitsForStart = 0;
-    /// Each launch call comes with the host's call stack.
+    /// Each launch, copy, wait and allocation comes with its stack (host_records.h).
     std::uint32_t withStacks = 0;
 };
 

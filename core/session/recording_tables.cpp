@@ -28,6 +28,8 @@ void forEachSetting(AnyRecording& recording, Visit visit) {
     visit("launches", command.selection.launches);
     visit("with_stacks", command.selection.withStacks);
     visit("expects_hang", command.selection.expectsHang);
+    visit("host_detail", command.selection.hostDetail);
+    visit("no_host_sources", command.selection.leavesOutHostSources);
     visit("exit_status", recording.exitStatus);
     visit("complete", recording.complete);
     visit("origin_ns", recording.origin);
@@ -51,6 +53,7 @@ constexpr std::string_view digestPrefix = "digest:";
 
 Recording readRecording(const Database& database) {
     Recording recording;
+    recording.command.selection.hostDetail = HostDetail::None; // older sessions do not say
     for (Rows rows(database, "SELECT name, value, CAST(value AS REAL), CAST(value AS INTEGER) FROM "
                              "settings ORDER BY rowid");
          rows.next();) {
@@ -68,6 +71,9 @@ Recording readRecording(const Database& database) {
                 member.push_back(integer);
             } else if constexpr (std::is_floating_point_v<Member>) {
                 member = real;
+            } else if constexpr (std::is_same_v<Member, HostDetail>) {
+                member = static_cast<Member>(
+                    std::clamp<std::int64_t>(integer, 0, hostDetailNames.size() - 1));
             } else if constexpr (std::is_integral_v<Member>) {
                 member = static_cast<Member>(integer);
             } else {

@@ -9,6 +9,16 @@
 
 namespace wg {
 
+/// How much is recorded of the host. Each level has all of those before it.
+enum class HostDetail {
+    None,
+    Stacks, ///< The stack and the operator behind each launch, copy, wait and allocation.
+    All,    ///< Samples of the host's threads too.
+};
+inline constexpr HostDetail defaultHostDetail = HostDetail::None;
+/// As `--host-detail` takes them, by their numbers.
+inline constexpr std::array hostDetailNames{"none", "stacks", "all"};
+
 /// Which part of a run is recorded. All that is set must hold at once.
 struct Selection {
     bool waitsForStart = false; ///< Only between cudaProfilerStart and cudaProfilerStop.
@@ -16,10 +26,13 @@ struct Selection {
     double delaySeconds = 0, durationSeconds = 0;
     /// Launch calls of each process, within the rest.
     std::uint64_t skippedLaunches = 0, launches = 0;
-    bool withStacks = false;
+    bool withStacks = false; ///< `--stacks`, which asks for HostDetail::Stacks at the least.
     /// Keeps the times that a hung kernel would hold back, and makes them less exact.
     bool expectsHang = false;
+    HostDetail hostDetail = defaultHostDetail;
+    bool leavesOutHostSources = false;
 
+    bool recordsStacks() const { return withStacks || hostDetail >= HostDetail::Stacks; }
     bool operator==(const Selection&) const = default;
 };
 
