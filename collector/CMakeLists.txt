@@ -11,7 +11,7 @@ function(wg_collector_parts target suffix includes)
   target_include_directories(${target} SYSTEM PUBLIC ${includes})
   target_compile_definitions(${target} PRIVATE WARPGLASS_PATCH="${patch}" WARPGLASS_SWEEP="${sweep}"
     WARPGLASS_PAGES="${pages}" WARPGLASS_BLOCKS="${blocks}")
-  target_link_libraries(${target} PUBLIC wg_saved Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${target} PUBLIC wg_saved Threads::Threads rt ${CMAKE_DL_LIBS})
   set_property(SOURCE cuda/device_code.cpp APPEND PROPERTY OBJECT_DEPENDS ${patch} ${blocks} ${sweep} ${pages})
 endfunction()
 

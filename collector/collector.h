@@ -7,6 +7,7 @@
 //     cuda/        NVIDIA's functions, found at run time, and the driver's launch calls
 //     process/     what touches the program's process: the capture file, exit, signals, stacks
 //     timeline/    the timeline pass
+//     host/        stacks, operators and samples of the host, for the timeline
 //     nvtx/        NVTX, which feeds the timeline
 //     save/        saving launches, in the timeline pass or in a pass of its own
 //     measure/     finding wanted launches; the samples, instructions and counters passes

@@ -1,8 +1,10 @@
-// The two functions through which the CUDA driver and NVTX load us. This is the only file that
+// The functions through which the CUDA driver, NVTX and Python load us. This is the only file that
 // makes the real capture file and the real libraries, and that knows of "the" collector of a
 // process.
 #include "collector/collector.h"
 #include "collector/cuda/shared_library.h"
+#include "collector/host/python_module.h"
+#include "collector/host/sampler.h"
 #include "collector/nvtx/nvtx.h"
 #include "collector/pass.h"
 #include "collector/process/capture_file.h"
@@ -109,6 +111,9 @@ void startWithCuda(Injection& mine) {
     if (plan.measurement == Measurement::Timeline && !plan.onlySaves()) {
         saveAtFatalSignals(); // the other passes hold nothing back
     }
+    if (plan.samplesHost) {
+        Sampler::startInProcess(mine.file.folder());
+    }
 }
 
 bool initialize() noexcept {
@@ -127,4 +132,8 @@ extern "C" int InitializeInjection() {
 
 extern "C" int InitializeInjectionNvtx2(void* getExportTable) {
     return wg::collector::injectNvtx(getExportTable, wg::collector::collectorOfProcess) ? 1 : 0;
+}
+
+extern "C" void* PyInit_warpglass() {
+    return wg::collector::definePythonModule();
 }

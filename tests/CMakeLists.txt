@@ -30,6 +30,16 @@ target_link_libraries(stand-in-driver PRIVATE wg_options wg_cuda_headers)
 set_target_properties(stand-in-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY driver)
 add_dependencies(core-tests stand-in-driver)
 
+add_library(stand-in-cuda SHARED host/stand_in_cuda.cpp collector/stand_in_cupti.cpp collector/stand_in_driver.cpp)
+target_link_libraries(stand-in-cuda PRIVATE wg_options wg_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(stand-in-cuda PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+set_target_properties(stand-in-cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY host
+  UNITY_BUILD OFF CXX_VISIBILITY_PRESET default)
+add_executable(native-program host/native_program.cpp)
+target_compile_options(native-program PRIVATE -g -O2 -fomit-frame-pointer)
+target_link_libraries(native-program PRIVATE wg_options stand-in-cuda Threads::Threads)
+set_target_properties(native-program PROPERTIES RUNTIME_OUTPUT_DIRECTORY host UNITY_BUILD OFF CXX_COMPILER_LAUNCHER "")
+
 # Without libFuzzer it is only compiled, so that the lint sees it.
 if(WARPGLASS_SANITIZERS MATCHES fuzzer)
   add_executable(fuzzer fuzz/main/fuzzer.cpp)
@@ -64,6 +74,14 @@ if(Python3_FOUND)
   add_test(NAME Pairs.HeldOut COMMAND ${Python3_EXECUTABLE} -B score.py --check --held-out
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/pairs)
   set_tests_properties(Pairs.Scored Pairs.HeldOut PROPERTIES ENVIRONMENT WARPGLASS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+  foreach(part native python torch layouts)
+    add_test(NAME Host.${part} COMMAND ${Python3_EXECUTABLE} -B -m unittest -v test_${part}
+      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/host)
+    set_tests_properties(Host.${part} PROPERTIES
+      ENVIRONMENT "WARPGLASS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CXX=${CMAKE_CXX_COMPILER}")
+  endforeach()
+  set_tests_properties(Host.torch PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 
   add_test(NAME OnAGpu COMMAND ${Python3_EXECUTABLE} -B run_tests.py WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/gpu)
   set_tests_properties(OnAGpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON

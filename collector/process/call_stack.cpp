@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <dlfcn.h>
 #include <filesystem>
 #include <link.h>
@@ -23,14 +22,7 @@ constexpr std::array hiddenFiles{"libwarpglass", "libcuda.", "libcupti.",  "libn
 
 struct Frame {
     std::string file; ///< Empty for one that is left out.
-    std::uintptr_t offset = 0;
 };
-
-bool isHidden(const std::filesystem::path& file) {
-    const std::string name = file.filename();
-    return std::ranges::any_of(hiddenFiles,
-                               [&](const char* start) { return name.starts_with(start); });
-}
 
 Frame locate(std::uintptr_t address) {
     Dl_info found{};
@@ -42,11 +34,11 @@ Frame locate(std::uintptr_t address) {
     }
     const bool isProgram = *object->l_name == '\0';
     const std::filesystem::path path = isProgram ? "/proc/self/exe" : object->l_name;
-    if (isHidden(path)) {
+    if (isHiddenFromStacks(path.native())) {
         return {};
     }
     std::error_code ignored;
-    return {.file = std::filesystem::canonical(path, ignored), .offset = address - object->l_addr};
+    return {.file = std::filesystem::canonical(path, ignored)};
 }
 
 _Unwind_Reason_Code noteAddress(_Unwind_Context* frame, void* list) {
@@ -95,15 +87,10 @@ std::vector<const Frame*> frames() {
 
 } // namespace
 
-std::string callStack() {
-    std::string text;
-    for (const Frame* frame : frames()) {
-        std::array<char, 16> digits{};
-        char* const end = std::to_chars(digits.begin(), digits.end(), frame->offset, 16).ptr;
-        text.append(digits.data(), end);
-        text += ' ' + frame->file + '\n';
-    }
-    return text;
+bool isHiddenFromStacks(std::string_view file) {
+    const std::string_view name = file.substr(file.rfind('/') + 1);
+    return std::ranges::any_of(hiddenFiles,
+                               [&](const char* start) { return name.starts_with(start); });
 }
 
 std::string callingModule() {

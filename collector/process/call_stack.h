@@ -2,12 +2,12 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace wg::collector {
 
-/// A line for each frame, innermost first: its address within its file in hexadecimal, a space, the
-/// file.
-std::string callStack();
+/// Whether the frames in this program or library say nothing about who called CUDA.
+bool isHiddenFromStacks(std::string_view file);
 
 /// The nearest file on the stack that is not CUDA's runtime either.
 std::string callingModule();

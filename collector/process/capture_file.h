@@ -27,6 +27,8 @@ public:
     void endTurn(const std::string& gpu) override;
     bool hasLastCall() const override;
 
+    const std::string& folder() const { return folder_; }
+
     /// Closes the files. A forked child must, or it would hold its parent's locks.
     void abandon();
 

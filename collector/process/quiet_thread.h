@@ -9,6 +9,9 @@
 
 namespace wg::collector {
 
+/// The system's name for them, by which the sampler of the host leaves them out.
+inline constexpr const char* quietThreadName = "warpglass-own";
+
 /// Starts a thread that takes none of the program's signals.
 inline std::thread startQuietThread(std::function<void()> work) {
     // A new thread inherits the mask of the one that starts it.
@@ -22,7 +25,10 @@ inline std::thread startQuietThread(std::function<void()> work) {
         sigset_t previous{};
     };
     const AllSignalsBlocked blocked;
-    return std::thread(std::move(work));
+    return std::thread([work = std::move(work)] {
+        pthread_setname_np(pthread_self(), quietThreadName);
+        work();
+    });
 }
 
 } // namespace wg::collector

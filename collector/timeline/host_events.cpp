@@ -70,7 +70,9 @@ void HostEvents::write(bool atExit) {
     writer_.write([&](capture::FrameWriter& frames) {
         for (Queued& queued : takeQueue()) {
             const auto addNamed = [&](auto& record) {
-                record.name = frames.text(queued.name);
+                if constexpr (requires { record.name; }) {
+                    record.name = frames.text(queued.name);
+                }
                 frames.add(record);
             };
             std::visit(addNamed, queued.record);

@@ -6,6 +6,7 @@
 #include "collector/capture_writer.h"
 #include "collector/plan.h"
 #include "collector/timeline/gate.h"
+#include "core/capture/host_records.h"
 
 #include <atomic>
 #include <mutex>
@@ -41,7 +42,10 @@ public:
 
     /// For the program's own threads, which must not wait while a buffer is written. The record's
     /// name is filled in later.
-    using Record = std::variant<capture::Marker, capture::Naming, capture::Event>;
+    using Record = std::variant<capture::Marker, capture::Naming, capture::Event,
+                                capture::PythonPlace, capture::NativePlace, capture::StackNode,
+                                capture::HostNote, capture::OperatorNode, capture::CallOrigin,
+                                capture::NodeOrigin, capture::NodeClone>;
     void queue(const Record& record, std::string name);
 
     /// Writes the queue, and the pauses that have ended.

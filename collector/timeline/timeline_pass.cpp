@@ -4,8 +4,8 @@
 #include "collector/collector.h"
 #include "collector/cuda/launch_calls.h"
 #include "collector/cuda/reentry_guard.h"
+#include "collector/host/call_origins.h"
 #include "collector/pass.h"
-#include "collector/process/call_stack.h"
 #include "collector/save/launch_saver.h"
 #include "collector/timeline/activity_reader.h"
 #include "collector/timeline/blocking_copies.h"
@@ -33,6 +33,10 @@ public:
             saver_.emplace(collector_, *policy_);
             saver_->enableCallbacks(subscriber);
         }
+        if (collector_.plan().choice.withStacks != 0) {
+            origins_.emplace(cupti_, host_);
+            origins_->enableCallbacks(subscriber);
+        }
         enableCallbacks(subscriber);
         reader_->start();
     }
@@ -47,7 +51,6 @@ public:
     }
 
 private:
-    bool wantsStacks() const { return collector_.plan().choice.withStacks != 0; }
     /// Where a hang is expected, no flush waits for a copy.
     bool waitsAheadOfCopies() const { return !collector_.plan().expectsHang; }
 
@@ -60,9 +63,6 @@ private:
         };
         enable(CUPTI_CB_DOMAIN_RESOURCE, {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
                                           CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING});
-        if (wantsStacks()) {
-            enable(CUPTI_CB_DOMAIN_DRIVER_API, launchCallIds());
-        }
         if (waitsAheadOfCopies()) {
             enable(CUPTI_CB_DOMAIN_DRIVER_API, copyCallIds());
         }
@@ -96,6 +96,9 @@ private:
         } else if (enters) {
             host_.gate().enterCall(call.correlationId, host_.now());
         }
+        if (enters && origins_) {
+            origins_->enterCall(domain, id, call.correlationId);
+        }
         if (isDriver && saver_) {
             saver_->onCall(id, call);
         }
@@ -104,6 +107,9 @@ private:
     void onResource(CUpti_CallbackId id, const void* details) {
         if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
             return traceUnifiedMemory();
+        }
+        if (origins_) {
+            origins_->onResource(id, *static_cast<const CUpti_ResourceData*>(details));
         }
         if (saver_) {
             saver_->onResource(id, *static_cast<const CUpti_ResourceData*>(details));
@@ -147,10 +153,6 @@ private:
         }
         gate.enterCall(call.correlationId, now);
 
-        if (wantsStacks() && readLaunchCall(id, call.functionParams) &&
-            gate.admits(call.correlationId, now)) {
-            queueCallStack(call.correlationId, now);
-        }
         if (waitsAheadOfCopies() && isCopyCall(id)) {
             announceOwnCalls(id, call, now);
             copyWaiter_.waitAheadOf(id, call.functionParams);
@@ -169,16 +171,6 @@ private:
         }
     }
 
-    void queueCallStack(std::uint32_t correlation, Nanoseconds now) {
-        const capture::Event event{.start = now,
-                                   .end = now,
-                                   .kind = EventKind::CallStack,
-                                   .device = -1,
-                                   .lane = host_.thread(),
-                                   .correlation = correlation};
-        host_.queue(event, callStack());
-    }
-
     /// Before a callback calls the driver, so that the timeline leaves those calls out.
     void announceOwnCalls(CUpti_CallbackId id, const CUpti_CallbackData& call, Nanoseconds now) {
         reader_->translator().ownCalls().note(
@@ -190,6 +182,7 @@ private:
     HostEvents& host_;
     CopyWaiter copyWaiter_;
     std::optional<ActivityReader> reader_; ///< Before any callback is enabled.
+    std::optional<CallOrigins> origins_;   ///< If stacks are wanted.
     // If launches are saved.
     std::optional<LivePolicy> policy_;
     std::optional<LaunchSaver> saver_;

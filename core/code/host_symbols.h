@@ -5,21 +5,28 @@
 #include <map>
 #include <memory>
 #include <string>
-
-struct Dwfl;
+#include <vector>
 
 namespace wg {
 
-/// Opens each file once, and remembers each answer: call stacks repeat the same few addresses.
+/// Opens each file once and sorts its symbols, and remembers each answer: stacks repeat the same
+/// few addresses. It reads only the files that it is given, and no separate debug files.
 class HostSymbols {
 public:
-    /// "step(int) at /src/main.cu:40", else "step(int) in main", else "0x1a2b in main". Reads only
-    /// that file.
-    const std::string& describe(const std::string& file, std::uint64_t address);
+    struct Place {
+        std::string function; ///< "step", or "0x1a2b" where there is no symbol.
+        std::string file;     ///< Empty without debug information.
+        int line = 0;
+    };
+
+    /// One place, or one more for each call that was inlined there. The outermost comes first.
+    const std::vector<Place>& placesAt(const std::string& file, std::uint64_t address);
 
 private:
-    std::map<std::string, std::shared_ptr<Dwfl>> files_;
-    std::map<std::pair<std::string, std::uint64_t>, std::string> known_;
+    class Module;
+
+    std::map<std::string, std::shared_ptr<Module>> files_;
+    std::map<std::pair<const Module*, std::uint64_t>, std::vector<Place>> known_;
 };
 
 } // namespace wg

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/installation.h"
-#include "core/capture/protocol.h"
+#include "core/capture/host_records.h"
 #include "core/record/machine/doctor.h"
 #include "core/record/machine/driver.h"
 
@@ -40,7 +40,7 @@ capture::Choice choiceOf(const Selection& selection) {
     };
     capture::Choice choice{.skip = selection.skippedLaunches,
                            .waitsForStart = selection.waitsForStart,
-                           .withStacks = selection.withStacks};
+                           .withStacks = selection.recordsStacks()};
     if (selection.delaySeconds > 0) {
         choice.from = after(selection.delaySeconds);
     }
@@ -61,6 +61,9 @@ capture::FrameWriter planTimeline(const Selection& selection) {
     plan.add(choice, selection.range);
     if (selection.expectsHang) {
         plan.add(capture::ExpectHang{});
+    }
+    if (selection.hostDetail == HostDetail::All) {
+        plan.add(capture::SampleHost{});
     }
     return plan;
 }

@@ -87,8 +87,9 @@ std::string describe(const HostFrame& frame) {
 HostFrame::Owner ownerOfHostFile(std::string_view path) {
     // The compilers' and Python's own libraries, and code that nvcc and PyTorch generate.
     constexpr std::array systemParts{
-        "/usr/include/", "/include/c++/",  "/lib/gcc/",       "/sysroot/", "/sysdeps/",
-        "/lib/python3",  "/lib64/python3", "/torchinductor_", "tmpxft_",   ".cudafe1."};
+        "/usr/include/",         "/include/c++/",    "/lib/gcc/",       "/sysroot/", "/sysdeps/",
+        "/lib/python3",          "/lib64/python3",   "/torchinductor_", "tmpxft_",   ".cudafe1.",
+        "/usr/local/src/conda/", "/feedstock_root/", "/conda-bld/"};
     const bool isNoFile = path.empty() || path.starts_with('<');
     if (isNoFile || isLibraryFile(path)) {
         return HostFrame::System;
@@ -97,6 +98,19 @@ HostFrame::Owner ownerOfHostFile(std::string_view path) {
         return isInFramework(*installed) ? HostFrame::System : HostFrame::Package;
     }
     return hasAnyPart(path, systemParts) ? HostFrame::System : HostFrame::User;
+}
+
+HostFrame::Owner ownerOf(const HostFrame& frame) {
+    constexpr std::array systemModules{"/usr/lib/", "/usr/lib64/", "/libpython3", "/bin/python3",
+                                       "/libtorch", "/libc10",     "/libstdc++",  "/libffi."};
+    const HostFrame::Owner byFile = ownerOfHostFile(frame.file);
+    if (frame.module.empty()) {
+        return byFile;
+    }
+    if (hasAnyPart(frame.module, systemModules)) {
+        return HostFrame::System;
+    }
+    return std::min(byFile, ownerOfHostFile(frame.module));
 }
 
 } // namespace wg

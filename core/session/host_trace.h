@@ -165,5 +165,7 @@ std::string describe(const HostFrame& frame);
 
 /// Tells from the path of a source file whose code it is.
 HostFrame::Owner ownerOfHostFile(std::string_view path);
+/// The same from its file and its module, as libraries may come with the lines of their sources.
+HostFrame::Owner ownerOf(const HostFrame& frame);
 
 } // namespace wg

@@ -69,7 +69,7 @@ TEST(Collector, BringsNoLibraryAndNoSymbolIntoTheTarget) {
         }
         const auto symbols = inspect(
             WARPGLASS_NM, {"-D", "--defined-only", "--format=just-symbols", collector.path()});
-        EXPECT_EQ(symbols, "InitializeInjection\nInitializeInjectionNvtx2\n");
+        EXPECT_EQ(symbols, "InitializeInjection\nInitializeInjectionNvtx2\nPyInit_warpglass\n");
     }
 }
 

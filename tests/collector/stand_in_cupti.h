@@ -40,6 +40,9 @@ public:
         return isEnabled(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
     }
 
+    /// Calls the subscriber, if it has enabled that callback.
+    void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* details) const;
+
     void createContext(StandInContext& context) override;
     void destroyContext(StandInContext& context) override;
     void loadModule(StandInContext& context, StandInModule& module) override;
@@ -59,7 +62,6 @@ private:
     void defineRangeProfiler();
 
     bool isEnabled(CUpti_CallbackDomain domain, CUpti_CallbackId id) const;
-    void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* details) const;
     void notifyCall(CUpti_ApiCallbackSite site, const DriverCall& call) const;
 
     /// The system's time, but never the same twice.

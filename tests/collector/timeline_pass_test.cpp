@@ -118,7 +118,7 @@ TEST_F(TimelinePass, KeepsOnlyWhatIsBetweenProfilerStartAndStop) {
 
     const Captured captured = run.finish();
     EXPECT_EQ(kernelsIn(captured), Durations{30});
-    EXPECT_EQ(eventsIn(captured, EventKind::CallStack).size(), 1);
+    EXPECT_EQ(captured.all<capture::CallOrigin>().size(), 1);
     const auto pauses = eventsIn(captured, EventKind::Pause);
     ASSERT_EQ(pauses.size(), 2);
     EXPECT_EQ(pauses[0].value, 2);

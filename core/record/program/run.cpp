@@ -2,6 +2,7 @@
 
 #include "core/base/process.h"
 #include "core/capture/protocol.h"
+#include "core/record/host/python_hook.h"
 #include "core/record/machine/driver.h"
 #include "core/record/program/command.h"
 #include "core/record/program/supervisor.h"
@@ -31,6 +32,9 @@ Environment environmentWithCollector(const Command& command, const RunRequest& r
     environment[capture::driverVariable] = collector;
     if (request.recordsTimeline) {
         environment[capture::nvtxVariable] = collector;
+    }
+    if (request.recordsTimeline && command.selection.recordsStacks()) {
+        addPythonHook(environment, request.folder);
     }
     return environment;
 }

@@ -74,7 +74,10 @@ void addNotes(Recording& recording, const TimelineImport& timeline, const std::s
 /// `ending` is empty for a program that ended well. Returns whether there is GPU work.
 bool convertCaptures(const PartialFolder& folder, const std::string& host,
                      const std::string& ending, Recording& recording, const fs::path& session) {
-    const auto timeline = importTimeline(folder.timelineCaptures(), session, host);
+    const HostSources sources = recording.command.selection.leavesOutHostSources
+                                    ? HostSources::LeaveOut
+                                    : HostSources::Keep;
+    const auto timeline = importTimeline(folder.timelineCaptures(), session, host, sources);
     recording.origin = timeline.origin;
     recording.complete = recording.complete && timeline.complete;
     recording.measurements.back().failure = timeline.failure;

@@ -1,7 +1,9 @@
 #include "core/record/timeline/timeline_import.h"
 
 #include "core/base/text.h"
-#include "core/code/host_symbols.h"
+#include "core/record/host/host_sources.h"
+#include "core/record/host/origin_import.h"
+#include "core/record/host/sample_import.h"
 #include "core/record/problems.h"
 
 #include <fmt/format.h>
@@ -21,24 +23,13 @@ const std::map<std::int64_t, const char*> deviceFaults{
     {717, "an invalid address space"}, {718, "an invalid program counter"},
     {719, "an exception or a trap"}};
 
-std::string describeStack(std::string_view frames, HostSymbols& symbols) {
-    std::vector<std::string> lines;
-    for (const auto frame : splitLines(frames)) {
-        // A hexadecimal offset, a space, and the file that the offset is in.
-        const auto offset = std::strtoull(std::string(frame.substr(0, 16)).c_str(), nullptr, 16);
-        const std::string file(frame.substr(frame.find(' ') + 1));
-        lines.push_back(symbols.describe(file, offset));
-    }
-    return join(lines, "\n");
-}
-
 /// Imports one process.
 class ProcessImporter {
 public:
     ProcessImporter(TraceWriter& writer, capture::Reader& reader, Nanoseconds origin,
-                    HostSymbols& symbols)
-        : symbols_(symbols), writer_(writer), trace_(writer.trace()), reader_(reader),
-          origin_(origin), process_(trace_.processes.size()) {
+                    const HostImport& host)
+        : writer_(writer), trace_(writer.trace()), reader_(reader), origin_(origin),
+          process_(trace_.processes.size()), origins_(host, reader, process_) {
         trace_.processes.push_back({.key = reader.processKey()});
     }
 
@@ -66,11 +57,15 @@ public:
             trace_.processes.back() = {
                 process->pid, process->rank, reader_.processKey(),
                 std::string(split(frame.tail<capture::Process>(), '\0').front())};
+            start_ = process->start;
+        } else {
+            origins_.add(frame);
         }
     }
 
     /// Ranges that were still open end with the process's last event.
     void finish() {
+        origins_.finish();
         for (const auto& [id, marker] : loneEdges_) {
             if (marker.edge == capture::Marker::Begin) {
                 addRange(marker, std::max(lastTime_, marker.time), event_flags::unfinished);
@@ -81,6 +76,8 @@ public:
         }
     }
 
+    /// One that lasts from the process's start, or to its end, reaches past it.
+    const std::vector<Interval>& pauses() const { return pauses_; }
     std::uint64_t gpuEvents() const { return gpuEvents_; }
     /// Why kernels are missing at the end, or nothing. After a fault CUPTI has no times for sound
     /// kernels either.
@@ -162,6 +159,21 @@ private:
         if (isGpuWork(event.kind)) {
             ++gpuEvents_;
         }
+        if (event.kind == EventKind::Kernel && event.value != 0) {
+            origins_.noteLaunchedNode(event.value);
+        } else if (event.kind == EventKind::Pause && (event.flags & event_flags::saving) == 0) {
+            addPause(event);
+        }
+    }
+
+    void addPause(const capture::Event& event) {
+        Interval& pause = pauses_.emplace_back(event.start - origin_, event.end - origin_);
+        if (event.start <= start_) {
+            pause.start = allTime.start;
+        }
+        if ((event.flags & event_flags::unfinished) != 0) {
+            pause.end = allTime.end;
+        }
     }
 
     Series startSeries(const capture::Event& event, const LaunchShape& shape) {
@@ -178,8 +190,6 @@ private:
         } else if (event.kind == EventKind::Kernel) {
             series.name = demangle(text);
             series.symbol = text;
-        } else if (event.kind == EventKind::CallStack) {
-            series.name = describeStack(text, symbols_);
         }
         if (event.kind == EventKind::Range) {
             series.name.resize(withoutCallNumbers(series.name).size());
@@ -225,12 +235,14 @@ private:
                  {});
     }
 
-    HostSymbols& symbols_;
     TraceWriter& writer_;
     Trace& trace_;
     capture::Reader& reader_;
     Nanoseconds origin_;
     std::uint32_t process_;
+    OriginImport origins_;
+    Nanoseconds start_ = 0;
+    std::vector<Interval> pauses_;
     std::map<std::pair<int, std::uint32_t>, std::uint32_t> tracks_;
     /// Of streams (true) and threads.
     std::map<std::pair<bool, std::uint32_t>, std::string> names_;
@@ -247,7 +259,7 @@ private:
 } // namespace
 
 TimelineImport importTimeline(const fs::path& folder, const fs::path& session,
-                              const std::string& host) {
+                              const std::string& host, HostSources sources) {
     std::multimap<Nanoseconds, fs::path> byStart;
     TimelineImport result;
     for (const auto& file : capture::capturesIn(folder)) {
@@ -259,12 +271,18 @@ TimelineImport importTimeline(const fs::path& folder, const fs::path& session,
     }
     TraceWriter writer(session);
     HostSymbols symbols;
-    result.origin = byStart.empty() ? 0 : byStart.begin()->first;
+    const HostImport hostImport{.writer = writer.host(), .symbols = symbols, .notes = result.notes};
+    PausesByProcess pauses;
+    result.origin = startOfSampling(folder).value_or(0);
+    if (!byStart.empty() && (result.origin == 0 || byStart.begin()->first < result.origin)) {
+        result.origin = byStart.begin()->first;
+    }
     for (const auto& [start, file] : byStart) {
         capture::Reader reader(file);
-        ProcessImporter importer(writer, reader, result.origin, symbols);
+        ProcessImporter importer(writer, reader, result.origin, hostImport);
         reader.read([&](const capture::Frame& frame) { importer.add(frame); });
         importer.finish();
+        pauses.push_back(importer.pauses());
         result.gpuEvents += importer.gpuEvents();
         result.complete = result.complete && reader.complete();
         result.startedCuda = result.startedCuda || reader.startedCuda();
@@ -282,6 +300,12 @@ TimelineImport importTimeline(const fs::path& folder, const fs::path& session,
             } else {
                 addOnce(result.notes, explainProblem(cause, detail));
             }
+        }
+    }
+    importSamples(folder, result.origin, writer.trace().processes, pauses, hostImport);
+    if (sources == HostSources::Keep) {
+        if (const auto note = addHostSources(writer.host(), result.origin); !note.empty()) {
+            result.notes.push_back(note);
         }
     }
     writer.finish();

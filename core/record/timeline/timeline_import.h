@@ -16,9 +16,11 @@ struct TimelineImport {
     std::string failure; ///< Why a process recorded nothing.
 };
 
+enum class HostSources : bool { LeaveOut, Keep };
+
 /// Streams the captures in `folder` into the new file `session`.
 TimelineImport importTimeline(const fs::path& folder, const fs::path& session,
-                              const std::string& host);
+                              const std::string& host, HostSources sources = HostSources::LeaveOut);
 
 /// Only each kernel's launches and time, for a repeated run.
 RunTimes readRunTimes(const fs::path& folder);

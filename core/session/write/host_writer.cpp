@@ -22,7 +22,7 @@ int worthAsLine(const HostFrame& frame) {
 } // namespace
 
 HostFrameId HostWriter::frame(HostFrame frame) {
-    frame.owner = ownerOfHostFile(frame.file);
+    frame.owner = ownerOf(frame);
     return ownedFrame(frame);
 }
 

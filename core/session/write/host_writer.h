@@ -23,7 +23,7 @@ public:
 
     // Equal things get the same id. All ids that are passed in must come from here.
 
-    /// Works out the frame's owner from its file.
+    /// Works out the frame's owner itself.
     HostFrameId frame(HostFrame frame);
     /// Takes the owner as it is given.
     HostFrameId ownedFrame(const HostFrame& frame);
