@@ -11,14 +11,16 @@ struct ChromeCategory {
     std::string_view row; ///< Of ranges that are not the user's own.
 };
 
+inline constexpr std::string_view operatorsRow = "Operators", pythonRow = "Python";
+
 /// In lower case. The first of each kind is the one that is written.
 inline constexpr std::array chromeCategories{
     ChromeCategory{"kernel", EventKind::Kernel},
     ChromeCategory{"cuda_runtime", EventKind::RuntimeCall},
     ChromeCategory{"user_annotation", EventKind::Range},
-    ChromeCategory{"cpu_op", EventKind::Range, "Operators"},
-    ChromeCategory{"operator", EventKind::Range, "Operators"},
-    ChromeCategory{"python_function", EventKind::Range, "Python"},
+    ChromeCategory{"cpu_op", EventKind::Range, operatorsRow},
+    ChromeCategory{"operator", EventKind::Range, operatorsRow},
+    ChromeCategory{"python_function", EventKind::Range, pythonRow},
     ChromeCategory{"runtime", EventKind::RuntimeCall},
     ChromeCategory{"cuda_driver", EventKind::DriverCall},
     ChromeCategory{"driver", EventKind::DriverCall},

@@ -3,6 +3,7 @@
 #include "core/exchange/chrome_categories.h"
 #include "core/exchange/chrome_fields.h"
 #include "core/exchange/importers.h"
+#include "core/exchange/torch_origins.h"
 #include "core/exchange/xla_events.h"
 
 #include <algorithm>
@@ -108,7 +109,8 @@ std::string_view plainThreadName(std::string_view name) {
 
 class Importer {
 public:
-    explicit Importer(TraceBuilder& builder) : builder_(builder) {}
+    explicit Importer(TraceBuilder& builder)
+        : builder_(builder), origins_(std::make_shared<TorchOrigins>(builder.host())) {}
 
     /// A JsonVisitor.
     void add(std::string_view section, const JsonRecord& own, const JsonRecord& inner) {
@@ -142,6 +144,11 @@ public:
         }
         builder_.recording.recordedBy = xla_.isXlasTrace() ? "XLA" : "PyTorch";
         giveGpuWorkToItsProcess();
+        builder_.addHostEvents = std::bind_front(&TorchOrigins::finish, origins_);
+        if (origins_->isFull()) {
+            builder_.recording.notes.emplace_back(
+                "The file has so many events that only the first have stacks and operators.");
+        }
     }
 
 private:
@@ -183,6 +190,7 @@ private:
         sawEvents_ = sawEvents_ || !event.text("ph").empty();
         const Phase phase = phaseOf(event);
         if (phase == Phase::Other) {
+            origins_->addFlow(event);
             return;
         }
         if (phase == Phase::Metadata) {
@@ -274,6 +282,9 @@ private:
         }
         if (isCall(item.kind) && !caller_) {
             caller_ = item.place.process;
+        }
+        if (!isOurs_) {
+            origins_->add(item, args);
         }
         builder_.add(item);
     }
@@ -379,6 +390,7 @@ private:
 
     TraceBuilder& builder_;
     XlaEvents xla_;
+    std::shared_ptr<TorchOrigins> origins_; ///< The builder needs it after we are gone.
     std::map<Place, std::vector<Opened>> open_;
     std::size_t openCount_ = 0;
     std::set<std::int64_t> hosts_;       ///< The first two processes that have host events.

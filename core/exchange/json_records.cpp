@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <new>
+#include <utility>
 
 namespace wg {
 namespace {
@@ -84,9 +85,13 @@ public:
             section_.assign(text, size);
         }
         current().setKey({text, size});
+        isShapes_ = objects_ > 0 && std::string_view(text, size) == "Input Dims";
         return checkSize();
     }
     bool String(const char* text, unsigned size, bool /*copy*/) {
+        if (!shapes_.empty()) {
+            return addToShapes({text, size});
+        }
         current().add({text, size});
         if (objects_ == 0) {
             finishRecord();
@@ -117,9 +122,23 @@ public:
         }
         return true;
     }
-    bool StartArray() { return enter(); }
+    bool StartArray() {
+        if (std::exchange(isShapes_, false) && shapes_.empty()) {
+            depthOfShapes_ = depth_;
+            shapes_ = "[";
+        } else if (!shapes_.empty()) {
+            addToShapes("[");
+        }
+        return enter();
+    }
     bool EndArray(unsigned /*elements*/) {
         --depth_;
+        if (!shapes_.empty()) {
+            shapes_ += ']';
+            if (depth_ == depthOfShapes_) {
+                current().add(std::exchange(shapes_, {}));
+            }
+        }
         return true;
     }
 
@@ -135,9 +154,13 @@ private:
         }
         return true;
     }
+    bool addToShapes(std::string_view text) {
+        shapes_.append(shapes_.back() == '[' ? "" : ", ").append(text);
+        return checkSize();
+    }
     bool checkSize() {
         input_.noteProgress();
-        if (current().bytes() > largestRecord) {
+        if (current().bytes() + shapes_.size() > largestRecord) {
             refuseSize();
         }
         return true;
@@ -146,6 +169,7 @@ private:
         visit_(section_, own_, inner_);
         own_.clear();
         inner_.clear();
+        isShapes_ = false;
     }
 
     Input& input_;
@@ -156,6 +180,9 @@ private:
     int depth_ = 0;   ///< The objects and lists that are open.
     int objects_ = 0; ///< The objects that are open, but for one that is the whole file.
     bool isOneList_ = true;
+    bool isShapes_ = false; ///< The latest key is theirs.
+    std::string shapes_;    ///< Empty outside their list.
+    int depthOfShapes_ = 0;
 };
 // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 

@@ -19,7 +19,8 @@ Number leadingNumber(std::string_view text, Number otherwise = 0) {
 }
 
 /// The numbers and texts in one object at any depth, by their own keys. A list of them has its key
-/// for each.
+/// for each, but for PyTorch's "Input Dims", whose nesting matters: that is one text, "[[2, 3],
+/// []]".
 class JsonRecord {
 public:
     /// The n-th value with this key, or nothing. A number is as it was written.

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/session/event_set.h"
+#include "core/session/write/host_copy.h"
 
 #include <algorithm>
 #include <deque>
@@ -92,6 +93,7 @@ std::vector<SeriesId> appendCatalogue(Trace& merged, const Trace& part) {
 /// Moves the part's profiles to `profiles`, where the writer will give each its launch's new id.
 void appendEvents(TraceWriter& writer, Session& part, Nanoseconds shift,
                   std::deque<LaunchProfile>& profiles) {
+    copyHostTrace(hostTraceOf(part.trace), writer.host(), writer.trace().processes.size(), shift);
     const auto seriesIds = appendCatalogue(writer.trace(), part.trace);
     const EventSet recorded(part.trace, [](const Series& series) { return !series.isDerived(); });
     for (Event event : recorded.inOrder()) {

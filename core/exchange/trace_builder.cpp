@@ -86,7 +86,7 @@ void TraceBuilder::add(const Item& item) {
     latest_ = std::max(latest_, item.end);
 }
 
-void TraceBuilder::describeTracks() {
+std::map<std::int64_t, std::uint32_t> TraceBuilder::describeTracks() {
     Trace& trace = writer_.trace();
     trace.tracks.resize(tracks_.size());
     std::map<std::int64_t, std::uint32_t> numbers;
@@ -105,6 +105,7 @@ void TraceBuilder::describeTracks() {
                 {number->second, place.device, device->second.name, device->second.properties});
         }
     }
+    return numbers;
 }
 
 Nanoseconds TraceBuilder::timeZero() const {
@@ -137,8 +138,11 @@ void TraceBuilder::writeEvents(Nanoseconds zero) {
 
 void TraceBuilder::finish() {
     const Nanoseconds zero = timeZero();
-    describeTracks();
+    const Layout layout{.trace = writer_.trace(), .processes = describeTracks(), .zero = zero};
     writeEvents(zero);
+    if (addHostEvents) {
+        addHostEvents(layout);
+    }
     writer_.finish();
     if (impossible_ > 0) {
         recording.notes.push_back(counted(impossible_, "event has no valid time or size, and is",

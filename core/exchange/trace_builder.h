@@ -49,6 +49,17 @@ public:
     Nanoseconds epoch = 0;
     bool keepsTimes = false; ///< Otherwise the earliest event is at 0.
 
+    /// What has become of the file's processes and times.
+    struct Layout {
+        const Trace& trace;
+        std::map<std::int64_t, std::uint32_t> processes; ///< Their indices, by the file's numbers.
+        Nanoseconds zero = 0;                            ///< The file's time at the session's 0.
+    };
+    /// For stacks and operators. Calls and samples have to wait for `addHostEvents`.
+    HostWriter& host() { return writer_.host(); }
+    /// If it is set, finish() calls it.
+    std::function<void(const Layout&)> addHostEvents;
+
     void finish();
 
 private:
@@ -58,7 +69,8 @@ private:
     };
     std::uint32_t seriesOf(const Item& item);
     [[noreturn]] void failToWait() const;
-    void describeTracks();
+    /// Returns Layout::processes.
+    std::map<std::int64_t, std::uint32_t> describeTracks();
     /// The file's time that becomes the session's 0.
     Nanoseconds timeZero() const;
     void writeEvents(Nanoseconds zero);
