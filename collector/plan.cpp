@@ -41,6 +41,8 @@ void addFrame(Plan& plan, const capture::Frame& frame) {
         plan.expectsHang = true;
     } else if (frame.type == capture::Type::SampleHost) {
         plan.samplesHost = true;
+    } else if (frame.type == capture::Type::WholeGraphs) {
+        plan.timesGraphsWhole = true;
     }
 }
 

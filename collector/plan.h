@@ -38,6 +38,7 @@ struct Plan {
     std::string range; ///< The NVTX range of the choice, if it has one.
     bool expectsHang = false;
     bool samplesHost = false;
+    bool timesGraphsWhole = false;
 
     std::optional<capture::Saving> saving;
     std::string savingFolder;

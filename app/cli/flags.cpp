@@ -131,6 +131,18 @@ void addSelectionFlags(CLI::App& command, Selection& selection) {
                   "Keep the times of all finished work whatever hangs; calls and short kernels "
                   "take longer")
         ->group(selectionGroup);
+    command
+        .add_option_function<std::string>(
+            "--graphs",
+            [&selection](const std::string& how) { selection.timesGraphsWhole = how == "whole"; },
+            "Time each node of a graph (the default), or each launch as one, which costs far less")
+        ->check(CLI::IsMember({"nodes", "whole"}))
+        ->type_name("")
+        ->group(selectionGroup);
+    command
+        .add_flag("--gpu-metrics", selection.withGpuMetrics,
+                  "Also the GPU's activity, clocks, power and throttling over time")
+        ->group(selectionGroup);
 }
 
 CLI::App* addRecord(CLI::App& app, RecordFlags& flags) {

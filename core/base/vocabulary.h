@@ -53,8 +53,13 @@ inline constexpr std::uint32_t notNvtx =
 inline constexpr std::uint32_t migration =
     32; ///< An imported copy that the driver made, of managed memory.
 inline constexpr std::uint32_t derived = 64; ///< Worked out from other events, not recorded.
+// The next three are for events of different kinds, and share a bit.
 /// A pause in which the collector held the program up, to save a launch.
 inline constexpr std::uint32_t saving = 128;
+/// A launch that stands for all the work of one launch of a graph, whose nodes were not traced.
+inline constexpr std::uint32_t wholeGraph = 128;
+/// Overhead that the program would not have without the tracing, unlike loading or compiling.
+inline constexpr std::uint32_t tracing = 128;
 /// The bits from here on number a kernel's codes: a process may have several of one name.
 inline constexpr int variantShift = 16;
 } // namespace event_flags

@@ -153,6 +153,12 @@ enum class Type : std::uint32_t {
     SampledUntil,
     Collection,
     HostNote,
+    WholeGraphs = 60,
+    // These are in gpu_sampling.h.
+    DeviceIdentity,
+    GpuSampling,
+    GpuLevel,
+    SamplingProblem,
 };
 
 // The records of a plan.
@@ -183,6 +189,12 @@ struct ColdCaches {
 /// speed and exactness.
 struct ExpectHang {
     static constexpr Type type = Type::ExpectHang;
+    std::uint32_t unused;
+};
+
+/// The timeline has one Kernel record for each launch of a graph, and none for its nodes.
+struct WholeGraphs {
+    static constexpr Type type = Type::WholeGraphs;
     std::uint32_t unused;
 };
 

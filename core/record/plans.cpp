@@ -65,6 +65,9 @@ capture::FrameWriter planTimeline(const Selection& selection) {
     if (selection.hostDetail == HostDetail::All) {
         plan.add(capture::SampleHost{});
     }
+    if (selection.timesGraphsWhole) {
+        plan.add(capture::WholeGraphs{});
+    }
     return plan;
 }
 

@@ -30,6 +30,8 @@ void forEachSetting(AnyRecording& recording, Visit visit) {
     visit("expects_hang", command.selection.expectsHang);
     visit("host_detail", command.selection.hostDetail);
     visit("no_host_sources", command.selection.leavesOutHostSources);
+    visit("whole_graphs", command.selection.timesGraphsWhole);
+    visit("gpu_metrics", command.selection.withGpuMetrics);
     visit("exit_status", recording.exitStatus);
     visit("complete", recording.complete);
     visit("origin_ns", recording.origin);

@@ -31,6 +31,8 @@ struct Selection {
     bool expectsHang = false;
     HostDetail hostDetail = defaultHostDetail;
     bool leavesOutHostSources = false;
+    bool timesGraphsWhole = false; ///< Each launch of a graph as one, and not node by node.
+    bool withGpuMetrics = false;
 
     bool recordsStacks() const { return withStacks || hostDetail >= HostDetail::Stacks; }
     bool operator==(const Selection&) const = default;

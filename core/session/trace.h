@@ -98,6 +98,14 @@ struct Series {
     }
     /// The collector held the program up. Unlike in other pauses, recording went on.
     bool isSavingPause() const { return kind == EventKind::Pause && hasFlag(event_flags::saving); }
+    /// Each of its launches is that of a graph, timed as one. It has no shape and no code.
+    bool isWholeGraph() const {
+        return kind == EventKind::Kernel && hasFlag(event_flags::wholeGraph);
+    }
+    /// The host's time that went on tracing. It is an estimate if it isDerived().
+    bool isTracingCost() const {
+        return kind == EventKind::Overhead && hasFlag(event_flags::tracing);
+    }
     /// A copy between host and device. A copy's name is its direction.
     bool crossesToHost() const {
         return kind == EventKind::Copy && (name == "HtoD" || name == "DtoH");
