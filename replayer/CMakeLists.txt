@@ -1,7 +1,7 @@
 # wg_replayer(SUFFIX): warpglass-replayerSUFFIX, which lies beside the collector of that version of CUDA and is made of its parts.
 function(wg_replayer suffix)
   set(target warpglass-replayer${suffix})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
   add_library(${target}-parts STATIC ${sources})
   target_link_libraries(${target}-parts PUBLIC warpglass-collector${suffix}-parts)

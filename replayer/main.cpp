@@ -2,7 +2,9 @@
 // and edited kernels run only here, so whatever they do costs no more than this process.
 #include "collector/cuda/shared_library.h"
 #include "collector/process/capture_file.h"
+#include "core/capture/gpu_sampling.h"
 #include "replayer/address_space.h"
+#include "replayer/metrics/sampler_main.h"
 #include "replayer/task.h"
 
 #include <csignal>
@@ -62,6 +64,9 @@ void awaitTurn() {
 
 int main(int argc, char** argv) try {
     const std::vector<std::string> words(argv + 1, argv + argc);
+    if (words.size() == 2 && words[0] == wg::capture::samplerRole) {
+        wg::sampler::serveRecorder(words[1]);
+    }
     if (words.size() != 3) {
         std::cerr << "This is a part of Warpglass. To replay a launch, use: warpglass replay\n";
         return EXIT_FAILURE;

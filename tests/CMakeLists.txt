@@ -23,7 +23,8 @@ wg_tests(core-tests core app collector)
 target_link_libraries(core-tests PRIVATE GTest::gtest_main CUDA::nvrtc wg_replayer)
 target_compile_definitions(core-tests PRIVATE WARPGLASS_NM="${CMAKE_NM}")
 find_library(CUPTI_LIBRARY cupti REQUIRED HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUPTI_INCLUDE_DIR}/../lib64)
-set_source_files_properties(core/chip_test.cpp PROPERTIES COMPILE_DEFINITIONS WARPGLASS_CUPTI="${CUPTI_LIBRARY}")
+set_source_files_properties(core/chip_test.cpp collector/gpu_sampler_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPGLASS_CUPTI="${CUPTI_LIBRARY}")
 
 add_library(stand-in-driver MODULE driver/stand_in.cpp)
 target_link_libraries(stand-in-driver PRIVATE wg_options wg_cuda_headers)
