@@ -95,6 +95,10 @@ void ActivityReader::enableRecords() {
                             CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_MEMORY2}) {
         cupti_.activityEnable(kind);
     }
+    // CUPTI then leaves the nodes of graphs alone, whatever else is enabled.
+    if (collector_.plan().timesGraphsWhole) {
+        cupti_.activityEnable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+    }
     // Each request for a buffer is recorded as overhead, so with one record to a buffer the
     // requests never end.
     if (!keepsRecordsApart_) {

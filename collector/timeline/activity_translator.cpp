@@ -4,8 +4,11 @@
 #include "collector/cuda/device_code.h"
 #include "core/base/cupti_words.h"
 #include "core/base/partial_gpu.h"
+#include "core/capture/gpu_sampling.h"
 
 #include <algorithm>
+#include <bit>
+#include <climits>
 
 namespace wg::collector {
 namespace {
@@ -88,14 +91,24 @@ std::optional<Event> pagingOf(const CUpti_ActivityUnifiedMemoryCounter3& counter
     }
 }
 
+bool isCostOfTracing(CUpti_ActivityOverheadKind kind) {
+    return kind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_INSTRUMENTATION ||
+           kind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE ||
+           kind == CUPTI_ACTIVITY_OVERHEAD_ACTIVITY_BUFFER_REQUEST;
+}
+
 std::optional<Event> overheadOf(const CUpti_ActivityOverhead3& overhead, FrameWriter& frames) {
     // Our own thread flushes, and waits out the program's blocking copies. That costs the program
     // nothing.
     if (overhead.overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH) {
         return std::nullopt;
     }
-    return timed(overhead, EventKind::Overhead,
-                 frames.text(cupti_words::describeOverhead(overhead.overheadKind)));
+    Event event = timed(overhead, EventKind::Overhead,
+                        frames.text(cupti_words::describeOverhead(overhead.overheadKind)));
+    if (isCostOfTracing(overhead.overheadKind)) {
+        event.flags = event_flags::tracing;
+    }
+    return event;
 }
 
 Event memoryEventOf(const ContextMemory::Change& change, FrameWriter& frames) {
@@ -131,11 +144,15 @@ void addDevice(const CUpti_ActivityDevice5& device, FrameWriter& frames) {
         .sharedPerBlock = device.maxSharedMemoryPerBlock};
     frames.add(capture::Device{.ordinal = device.id, .properties = properties},
                textOf(device.name));
+    const CUuuid& uuid = device.isMigEnabled != 0 ? device.migUuid : device.uuid;
+    frames.add(capture::DeviceIdentity{.ordinal = static_cast<std::int32_t>(device.id),
+                                       .uuid = std::bit_cast<capture::DeviceIdentity::Uuid>(uuid)});
 }
 
 std::string_view describeUnfinished(CUpti_ActivityKind kind) {
     switch (kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return "unfinished kernels";
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: return "unfinished graph launches";
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER: return "unfinished API calls";
     case CUPTI_ACTIVITY_KIND_MEMCPY:
@@ -172,6 +189,8 @@ bool ActivityTranslator::translate(const CUpti_Activity& record, FrameWriter& fr
     switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
         return addKernel(as<CUpti_ActivityKernel9>(record), frames);
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+        return addWholeGraph(as<CUpti_ActivityGraphTrace2>(record), frames);
     case CUPTI_ACTIVITY_KIND_OVERHEAD: {
         const auto& overhead = as<CUpti_ActivityOverhead3>(record);
         if (!savingPauses_.holdsAnyThread(static_cast<Nanoseconds>(overhead.start))) {
@@ -209,6 +228,33 @@ bool ActivityTranslator::addKernel(const CUpti_ActivityKernel9& kernel, FrameWri
         kernelListener_(launch.event.correlation, launch.event.end - launch.event.start);
     }
     return hasTimes;
+}
+
+bool ActivityTranslator::addWholeGraph(const CUpti_ActivityGraphTrace2& graph,
+                                       FrameWriter& frames) {
+    capture::Kernel launch{
+        .event = onStream(graph, EventKind::Kernel, nameOfGraph(graph.graphId, frames), 0)};
+    launch.event.flags = event_flags::wholeGraph;
+    // A graph may begin or end with a function on the host, for which CUPTI names no device.
+    constexpr std::uint32_t onTheHost = INT_MAX;
+    if (graph.deviceId >= onTheHost && graph.endDeviceId < onTheHost) {
+        launch.event.device = static_cast<std::int32_t>(graph.endDeviceId);
+    } else if (graph.deviceId >= onTheHost) {
+        launch.event.device = deviceOfContext_.empty() ? 0 : deviceOfContext_.begin()->second;
+    }
+    return add(launch, launch.event, frames);
+}
+
+capture::TextId ActivityTranslator::nameOfGraph(std::uint32_t graph, FrameWriter& frames) {
+    // A program that makes a graph anew for each launch would get a series for each.
+    constexpr std::size_t mostNamedGraphs = 4096;
+    if (const auto known = graphNames_.find(graph); known != graphNames_.end()) {
+        return known->second;
+    }
+    if (graphNames_.size() == mostNamedGraphs) {
+        return frames.text("Further graphs");
+    }
+    return graphNames_[graph] = frames.text("Graph " + std::to_string(graph));
 }
 
 /// CUPTI keeps a kernel's name once for each distinct cubin, so its address tells the code. The
@@ -335,23 +381,35 @@ void ActivityTranslator::settleMemory(Nanoseconds time, FrameWriter& frames) {
 
 void ActivityTranslator::addToBacklog(const CUpti_Activity& record, bool mayBeHeld,
                                       FrameWriter& frames) {
-    if (record.kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-        return;
+    if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+        const auto& kernel = as<CUpti_ActivityKernel9>(record);
+        if (!isOwnKernel(textOf(kernel.name)) &&
+            countInBacklog(kernel.streamId, kernel.correlationId, mayBeHeld)) {
+            backlog_.name = frames.text(textOf(kernel.name));
+        }
+    } else if (record.kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
+        const auto& graph = as<CUpti_ActivityGraphTrace2>(record);
+        if (countInBacklog(graph.streamId, graph.correlationId, mayBeHeld)) {
+            backlog_.name = nameOfGraph(graph.graphId, frames);
+        }
     }
-    const auto& kernel = as<CUpti_ActivityKernel9>(record);
-    if (isOwnKernel(textOf(kernel.name)) || (gate_ && !gate_->admits(kernel.correlationId, 0))) {
-        return;
+}
+
+bool ActivityTranslator::countInBacklog(std::uint32_t stream, std::uint32_t correlation,
+                                        bool mayBeHeld) {
+    if (gate_ && !gate_->admits(correlation, 0)) {
+        return false;
     }
-    if (mayBeHeld && backlog_.kernels > 0 && kernel.streamId != backlog_.stream) {
+    if (mayBeHeld && backlog_.kernels > 0 && stream != backlog_.stream) {
         holdsOtherStreams_ = true;
     }
     ++backlog_.kernels;
-    const bool isEarliest = kernel.correlationId < backlog_.correlation;
+    const bool isEarliest = correlation < backlog_.correlation;
     if (isEarliest) {
-        backlog_.stream = kernel.streamId;
-        backlog_.correlation = kernel.correlationId;
-        backlog_.name = frames.text(textOf(kernel.name));
+        backlog_.stream = stream;
+        backlog_.correlation = correlation;
     }
+    return isEarliest;
 }
 
 void ActivityTranslator::writeBacklog(bool isStalled, FrameWriter& frames) {

@@ -52,8 +52,8 @@ public:
     /// have had all their records by now.
     void settleMemory(Nanoseconds time, capture::FrameWriter& frames);
 
-    /// Counts a record that has no times yet, if it is a kernel's. `mayBeHeld`: CUPTI gives it none
-    /// while an earlier kernel runs, even on another stream.
+    /// Counts a record that has no times yet, if it is a kernel's or a whole graph's. `mayBeHeld`:
+    /// CUPTI gives it none while an earlier kernel runs, even on another stream.
     void addToBacklog(const CUpti_Activity& record, bool mayBeHeld, capture::FrameWriter& frames);
     /// Writes that count, if it has changed, and starts the next.
     void writeBacklog(bool isStalled, capture::FrameWriter& frames);
@@ -65,8 +65,13 @@ private:
     bool add(const std::optional<capture::Event>& event, capture::FrameWriter& frames);
 
     bool addKernel(const CUpti_ActivityKernel9& kernel, capture::FrameWriter& frames);
+    bool addWholeGraph(const CUpti_ActivityGraphTrace2& graph, capture::FrameWriter& frames);
+    capture::TextId nameOfGraph(std::uint32_t graph, capture::FrameWriter& frames);
     /// Which of the codes with its name a kernel has; see Series::codeVariant().
     std::uint32_t variantOf(const char* name, capture::TextId text);
+
+    /// Returns whether it is the earliest so far, whose name the backlog then needs.
+    bool countInBacklog(std::uint32_t stream, std::uint32_t correlation, bool mayBeHeld);
 
     // Each gives nothing for a record that the timeline does not show.
     std::optional<capture::Event> eventOf(const CUpti_Activity& record,
@@ -93,6 +98,7 @@ private:
     };
     std::unordered_map<const char*, KnownName> kernelNames_; ///< By their address.
     std::map<std::string, std::vector<const char*>, std::less<>> namesOfSymbol_;
+    std::unordered_map<std::uint32_t, capture::TextId> graphNames_; ///< By CUPTI's number.
     ContextMemory contextMemory_;
     std::unordered_map<std::uint64_t, capture::TextId> callNames_; ///< By domain and function.
     std::unordered_map<std::uint32_t, std::int32_t> deviceOfContext_;

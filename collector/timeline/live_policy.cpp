@@ -28,6 +28,10 @@ bool LivePolicy::considers(const EnteredLaunch& launch) {
     if (host_.gate().canShut() && !host_.gate().admits(correlation, now)) {
         return false;
     }
+    // The timeline then has none of its nodes, so none can be chosen.
+    if (!launch.function && collector_.plan().timesGraphsWhole) {
+        return false;
+    }
     noteSignature(launch);
     const bool isLateEnough = now >= plan_.from;
     if (plan_.asksAboutKernels != 0 && !(isLateEnough && isCandidate(launch))) {

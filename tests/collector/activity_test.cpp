@@ -116,6 +116,38 @@ TEST_F(Activities, MigrationsAndFaultsGetRowsAndAFinding) {
     EXPECT_TRUE(query("session", "SELECT * FROM memory_copies").empty());
 }
 
+TEST_F(Activities, AWholeGraphIsOneLaunchOnTheGpuThatItEndsOnIfItBeginsOnTheHost) {
+    CUpti_ActivityGraphTrace2 graph{.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE,
+                                    .deviceId = INT_MAX,
+                                    .graphId = 5,
+                                    .streamId = 13,
+                                    .endDeviceId = 1};
+    EXPECT_FALSE(add(graph));
+    graph.start = 2000;
+    graph.end = 9000;
+    EXPECT_TRUE(add(graph));
+    const Session session = finish();
+    EXPECT_EQ(query("session", "SELECT name, end_ns - start_ns, device_id, stream_id FROM kernels"),
+              std::vector<std::string>{"Graph 5|7000|1|13"});
+    EXPECT_TRUE(session.trace.seriesOf(session.trace.launch(1)).isWholeGraph());
+}
+
+TEST_F(Activities, OnlyCuptisOwnOverheadIsTheCostOfTracing) {
+    addKernel(0, 2000, 3000);
+    for (const auto& [kind, start] :
+         {std::pair{CUPTI_ACTIVITY_OVERHEAD_CUPTI_INSTRUMENTATION, 4000U},
+          {CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING, 6000U}}) {
+        add(CUpti_ActivityOverhead3{.kind = CUPTI_ACTIVITY_KIND_OVERHEAD,
+                                    .overheadKind = kind,
+                                    .start = start,
+                                    .end = start + start / 4});
+    }
+    const Trace trace = finish().trace;
+    const auto costs = seriesWhere(trace, &Series::isTracingCost);
+    ASSERT_EQ(costs.size(), 1);
+    EXPECT_EQ(trace.series[costs[0]].total, 1000);
+}
+
 TEST_F(Activities, EachGpuHasItsOwnRowsAndAPeerCopyItsKind) {
     addKernel(0, 2000, 3000);
     addKernel(1, 2500, 4000);
