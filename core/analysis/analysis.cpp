@@ -143,6 +143,10 @@ void findTheSteps(const Session& session, Analysis& analysis, const std::stop_to
         analysis.usualStep =
             splitUsualStep(session.trace, *leading, analysis.variants, analysis.kernels);
         analysis.time = analysis.usualStep;
+        return;
+    }
+    for (const JudgedGpu& gpu : *analysis.gpus) {
+        analysis.time.tracing += static_cast<double>(overlap(gpu.tracingIdle, gpu.whole.span));
     }
 }
 
@@ -193,6 +197,9 @@ void narrowKernelProblems(const Trace& trace, Analysis& analysis,
 }
 
 Findings runKernelRules(const LaunchFacts& facts) {
+    if (facts.series.isWholeGraph()) {
+        return {};
+    }
     Findings all;
     for (const auto& rule : kernelRules()) {
         if (!rule.canRun(&facts.profile)) {
@@ -260,6 +267,7 @@ Analysis analyzePart(const Session& session, Analysis analysis, const RunPart& c
     Interval time = chosen.steps ? noTime : chosen.time;
     for (const JudgedGpu& gpu : *analysis.gpus) {
         analysis.time.include(gpu.part.use);
+        analysis.time.tracing += static_cast<double>(gpu.tracingIdleInPart());
         time.include(gpu.part.use.span);
     }
     analysis.chosen.time = time;

@@ -4,6 +4,7 @@
 #include "core/analysis/comparison_headline.h"
 #include "core/analysis/edit_comparison.h"
 #include "core/analysis/launch_comparison.h"
+#include "core/analysis/tracing_share.h"
 #include "core/base/text.h"
 #include "core/session/event_set.h"
 
@@ -387,6 +388,8 @@ Comparison compareSessions(const Session& before, const Session& after, const Ru
     comparison.runAfter = factsOfRun(now);
     comparison.doubt = doubtAbout(before.recording, after.recording);
     comparison.warnings = warningsOfBoth(before.recording, after.recording);
+    std::ranges::move(warnOfUnlikeTracing(before, old.analysis, after, now.analysis),
+                      std::back_inserter(comparison.warnings));
     if (const auto mixed =
             std::ranges::count(comparison.kernels, true, &KernelChange::isMeasuredDifferently)) {
         comparison.warnings.push_back(

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/timeline/questions.h"
+#include "core/timeline/tracing_time.h"
 
 namespace wg {
 namespace {
@@ -33,12 +34,25 @@ const JudgedGpu* leadingAmong(const std::vector<JudgedGpu>& gpus) {
 
 } // namespace
 
+GpuPart JudgedGpu::programsPart() const {
+    return withoutIdleTime(part, tracingIdle);
+}
+
+GpuPart JudgedGpu::programsWhole() const {
+    return withoutIdleTime(GpuPart(whole), tracingIdle);
+}
+
+Nanoseconds JudgedGpu::tracingIdleInPart() const {
+    return part.use.duration() - programsPart().use.duration();
+}
+
 JudgedGpus judgeGpus(const Trace& trace, const std::stop_token& stop) {
     std::vector<JudgedGpu> gpus;
     for (const GpuUse& use : trace.gpuUses) {
-        Steps steps = findSteps(Activity(trace, use, stop));
+        const Activity whole(trace, use, stop);
+        Steps steps = findSteps(whole);
         GpuPart part = steps.empty() ? GpuPart(use) : steadyPartOf(use, steps);
-        gpus.push_back({use, std::move(steps), std::move(part)});
+        gpus.push_back({use, std::move(steps), std::move(part), idleThroughTracing(whole)});
     }
     return std::make_shared<const std::vector<JudgedGpu>>(std::move(gpus));
 }
@@ -57,8 +71,9 @@ JudgedGpus narrowGpus(const Trace& trace, const std::vector<JudgedGpu>& gpus, co
             time = timeOfSteps(gpu, *leading, *chosen.steps);
         }
         if (time.duration() > 0) {
-            narrowed.push_back(
-                {gpu.whole, gpu.steps, Activity(trace, gpu.whole, stop).narrowedTo(time).part()});
+            narrowed.push_back({gpu.whole, gpu.steps,
+                                Activity(trace, gpu.whole, stop).narrowedTo(time).part(),
+                                gpu.tracingIdle});
         }
     }
     return std::make_shared<const std::vector<JudgedGpu>>(std::move(narrowed));
@@ -122,6 +137,7 @@ TimeSplit splitUsualStep(const Trace& trace, const JudgedGpu& gpu, const Variant
     std::erase_if(summary.series,
                   [&](const Series& series) { return !activity.isOnTheGpu(series); });
     TimeSplit split{.of = TimeSplit::UsualStep,
+                    .tracing = static_cast<double>(overlap(gpu.tracingIdle, step.time)),
                     .kernels = kernelsOfSummary(summary, variants, all)};
     split.include(GpuPart(gpu.whole, {step.time}, step.usage).use);
     return split;

@@ -23,6 +23,13 @@ struct JudgedGpu {
     GpuUse whole;
     Steps steps; ///< Of the whole run.
     GpuPart part;
+    std::vector<Interval> tracingIdle; ///< Of the whole run: see idleThroughTracing().
+
+    /// As the rules are shown them: without the idle time that is due to tracing.
+    GpuPart programsPart() const;
+    GpuPart programsWhole() const;
+    /// That time, within `part`.
+    Nanoseconds tracingIdleInPart() const;
 };
 /// Never changed once it is made, so that analyses can share it.
 using JudgedGpus = std::shared_ptr<const std::vector<JudgedGpu>>;
@@ -47,6 +54,7 @@ struct TimeSplit {
     Of of = WholeRun;
     /// Summed over the GPUs, but for a step.
     double span = 0, busy = 0, computing = 0, copying = 0;
+    double tracing = 0; ///< The part of the idle time that is due to tracing. It is an estimate.
     std::vector<KernelSummary> kernels; ///< The most expensive first.
 
     void include(const GpuUse& use);

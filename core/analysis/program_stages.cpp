@@ -89,7 +89,7 @@ void runProgramRules(std::span<const ProgramRule> rules, const Session& session,
     std::vector<Activity> gpus;
     if (analysis.gpus) {
         for (const JudgedGpu& gpu : *analysis.gpus) {
-            gpus.emplace_back(session.trace, gpu.part, stop);
+            gpus.emplace_back(session.trace, gpu.programsPart(), stop);
         }
     }
     std::vector<Findings> byRule(rules.size());
@@ -141,7 +141,7 @@ Findings findOutsideSteps(const Trace& trace, const std::vector<JudgedGpu>& gpus
         if (gpu.steps.empty()) {
             continue;
         }
-        const Activity whole(trace, gpu.whole, stop);
+        const Activity whole(trace, gpu.programsWhole(), stop);
         const Interval run = gpu.whole.span, steps = gpu.steps.afterWarmUp();
         for (const auto& [when, time] :
              {std::pair{"In start-up: ", Interval{run.start, steps.start}},

@@ -64,6 +64,8 @@ Findings findSlowCopies(const Activity& activity);
 Findings findPageableAsync(const Activity& activity);
 Findings findUnifiedMemory(const Activity& activity);
 Findings findCommunication(const Activity& activity);
+Findings findThrottling(const Activity& activity);
+Findings findTracingCost(const Activity& activity);
 Findings findLateRank(std::span<const Activity> gpus);
 Findings findUsualStep(const Activity& whole, const Steps& steps);
 Findings findSlowSteps(const Activity& whole, const Steps& steps);
@@ -223,6 +225,16 @@ const std::vector<ProgramRule>& programRules() {
         {.id = "unified-memory", .stage = "Unified memory", .runOnGpu = findUnifiedMemory},
         {.id = "communication", .stage = "Communication", .runOnGpu = findCommunication},
         {.id = "late-rank", .stage = "Waiting for a rank", .runOnAllGpus = findLateRank},
+        {.id = "throttling",
+         .stage = "Throttling",
+         .runOnGpu = findThrottling,
+         .onlyDescribes = true,
+         .needsGpuMetrics = true},
+        {.id = "tracing-cost",
+         .stage = "Cost of tracing",
+         .runOnGpu = findTracingCost,
+         .onlyDescribes = true,
+         .needsCalls = true},
     };
     return rules;
 }

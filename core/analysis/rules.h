@@ -56,6 +56,7 @@ struct ProgramRule {
     bool onlyDescribes = false;      ///< It finds no problem, so a verdict need not wait for it.
     bool needsCalls = false;         ///< It reads the host's calls, which some imported files lack.
     bool needsLaunchFigures = false; ///< It reads only analysed launches.
+    bool needsGpuMetrics = false;
 };
 
 const std::vector<KernelRule>& kernelRules();

@@ -2,6 +2,7 @@
 
 #include "core/analysis/occupancy.h"
 #include "core/analysis/rules.h"
+#include "core/session/gpu_metric_series.h"
 
 namespace wg {
 namespace {
@@ -31,7 +32,10 @@ void leaveUndecided(Stage& stage, std::string_view why) {
 void explainSilence(Stage& stage, const KernelRule& rule, const LaunchFacts& launch) {
     const bool hasRun = rule.canRun(&launch.profile);
     const bool hasRepeats = hasRun ? launch.profile.repeats > 0 : !launch.session.repeats.empty();
-    if (rule.comparesRuns && !hasRepeats) {
+    if (launch.series.isWholeGraph()) {
+        leaveUndecided(stage, "This is a graph that was timed as one. To look into its kernels, "
+                              "record it node by node.");
+    } else if (rule.comparesRuns && !hasRepeats) {
         stage.outcome = StageOutcome::NeedsRepeats;
     } else if (!hasRun) {
         stage.outcome = StageOutcome::NotRun;
@@ -67,6 +71,8 @@ void explainSilence(Stage& stage, const ProgramRule& rule, const Session& sessio
         leaveUndecided(stage, "The launches do not repeat themselves, and no range marks steps.");
     } else if (rule.needsCalls && !hasHostCalls(session.trace)) {
         leaveUndecided(stage, "The session does not have the host's CUDA calls.");
+    } else if (rule.needsGpuMetrics && !hasGpuMetrics(session.trace)) {
+        leaveUndecided(stage, "The session was recorded without GPU metrics.");
     }
 }
 

@@ -1,5 +1,6 @@
 #include "core/analysis/verdict.h"
 
+#include "core/analysis/tracing_share.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -76,7 +77,8 @@ std::string describeNoProblem(const Session& session) {
     if (!session.profiles.empty()) {
         return "No problem was found.";
     }
-    if (session.recording.command.program.empty()) {
+    if (session.recording.command.program.empty() ||
+        std::ranges::any_of(session.trace.series, &Series::isWholeGraph)) {
         return "The timeline shows no problem.";
     }
     return "The timeline shows no problem. Analyse the kernels to look inside them.";
@@ -118,7 +120,9 @@ std::array<std::string, 3> verdictOf(const Session& session, const Analysis& ana
 }
 
 std::vector<std::string> scopeOf(const Session& session, const Analysis& analysis) {
-    std::vector<std::string> scope{describe(analysis.analysed), describeSteadySteps(analysis),
+    std::vector<std::string> scope{describeDistortion(session.trace, analysis),
+                                   describeWholeGraphs(session.trace), describe(analysis.analysed),
+                                   describeSteadySteps(analysis),
                                    describeSavingPauses(session.trace)};
     std::erase(scope, "");
     return scope;

@@ -2,6 +2,7 @@
 
 #include "core/exchange/chrome_categories.h"
 #include "core/session/event_set.h"
+#include "core/session/gpu_metric_series.h"
 
 #include <nlohmann/json.hpp>
 
@@ -70,7 +71,7 @@ std::string describeTrack(const Track& track) {
 std::string startOfEvents(const Series& series, const Track& track) {
     const auto* const category =
         std::ranges::find(chromeCategories, series.kind, &ChromeCategory::kind);
-    if (category == chromeCategories.end() || series.kind > lastEventKind) {
+    if (category == chromeCategories.end() || series.kind > lastEventKind || series.isDerived()) {
         return "";
     }
     Json args{{track.device < 0 ? "thread" : "stream", track.lane}};
@@ -150,6 +151,7 @@ public:
                 }
             }
         }
+        writeGpuMetrics();
         file_.write("\n]}\n");
     }
 
@@ -227,6 +229,27 @@ private:
                               microseconds(event.duration())));
             if (const auto call = event.call()) {
                 writeFlow(placeOf(*call), place);
+            }
+        }
+    }
+
+    /// A viewer draws each argument of a counter, and holds its value until the next. What only our
+    /// importer needs lies outside the arguments.
+    void writeGpuMetrics() {
+        for (SeriesId id = 0; id < trace_.series.size(); ++id) {
+            const GpuMetricKind* kind = gpuMetricOf(trace_.series[id]);
+            if (!kind) {
+                continue;
+            }
+            const Track& track = trace_.tracks[trace_.series[id].track];
+            const std::string start = fmt::format(
+                R"({{"ph":"C","cat":"gpu_metric","name":"{}","metric":"{}","device":{})",
+                kind->title, kind->key, track.device);
+            for (const Event& event : EventSet(trace_, std::span(&id, 1)).inOrder()) {
+                write(fmt::format(R"({},{},"dur":{},"level":{},"args":{{"{}":{}}}}})", start,
+                                  placeOf(track, 0, event.start), microseconds(event.duration()),
+                                  event.level(), kind->unit.symbol,
+                                  kind->valueOf(static_cast<double>(event.level()))));
             }
         }
     }

@@ -1,4 +1,5 @@
 // Chrome's trace format, as torch.profiler, XLA and chrome_export.cpp write it.
+#include "core/base/gpu_metrics.h"
 #include "core/base/text.h"
 #include "core/exchange/chrome_categories.h"
 #include "core/exchange/chrome_fields.h"
@@ -191,6 +192,7 @@ private:
         const Phase phase = phaseOf(event);
         if (phase == Phase::Other) {
             origins_->addFlow(event);
+            addIfOurGpuMetric(event);
             return;
         }
         if (phase == Phase::Metadata) {
@@ -211,6 +213,22 @@ private:
             item.end = endOf(event, phase, item.start);
             addInterval(event.text("cat"), args, item);
         }
+    }
+
+    void addIfOurGpuMetric(const JsonRecord& event) {
+        const GpuMetricKind* kind = isOurs_ ? findGpuMetric(event.text("metric")) : nullptr;
+        if (!kind) {
+            return;
+        }
+        const Nanoseconds start = timeOf(event, "ts");
+        builder_.add({.kind = EventKind::Counter,
+                      .place = {.process = threadOf(event).process,
+                                .device = std::max(0, event.number<int>("device"))},
+                      .name = kind->title,
+                      .start = start,
+                      .end = endOf(event, Phase::Complete, start),
+                      .value = event.number("level"),
+                      .domain = kind->key});
     }
 
     void addName(const JsonRecord& event, const JsonRecord& args) {

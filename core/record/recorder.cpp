@@ -6,6 +6,8 @@
 #include "core/record/later_runs.h"
 #include "core/record/measure/measuring.h"
 #include "core/record/measure/schedule.h"
+#include "core/record/measure/whole_graphs.h"
+#include "core/record/metrics/sampler_process.h"
 #include "core/record/plans.h"
 #include "core/record/program/command.h"
 #include "core/record/program/consent.h"
@@ -85,6 +87,11 @@ void warnOfRepeats(const RecordOptions& options, const ProgressCallback& progres
 RunOutcome runFirst(const RecordOptions& options, const PartialFolder& folder,
                     const LaunchStorage& storage, ReplayedInput& input, const Progress& step,
                     const ProgressCallback& progress) {
+    // Before the plan, whose delay counts from when it is made.
+    std::optional<SamplerProcess> sampler;
+    if (options.command.selection.withGpuMetrics) {
+        sampler.emplace(options.command, samplerFolderBeside(folder.timelineCaptures()));
+    }
     RunRequest request{
         .plan = planTimeline(options.command.selection),
         .folder = folder.timelineCaptures(),
@@ -110,6 +117,7 @@ void checkLaunchesExist(const fs::path& path, const Session& session,
             fail("{} has no launch {}: it has {} of them, numbered from 1.", path.string(), launch,
                  session.trace.launchCount);
         }
+        checkIsNoWholeGraph(session.trace, launch);
     }
 }
 

@@ -2,6 +2,7 @@
 //
 //   program/    starts one run, watches it and ends it
 //   timeline/   turns the first run into a session, and times the program again
+//   metrics/    has the GPU sampled during the first run
 //   measure/    chooses launches, has them measured, and merges the results
 //   replay/     saves launches, and has the replayer run them again
 //   machine/    finds out what the driver and the toolkit can do

@@ -325,10 +325,14 @@ std::string reportHtml(const Report& report) {
         }
         html += figureHtml(timelinePicture(session.trace));
         html += tableHtml(flattened(kernelTable(report.analysis.kernels))) +
-                tableHtml(copyTable(report.totals()));
+                tableHtml(copyTable(report.totals())) +
+                tableHtml(gpuMetricTable(session.trace, report.analysis));
         for (const Finding& finding : report.analysis.program) {
             const bool isOfSteps = finding.rule == "steps" || finding.rule == "slow-steps";
-            if (finding.severity == Severity::Note && (isOfSteps || finding.isOneOff)) {
+            const bool isOfConditions =
+                finding.rule == "throttling" || finding.rule == "tracing-cost";
+            if (finding.severity == Severity::Note &&
+                (isOfSteps || isOfConditions || finding.isOneOff)) {
                 html += findingHtml(session, finding, Shown::Ranked);
             }
         }

@@ -161,6 +161,7 @@ Json describeSession(const Session& session) {
               {"complete", recording.complete},
               {"runs", session.repeats.size() + 1},
               {"saving_ns", savingPauseTotals(session.trace).total},
+              {"graphs", recording.command.selection.timesGraphsWhole ? "whole" : "nodes"},
               {"notes", recording.notes},
               {"passes", Json::array()},
               {"devices", Json::array()}};

@@ -1,5 +1,6 @@
-// The tables about a program's steps and operators.
+// The tables about a program's steps, its GPUs' metrics and its operators.
 #include "core/report/tables.h"
+#include "core/timeline/metric_levels.h"
 #include "core/timeline/operators.h"
 
 namespace wg {
@@ -31,6 +32,41 @@ Table stepTable(const Trace& trace, const Analysis& analysis) {
                  textCell(std::string(nameOf(step.kind))), countCell(usage.launches),
                  timeCell(usage.computing - usage.communicating), timeCell(usage.communicating),
                  timeCell(usage.busy - usage.computing),
+                 idCell(trace.processes[gpu.whole.process].pid), countCell(gpu.whole.device)});
+        }
+    }
+    return table;
+}
+
+Table gpuMetricTable(const Trace& trace, const Analysis& analysis) {
+    std::string title = "GPU metric";
+    if (!analysis.chosen.isChosen() && leadingGpuWithSteps(analysis.gpus)) {
+        title += ", in the steady steps";
+    }
+    Table table{"gpu_metrics",
+                {{"name", title},
+                 {"mean", "Mean"},
+                 {"lowest", "Lowest"},
+                 {"highest", "Highest"},
+                 {"unit"},
+                 {"sampled_ns"},
+                 {"process_id"},
+                 {"device_id"}}};
+    for (const JudgedGpu& gpu : *analysis.gpus) {
+        const Activity activity(trace, gpu.part);
+        for (const auto& [metric, levels] : levelsOf(activity)) {
+            const GpuMetricKind& kind = kindOf(metric);
+            const auto levelCell = [&kind](double level) {
+                return Cell{.value = kind.valueOf(level), .text = formatLevel(kind, level)};
+            };
+            Cell name{.value = std::string(kind.key), .text = std::string(kind.title)};
+            if (!activity.name.empty()) {
+                name.text += " (" + activity.name + ")";
+            }
+            table.rows.push_back(
+                {name, levelCell(levels.mean), levelCell(static_cast<double>(levels.lowest)),
+                 levelCell(static_cast<double>(levels.highest)),
+                 textCell(std::string(kind.unit.symbol)), timeCell(levels.sampled),
                  idCell(trace.processes[gpu.whole.process].pid), countCell(gpu.whole.device)});
         }
     }

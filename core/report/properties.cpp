@@ -33,6 +33,13 @@ const char* titleOf(EventKind kind) {
     return "";
 }
 
+const char* titleOf(const Series& series) {
+    if (series.isSavingPause()) {
+        return titleOf(EventKind::Overhead);
+    }
+    return titleOf(series.isWholeGraph() ? EventKind::GraphLaunch : series.kind);
+}
+
 std::string describeOutcome(const LaunchProfile* profile, Measurement measurement) {
     if (!profile || !profile->outcomes.contains(measurement)) {
         return "Not collected";
@@ -66,7 +73,7 @@ private:
     }
 
     void addTime() {
-        add(series_.isSavingPause() ? "Profiler overhead" : titleOf(event_.kind), series_.name);
+        add(titleOf(series_), series_.name);
         add("Start", formatCount(event_.start) + " ns");
         std::string duration = formatTime(event_.duration());
         if (series_.hasFlag(event_flags::unfinished)) {
@@ -103,8 +110,16 @@ private:
     }
 
     void addWhatItsKindHas() {
-        if (event_.isLaunch()) {
+        if (series_.isWholeGraph()) {
+            add("Launch", fmt::format("{}, with all its nodes timed as one", event_.id));
+        } else if (event_.isLaunch()) {
             addLaunch();
+        } else if (series_.isTracingCost() && series_.isDerived()) {
+            add("Why",
+                "An estimate: the part of the graph's launch call that it would not take "
+                "without tracing. Findings leave this time out, and --graphs whole avoids it.");
+        } else if (series_.isTracingCost()) {
+            add("Why", "CUPTI reports this time as its own. Findings leave it out.");
         } else if (isCall(event_.kind)) {
             add("Result",
                 event_.result() == 0 ? "Success" : fmt::format("Error {}", event_.result()));

@@ -150,6 +150,7 @@ std::vector<Table> Report::tables() const {
     addIfWanted(Section::Ptx, "ptx_lines", ptxTable);
     if (wants(Section::Summary)) {
         tables.push_back(stepTable(session.trace, analysis));
+        tables.push_back(gpuMetricTable(session.trace, analysis));
         if (options.table.empty() || options.table == "operators") {
             tables.push_back(operatorTable(session.trace, analysis.chosen.time));
         }

@@ -33,7 +33,8 @@ inline constexpr std::array reportTables{TableName{"kernels", "Kernels"},
                                          TableName{"source_lines", "Source Lines"},
                                          TableName{"instructions", "Instructions"},
                                          TableName{"call_sites", "Call Sites"},
-                                         TableName{"ptx_lines", "PTX"}};
+                                         TableName{"ptx_lines", "PTX"},
+                                         TableName{"gpu_metrics", "GPU Metrics"}};
 
 enum class Section { Summary, Findings, Metrics, Source, Sass, Ptx };
 

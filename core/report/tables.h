@@ -23,6 +23,8 @@ Table figureTable(const FigureTable& figures);
 // These are in program_tables.cpp.
 /// Each GPU's steps, as far as they lie in the chosen part.
 Table stepTable(const Trace& trace, const Analysis& analysis);
+/// Each GPU's metrics in the part of the run that is judged. It reads their events.
+Table gpuMetricTable(const Trace& trace, const Analysis& analysis);
 /// It reads the events in the interval.
 Table operatorTable(const Trace& trace, Interval within);
 

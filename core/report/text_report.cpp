@@ -190,6 +190,7 @@ private:
         std::vector<std::string> tables;
         for (const auto& table :
              {flattened(kernelTable(report_.analysis.kernels)), copyTable(report_.totals()),
+              gpuMetricTable(session_.trace, report_.analysis),
               firstRows(callTable(report_.totals()), longestList),
               firstRows(rangeTable(report_.totals()), longestList),
               firstRows(operatorTable(session_.trace, report_.analysis.chosen.time),

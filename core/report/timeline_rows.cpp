@@ -1,14 +1,16 @@
 #include "core/report/timeline_rows.h"
 
+#include "core/session/gpu_metric_series.h"
+
 #include <array>
 
 namespace wg {
 namespace {
 
-enum RowShare : std::uint8_t { OfTheHost, OfTheGpus, OfKernelsByName };
+enum RowShare : std::uint8_t { OfTheHost, OfTheGpus, OfKernelsByName, OfGpuMetrics };
 
 /// By RowShare, in lanes.
-constexpr std::array<std::uint32_t, 3> lanesOfShares{14, 22, 10};
+constexpr std::array<std::uint32_t, 4> lanesOfShares{14, 22, 10, gpuMetricKinds.size()};
 constexpr std::uint32_t mostLanesOfARow = 3;
 
 struct RowCandidate {
@@ -26,6 +28,8 @@ std::optional<RowCandidate> candidateFor(const Trace& trace, const TimelineRow& 
     RowCandidate candidate{.isWork = isGpuWork(first.kind), .lanes = events.lanes};
     if (events.isNamed() && first.kind == EventKind::Kernel) {
         candidate.share = OfKernelsByName;
+    } else if (gpuMetricOf(first)) {
+        candidate.share = OfGpuMetrics;
     } else if (trace.tracks[first.track].device >= 0) {
         candidate.share = OfTheGpus;
     }

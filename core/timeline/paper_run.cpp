@@ -1,5 +1,8 @@
 #include "core/timeline/paper_run.h"
 
+#include "core/session/tracing_cost.h"
+#include "core/timeline/tracing_time.h"
+
 #include <cmath>
 #include <numeric>
 #include <set>
@@ -68,7 +71,7 @@ private:
     };
 
     static ShortenedClock countedTimeOut(const PaperRun& run, const PaperChange& change) {
-        std::vector<Interval> all = run.savingPauses_, out;
+        std::vector<Interval> all = run.ourTime_, out;
         all.insert(all.end(), change.hostTimeOut.begin(), change.hostTimeOut.end());
         for (const Interval time : all) {
             // What the host did before the span is not the span's to save.
@@ -183,11 +186,19 @@ PaperRun::PaperRun(const Activity& activity) : counted_(activity.use.uncounted) 
     const Interval span = paperSpanOf(activity);
     span_ = counted(span);
     std::set<std::uint32_t> launchingThreads;
+    std::vector<Interval> tracing;
     for (const Event& work : activity.work().inOrder(span)) {
         addPiece(activity.trace, work);
         if (const auto call = work.call()) {
             launchingThreads.insert(activity.trace.series[call->series].track);
+            const Interval cost = tracing_cost::withinCall(call->time);
+            if (tracing.empty() || tracing.back() != cost) { // the nodes of a graph share a call
+                tracing.push_back(cost);
+            }
         }
+    }
+    for (const Event& cost : tracingCostsOf(activity).inOrder(span)) {
+        tracing.push_back(cost.time());
     }
     // A thread that launches nothing holds nothing up by waiting.
     const auto isWait = [&](const Series& call) {
@@ -200,7 +211,10 @@ PaperRun::PaperRun(const Activity& activity) : counted_(activity.use.uncounted) 
     byEnd_.resize(pieces_.size());
     std::iota(byEnd_.begin(), byEnd_.end(), 0);
     std::ranges::stable_sort(byEnd_, {}, [this](std::size_t i) { return pieces_[i].time.end; });
-    savingPauses_ = activity.savingPauses();
+    ourTime_ = activity.savingPauses();
+    tracedEnd_ = Progress(*this, {}).end();
+    ourTime_.insert(ourTime_.end(), tracing.begin(), tracing.end());
+    ourTime_ = unionOf(std::move(ourTime_));
     undisturbedEnd_ = Progress(*this, {}).end();
 }
 

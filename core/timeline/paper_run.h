@@ -3,7 +3,8 @@
 // The host is one thread, which keeps its recorded pace between its waits. A piece of GPU work
 // starts once the host has asked for it, and once all work has ended that had ended before it in
 // the recording. So the paper run never overlaps what the real one did not, whatever the streams
-// were. Without a change, it gives the recorded time exactly.
+// were. Without a change, it gives the recorded time exactly. Gains are those of the program as it
+// would run alone, so the tracing's cost (tracing_time.h) is taken out before any change.
 #pragma once
 
 #include "core/timeline/activity.h"
@@ -41,7 +42,9 @@ public:
     /// How much sooner that span would end.
     Nanoseconds gainOf(const PaperChange& change) const;
     /// Of that span on paper, without a change. It is the counted time, unless launches were saved.
-    Nanoseconds duration() const { return undisturbedEnd_ - span_.start; }
+    Nanoseconds duration() const { return tracedEnd_ - span_.start; }
+    /// How much of that is due to the tracing.
+    Nanoseconds tracingDelay() const { return tracedEnd_ - undisturbedEnd_; }
 
 private:
     class Progress;
@@ -64,8 +67,9 @@ private:
 
     ShortenedClock counted_;
     Interval span_;
-    std::vector<Interval> savingPauses_; ///< No run on paper has them.
-    Nanoseconds undisturbedEnd_ = 0;
+    /// The host's time that went on saving launches and on tracing. No run on paper has it.
+    std::vector<Interval> ourTime_;
+    Nanoseconds tracedEnd_ = 0, undisturbedEnd_ = 0;
     std::vector<Piece> pieces_;      ///< By start.
     std::vector<std::size_t> byEnd_; ///< Places in `pieces_`.
     std::vector<Wait> waits_;        ///< By end.

@@ -89,7 +89,10 @@ public:
         std::map<std::string_view, Token> tokenOfName;
         for (const Series& series : trace.series) {
             const auto next = static_cast<Token>(involvesHost_.size());
-            const auto [named, isNew] = tokenOfName.try_emplace(series.name, next);
+            // A program that makes its graph anew in each round still repeats itself.
+            const bool isPassingGraph = series.isWholeGraph() && series.count == 1;
+            const auto [named, isNew] =
+                tokenOfName.try_emplace(isPassingGraph ? std::string_view() : series.name, next);
             if (isNew) {
                 involvesHost_.push_back(series.crossesToHost());
             }
@@ -98,8 +101,11 @@ public:
             if (series.kind == EventKind::Kernel && activity.isOnTheGpu(series)) {
                 launchesByTrack[series.track] += series.count;
             }
-            if (series.kind == EventKind::GraphLaunch && activity.isOnTheGpu(series)) {
+            const bool isGraph = series.kind == EventKind::GraphLaunch || series.isWholeGraph();
+            if (isGraph && activity.isOnTheGpu(series)) {
                 hasGraphs_ = true;
+                graphTime_ += series.total;
+                graphSpan_.include(series.span);
             }
         }
         std::uint64_t most = 0;
@@ -122,12 +128,23 @@ public:
         });
     }
 
+    /// Where the loop is looked for. A graph is one token however much it does, so the launches
+    /// that warm it up would outnumber those of a loop that holds nearly all the time.
+    Interval spanOfLoop() const {
+        Interval span = activity_.use.span;
+        if (2 * graphTime_ > activity_.use.busy) {
+            span.start = std::max(span.start, graphSpan_.start);
+        }
+        return span;
+    }
+
     std::optional<Token> tokenOf(const Event& event) const {
         if (event.kind == EventKind::GraphLaunch) { // graphs are told apart by their size
             return static_cast<Token>(involvesHost_.size() + event.pieces());
         }
         const auto call = event.call();
-        if (hasGraphs_ && call && launchesGraph_[call->series]) {
+        if (hasGraphs_ && call && launchesGraph_[call->series] &&
+            !activity_.trace.seriesOf(event).isWholeGraph()) {
             return std::nullopt;
         }
         return tokenOfSeries_[event.series];
@@ -144,6 +161,8 @@ private:
     std::vector<bool> involvesHost_;  ///< By token.
     std::uint32_t mainTrack_ = 0;
     bool hasGraphs_ = false;
+    Nanoseconds graphTime_ = 0;
+    Interval graphSpan_ = noTime;
 };
 
 std::optional<Repetition> findLoopOf(const TokenReader& reader, Interval span) {
@@ -204,7 +223,7 @@ StepBounds boundsFromRanges(const Activity& activity) {
 
 StepBounds boundsFromLaunches(const Activity& activity) {
     const TokenReader reader(activity);
-    const auto loop = findLoopOf(reader, activity.use.span);
+    const auto loop = findLoopOf(reader, reader.spanOfLoop());
     if (!loop) {
         return {};
     }

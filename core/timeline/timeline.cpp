@@ -1,6 +1,7 @@
 #include "core/timeline/timeline.h"
 
 #include "core/base/text.h"
+#include "core/session/gpu_metric_series.h"
 
 #include <fmt/format.h>
 
@@ -15,6 +16,7 @@ enum class Section {
     Pauses,
     RangesOnTheGpu,
     GraphLaunches,
+    TracingCost,
     Threads,
     Streams,
     Copies,
@@ -95,14 +97,33 @@ Position positionByPlace(const Series& series, const Track& track) {
     case EventKind::Allocation:
     case EventKind::Release: return in(Section::Memory, "Memory");
     case EventKind::Counter: return in(Section::Counters, series.name);
-    case EventKind::Overhead: return in(Section::Overhead, "Overhead");
+    case EventKind::Overhead:
+        if (series.isDerived()) {
+            return in(Section::TracingCost, "Tracing, estimated");
+        }
+        return in(Section::Overhead, "Overhead");
     }
     return {};
+}
+
+/// The label has the row's scale.
+Position positionOfMetric(const GpuMetricKind& metric, const EventRow& row) {
+    std::string label(metric.title);
+    if (metric.unit != gpu_units::percent) {
+        label += ", to " + formatLevel(metric, static_cast<double>(row.highest));
+    }
+    return {.section = Section::Counters,
+            .number = static_cast<std::int64_t>(metric.metric),
+            .label = std::move(label),
+            .heading = "GPU metrics"};
 }
 
 Position positionOf(const Trace& trace, RowId id) {
     const EventRow& row = trace.rows[id];
     const Series& series = trace.series[row.series.front()];
+    if (const GpuMetricKind* metric = gpuMetricOf(series)) {
+        return positionOfMetric(*metric, row);
+    }
     if (!row.isNamed()) {
         return positionByPlace(series, trace.tracks[series.track]);
     }

@@ -70,6 +70,14 @@ TEST_F(Remote, WordsArriveAsTheyWereGivenAndTheSessionComesBackWithItsSources) {
     EXPECT_GT(lineOf(session, "= tile[x][row]"), 0);
 }
 
+TEST_F(Remote, TheCopyOfTheRecorderHasItsSamplerAndTakesTheChoiceOfGraphs) {
+    const auto result = record({"--gpu-metrics", "--graphs", "whole", "--env",
+                                "CUDA_VISIBLE_DEVICES=", "--", writeReplay()});
+    EXPECT_EQ(result.status, 0) << result.text;
+    EXPECT_TRUE(contains(result.text, "the driver gave no GPU to sample"));
+    EXPECT_TRUE(loadSession("s.warpglass").recording.command.selection.timesGraphsWhole);
+}
+
 TEST_F(Remote, AnalysisRunsThereAgainUnderTheLauncherWithTheSameInput) {
     writeFile("input", "42\n");
     const auto program = writeReplay("tour", "echo $pass $LAUNCHED $(cat) >>" + here("runs"));

@@ -21,8 +21,14 @@ Finding problemOf(const Analysis& analysis, std::string_view rule) {
     return found == analysis.ranked.end() ? Finding() : *found;
 }
 
+/// A cure that saves calls also saves what tracing them costs, which is no gain of the program's.
+double untracedTimeOf(const Session& session) {
+    const Activity whole(session.trace, session.trace.gpuUses.at(0));
+    return runTimeOf(session) - static_cast<double>(PaperRun(whole).tracingDelay());
+}
+
 void expectGain(const Session& faulty, const Session& cured, std::string_view rule) {
-    const double gain = runTimeOf(faulty) - runTimeOf(cured);
+    const double gain = untracedTimeOf(faulty) - untracedTimeOf(cured);
     const Finding problem = problemOf(analyzeSession(faulty), rule);
     EXPECT_LE(problem.savedLow, gain) << rule;
     EXPECT_GE(problem.savedHigh, gain) << rule;

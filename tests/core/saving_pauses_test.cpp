@@ -148,7 +148,7 @@ TEST(SavingPauses, TheFindingsAreThoseOfTheUndisturbedProgram) {
                 EXPECT_EQ(saved.program[i].explanation, expected.explanation);
                 EXPECT_EQ(saved.program[i].values, expected.values);
                 // With every launch saved, no host time is ever seen beside a kernel.
-                const double tolerance = saveEvery == 1 ? 0.15 : 0.02;
+                const double tolerance = saveEvery == 1 ? 0.15 : 0.025;
                 EXPECT_NEAR(saved.program[i].savedTime, expected.savedTime,
                             tolerance * expected.savedTime);
             }

@@ -53,6 +53,25 @@ void ModelledProgram::launch(const std::string& kernel, Nanoseconds time, std::u
     host_ += callTime;
 }
 
+void ModelledProgram::launchGraph(const Graph& graph) {
+    const Nanoseconds called = host_;
+    host_ += graph.nodes * graph.tracingOfANode;
+    const std::uint32_t track = trackOfStream(1);
+    if (graph.wholeName.empty()) {
+        for (int node = 0; node < graph.nodes; ++node) {
+            queue({.track = track, .name = fmt::format("layer{}", node % 5)}, graph.nodeTime,
+                  1 + node);
+            --correlation_; // all have that of the one call
+        }
+        ++correlation_;
+    } else {
+        queue({.track = track, .flags = event_flags::wholeGraph, .name = graph.wholeName},
+              graph.nodes * (graph.nodeTime + handOver) - handOver, 0);
+    }
+    host_ += callTime;
+    add({.kind = EventKind::RuntimeCall, .name = "cudaGraphLaunch"}, {called, host_});
+}
+
 void ModelledProgram::copy(const std::string& direction, std::int64_t bytes, double bytesPerSecond,
                            bool isPageable) {
     const Series series{.track = trackOfStream(1),

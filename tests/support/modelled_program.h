@@ -18,6 +18,14 @@ public:
     /// The host's own work, in a range if that has a name.
     void compute(Nanoseconds time, const std::string& range = "");
     void launch(const std::string& kernel, Nanoseconds time, std::uint32_t stream = 1);
+    /// A chain of kernels, which starts once its launch call has returned.
+    struct Graph {
+        int nodes = 0;
+        Nanoseconds nodeTime = 0;
+        Nanoseconds tracingOfANode = 0; ///< What that adds to the call.
+        std::string wholeName;          ///< If it has one, it is recorded as one launch.
+    };
+    void launchGraph(const Graph& graph);
     /// `direction` is "HtoD" or "DtoH". A pageable copy holds the host until it has ended.
     void copy(const std::string& direction, std::int64_t bytes, double bytesPerSecond,
               bool isPageable);

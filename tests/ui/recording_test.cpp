@@ -52,6 +52,19 @@ TEST_F(Recorder, AnExpectedHangIsKeptAndItsCostIsSaid) {
     EXPECT_TRUE(contains(join(session().recording.notes, "\n"), "a few microseconds longer"));
 }
 
+TEST_F(Recorder, WholeGraphsAndGpuMetricsReachTheRecorder) {
+    press("Ctrl+N");
+    find<QLineEdit>("Program").setText(ui::qs(writeReplay().string()));
+    QWidget& dialog = *QApplication::activeModalWidget();
+    dialog.findChild<QCheckBox*>("Analyze")->setChecked(false);
+    dialog.findChild<QCheckBox*>("Whole graphs")->setChecked(true);
+    dialog.findChild<QCheckBox*>("GPU metrics")->setChecked(true);
+    clickButton(dialog, "Start");
+    settle();
+    EXPECT_TRUE(session().recording.command.selection.timesGraphsWhole);
+    EXPECT_TRUE(session().recording.command.selection.withGpuMetrics);
+}
+
 TEST_F(Recorder, AKernelIsAnalysedOnRequest) {
     launch(writeReplay("tour", "echo run >> runs"), false);
     settle();

@@ -18,7 +18,10 @@ TimeBar::TimeBar(Document& document) : document_(document) {
                       .time = busy - computing,
                       .share = ratio(busy - computing, span),
                       .fill = colour::transfer});
-    parts_.push_back({.name = "Idle", .time = span - busy, .share = ratio(span - busy, span)});
+    const double idle = span - busy - split.tracing;
+    parts_.push_back({.name = "Idle", .time = idle, .share = ratio(idle, span)});
+    parts_.push_back(
+        {.name = "Tracing, estimated", .time = split.tracing, .share = ratio(split.tracing, span)});
     std::erase_if(parts_, [](const Part& part) { return part.time <= 0; });
 
     QStringList spoken;

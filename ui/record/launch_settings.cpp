@@ -33,6 +33,12 @@ QStringList selectionFlags(const Selection& selection) {
     if (selection.expectsHang) {
         words << "--expect-hang";
     }
+    if (selection.timesGraphsWhole) {
+        words << "--graphs=whole";
+    }
+    if (selection.withGpuMetrics) {
+        words << "--gpu-metrics";
+    }
     return words;
 }
 

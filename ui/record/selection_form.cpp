@@ -33,6 +33,8 @@ SelectionForm::SelectionForm(const Selection& initial)
     : waits_(new QCheckBox("Only from cudaProfilerStart to cudaProfilerSto&p")),
       stacks_(new QCheckBox("Also the host's call stac&k at each launch")),
       hang_(new QCheckBox("Expect a &hang (calls and short kernels take a few µs longer)")),
+      wholeGraphs_(new QCheckBox("Time each graph launch as &one, without its kernels")),
+      gpuMetrics_(new QCheckBox("Also the GPU's activity, clocks and power o&ver time")),
       range_(new QLineEdit(qs(initial.range))),
       delay_(makeSecondsField(initial.delaySeconds, "None")),
       duration_(makeSecondsField(initial.durationSeconds, "To the end")),
@@ -44,6 +46,14 @@ SelectionForm::SelectionForm(const Selection& initial)
     hang_->setObjectName("Expect a hang");
     hang_->setToolTip(
         "Keeps the times of all finished work, whatever hangs and however the program is ended.");
+    wholeGraphs_->setChecked(initial.timesGraphsWhole);
+    wholeGraphs_->setObjectName("Whole graphs");
+    wholeGraphs_->setToolTip("Tracing each node slows a graph's launch. Without it, the kernels "
+                             "inside graphs are neither shown nor analysed.");
+    gpuMetrics_->setChecked(initial.withGpuMetrics);
+    gpuMetrics_->setObjectName("GPU metrics");
+    gpuMetrics_->setToolTip("Adds rows to the timeline. The activity needs permission to read the "
+                            "GPU's counters; clocks, power and throttling do not.");
     range_->setObjectName("Range");
     range_->setPlaceholderText("Only while a range of this NAME or NAME@DOMAIN is open");
     auto* form = new QFormLayout(this);
@@ -58,6 +68,8 @@ SelectionForm::SelectionForm(const Selection& initial)
     form->addRow("Launches to &record", count_);
     form->addRow("", stacks_);
     form->addRow("", hang_);
+    form->addRow("", wholeGraphs_);
+    form->addRow("", gpuMetrics_);
     for (auto* field : findChildren<QAbstractSpinBox*>()) {
         field->setMinimumWidth(8 * fontMetrics().height());
     }
@@ -71,7 +83,9 @@ Selection SelectionForm::selection() const {
             .skippedLaunches = static_cast<std::uint64_t>(skip_->value()),
             .launches = static_cast<std::uint64_t>(count_->value()),
             .withStacks = stacks_->isChecked(),
-            .expectsHang = hang_->isChecked()};
+            .expectsHang = hang_->isChecked(),
+            .timesGraphsWhole = wholeGraphs_->isChecked(),
+            .withGpuMetrics = gpuMetrics_->isChecked()};
 }
 
 } // namespace wg::ui

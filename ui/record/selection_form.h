@@ -18,7 +18,7 @@ public:
     Selection selection() const;
 
 private:
-    QCheckBox *waits_, *stacks_, *hang_;
+    QCheckBox *waits_, *stacks_, *hang_, *wholeGraphs_, *gpuMetrics_;
     QLineEdit* range_;
     QDoubleSpinBox *delay_, *duration_;
     QSpinBox *skip_, *count_;

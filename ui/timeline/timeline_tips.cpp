@@ -1,6 +1,7 @@
 #include "ui/timeline/timeline_tips.h"
 
 #include "core/report/tables.h"
+#include "core/session/gpu_metric_series.h"
 #include "ui/common/widgets.h"
 
 #include <algorithm>
@@ -19,7 +20,12 @@ TipLines tipOfEvent(const Trace& trace, const Event& event) {
         return {fmt::format("{} of {} at {}", series.name, formatBytes(event.bytes()), from)};
     }
     TipLines lines{labelOf(series), fmt::format("{}, from {}", formatTime(event.duration()), from)};
-    if (event.isLaunch()) {
+    if (series.isWholeGraph()) {
+        lines.push_back(fmt::format("Launch {}, with all its nodes timed as one", event.id));
+    } else if (series.isTracingCost()) {
+        lines.emplace_back(series.isDerived() ? "An estimate. Findings leave it out."
+                                              : "Findings leave it out.");
+    } else if (event.isLaunch()) {
         lines.push_back(fmt::format("Launch {}: {}", event.id, describeShape(series.shape)));
         lines.emplace_back("Double-click to open the kernel");
     } else if (isGpuWork(event.kind)) {
@@ -34,6 +40,9 @@ TipLines tipOfEvent(const Trace& trace, const Event& event) {
 /// `counter` is a series of it. Only the memory in use is derived.
 std::string tipOfCounter(Extremes values, const Series& counter) {
     const auto format = [&](std::int64_t value) {
+        if (const GpuMetricKind* metric = gpuMetricOf(counter)) {
+            return formatLevel(*metric, static_cast<double>(value));
+        }
         return counter.isDerived() ? formatBytes(value) : formatNumber(value);
     };
     std::string text = format(values.lowest);

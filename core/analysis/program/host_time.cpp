@@ -1,6 +1,7 @@
 #include "core/analysis/program/host_time.h"
 
 #include "core/timeline/step_bounds.h"
+#include "core/timeline/tracing_time.h"
 
 #include <fmt/format.h>
 
@@ -93,8 +94,13 @@ ExplainedGap GapCauses::of(Interval gap) {
     return {{GapCause::Range, trace.seriesOf(*shortest).name}, partIn(*shortest)};
 }
 
-std::map<std::string, double> idleTimeByCause(const Activity& activity) {
+std::map<std::string, double> idleTimeByCause(const Activity& recorded) {
+    const Activity activity(recorded.trace,
+                            withoutIdleTime(recorded.part(), idleThroughTracing(recorded)));
     std::map<std::string, double> times;
+    if (activity.idle < recorded.idle) {
+        times["the tracing (an estimate)"] = static_cast<double>(recorded.idle - activity.idle);
+    }
     GapCauses causes(activity);
     const IntervalSource next = gapsOf(activity);
     while (const auto gap = next()) {

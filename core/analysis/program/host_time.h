@@ -45,8 +45,8 @@ private:
     std::vector<Event> openCalls_, openRanges_;
 };
 
-/// All idle time, by its cause in plain words.
-std::map<std::string, double> idleTimeByCause(const Activity& activity);
+/// All idle time, by its cause in plain words. The tracing is one.
+std::map<std::string, double> idleTimeByCause(const Activity& recorded);
 
 /// Whether PyTorch made the launches, so that advice should be in its words.
 bool usesPyTorch(const Trace& trace);

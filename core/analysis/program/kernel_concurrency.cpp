@@ -14,7 +14,8 @@ constexpr std::uint64_t fewestWaitingKernels = 3;
 /// Whether a launch of this duration leaves room for another like it.
 bool isSmall(const Series& series, Nanoseconds duration, const Device& device) {
     const auto multiprocessors = static_cast<std::uint64_t>(device.properties.multiprocessors);
-    return duration >= worthOverlapping && 2 * series.shape.grid.count() <= multiprocessors;
+    return duration >= worthOverlapping && !series.isWholeGraph() &&
+           2 * series.shape.grid.count() <= multiprocessors;
 }
 
 /// Small kernels that were already queued while a small one ran alone.

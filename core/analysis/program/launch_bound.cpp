@@ -71,7 +71,7 @@ HeldUp findHeldUp(const Activity& activity) {
     };
     Stretch stretch{.time = {allTime.start, allTime.start}};
     for (const Event& kernel : activity.kernels().inOrder()) {
-        if (kernel.graphNode()) {
+        if (kernel.graphNode() || activity.trace.seriesOf(kernel).isWholeGraph()) {
             continue;
         }
         const Nanoseconds called = kernel.call() ? kernel.callTime.end : kernel.start;
@@ -102,7 +102,8 @@ Findings findLaunchBound(const Activity& activity) {
     return {{
         .title = fmt::format("{} short kernels wait for their launches", formatCount(launches)),
         .explanation = "These kernels end before the host has launched the next, so launching sets "
-                       "the pace. Recording adds about a microsecond to each launch.",
+                       "the pace. Tracing adds about a microsecond to each launch, which the gain "
+                       "leaves out.",
         .arithmetic =
             fmt::format("On average each ran for {}, and the GPU then waited {}.",
                         formatTime(ratio(running, launches)), formatTime(ratio(idle, launches))),

@@ -38,7 +38,8 @@ struct LaunchKind {
 std::vector<LaunchKind> findKinds(const Trace& trace, const LaunchFilter& filter) {
     const KernelPattern pattern(filter.kernelPattern);
     const auto matching = seriesWhere(trace, [&](const Series& series) {
-        return series.kind == EventKind::Kernel && pattern.matches(series.name);
+        return series.kind == EventKind::Kernel && !series.isWholeGraph() &&
+               pattern.matches(series.name);
     });
     std::map<std::tuple<std::string_view, std::uint32_t, LaunchShape>, LaunchKind> byKey;
     std::vector<LaunchKind*> kindOfSeries(trace.series.size());

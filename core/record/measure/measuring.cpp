@@ -5,6 +5,7 @@
 #include "core/record/experiments/experimenting.h"
 #include "core/record/measure/launch_choice.h"
 #include "core/record/measure/rerunning.h"
+#include "core/record/measure/whole_graphs.h"
 #include "core/record/program/command.h"
 #include "core/record/program/stop_request.h"
 #include "core/record/replay/graph_nodes.h"
@@ -31,6 +32,9 @@ const Chip& chipOfAll(const Session& session, const std::vector<LaunchId>& launc
 std::string explainNoLaunches(const Session& session, const AnalysisOptions& options) {
     if (options.candidates && session.trace.launchCount > 0) {
         return "Nothing was analysed: no launch is of the chosen kernels and devices.";
+    }
+    if (options.kernel.empty() && explainUnseenKernels(session.trace)) {
+        return "There is nothing to analyse: no kernel was launched outside a graph.";
     }
     if (options.kernel.empty()) {
         return "There is nothing to analyse: no kernel was recorded.";
@@ -90,6 +94,9 @@ public:
     void run(int timedRuns) {
         const Nanoseconds start = saved::steadyNow();
         const std::vector<LaunchId> chosen = choose();
+        if (const auto unseen = explainUnseenKernels(trace_); unseen && options_.launches.empty()) {
+            runs_.warn(*unseen);
+        }
         if (chosen.empty()) {
             return runs_.warnOfLoss(explainNoLaunches(session_, options_));
         }

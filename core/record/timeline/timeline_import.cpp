@@ -4,6 +4,8 @@
 #include "core/record/host/host_sources.h"
 #include "core/record/host/origin_import.h"
 #include "core/record/host/sample_import.h"
+#include "core/record/metrics/metrics_import.h"
+#include "core/record/metrics/sampler_process.h"
 #include "core/record/problems.h"
 
 #include <fmt/format.h>
@@ -53,6 +55,8 @@ public:
                                           std::string(frame.tail<capture::Device>()),
                                           device->properties});
             }
+        } else if (const auto identity = frame.as<capture::DeviceIdentity>()) {
+            gpus_.push_back({.process = process_, .identity = *identity});
         } else if (const auto process = frame.as<capture::Process>()) {
             trace_.processes.back() = {
                 process->pid, process->rank, reader_.processKey(),
@@ -79,6 +83,7 @@ public:
     /// One that lasts from the process's start, or to its end, reaches past it.
     const std::vector<Interval>& pauses() const { return pauses_; }
     std::uint64_t gpuEvents() const { return gpuEvents_; }
+    const std::vector<IdentifiedGpu>& gpus() const { return gpus_; }
     /// Why kernels are missing at the end, or nothing. After a fault CUPTI has no times for sound
     /// kernels either.
     std::string explainEnd() const {
@@ -248,6 +253,7 @@ private:
     std::map<std::pair<bool, std::uint32_t>, std::string> names_;
     std::unordered_map<SeriesKey, std::uint32_t, HashOfKey> series_;
     std::unordered_map<std::string, capture::TextId> numberedNames_;
+    std::vector<IdentifiedGpu> gpus_;
     std::string fault_;
     capture::Backlog backlog_;
     capture::Stall::Cause stall_ = capture::Stall::None;
@@ -277,12 +283,14 @@ TimelineImport importTimeline(const fs::path& folder, const fs::path& session,
     if (!byStart.empty() && (result.origin == 0 || byStart.begin()->first < result.origin)) {
         result.origin = byStart.begin()->first;
     }
+    std::vector<IdentifiedGpu> gpus;
     for (const auto& [start, file] : byStart) {
         capture::Reader reader(file);
         ProcessImporter importer(writer, reader, result.origin, hostImport);
         reader.read([&](const capture::Frame& frame) { importer.add(frame); });
         importer.finish();
         pauses.push_back(importer.pauses());
+        std::ranges::copy(importer.gpus(), std::back_inserter(gpus));
         result.gpuEvents += importer.gpuEvents();
         result.complete = result.complete && reader.complete();
         result.startedCuda = result.startedCuda || reader.startedCuda();
@@ -308,6 +316,8 @@ TimelineImport importTimeline(const fs::path& folder, const fs::path& session,
             result.notes.push_back(note);
         }
     }
+    std::ranges::move(importGpuMetrics(samplerFolderBeside(folder), gpus, result.origin, writer),
+                      std::back_inserter(result.notes));
     writer.finish();
     result.processes = writer.trace().processes;
     for (const auto& series : writer.trace().series) {

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/record/measure/measuring.h"
+#include "core/record/measure/whole_graphs.h"
 #include "core/record/output_name.h"
 #include "core/record/plans.h"
 #include "core/record/program/command.h"
@@ -27,6 +28,7 @@ Event launchToTry(const Trace& trace, LaunchId launch) {
         fail("The session has no launch {}: it has {} of them, numbered from 1.", launch,
              trace.launchCount);
     }
+    checkIsNoWholeGraph(trace, launch);
     return trace.launch(launch);
 }
 

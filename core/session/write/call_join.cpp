@@ -1,5 +1,7 @@
 #include "core/session/write/call_join.h"
 
+#include "core/session/tracing_cost.h"
+
 namespace wg {
 
 void CallJoin::finish(const std::function<void(const Event&)>& pass, Deriver& deriver,
@@ -41,14 +43,16 @@ void CallJoin::join(Event& work) {
         started = started_.insert(started, {gpu});
     }
     started->work.include({.time = work.time(), .pieces = 1});
+    started->isWholeGraph = trace_.seriesOf(work).isWholeGraph();
 }
 
 void CallJoin::endCorrelation(Deriver& deriver, GpuRanges& ranges) {
     for (const Started& started : started_) {
         const Event& call = latestCall_[started.gpu.process];
         ranges.addStartedWork(call, started.gpu.device, started.work);
-        if (launchesGraph_[call.series]) {
+        if (launchesGraph_[call.series] && !started.isWholeGraph) {
             addGraphLaunch(call, started, deriver);
+            addTracingCost(call, started, deriver);
         }
     }
     started_.clear();
@@ -63,6 +67,23 @@ void CallJoin::addGraphLaunch(const Event& call, const Started& started, Deriver
     deriver.add({.start = started.work.time.start,
                  .end = started.work.time.end,
                  .payload = started.work.pieces,
+                 .series = series->second,
+                 .correlation = call.correlation});
+}
+
+void CallJoin::addTracingCost(const Event& call, const Started& started, Deriver& deriver) {
+    const Interval cost = tracing_cost::withinGraphLaunch(call.time(), started.work.pieces);
+    if (cost.duration() == 0) {
+        return;
+    }
+    const auto [series, isNew] = costSeries_.try_emplace(started.gpu);
+    if (isNew) {
+        series->second = deriver.addSeries(started.gpu, {.kind = EventKind::Overhead,
+                                                         .flags = event_flags::tracing,
+                                                         .name = "Tracing a graph's nodes"});
+    }
+    deriver.add({.start = cost.start,
+                 .end = cost.end,
                  .series = series->second,
                  .correlation = call.correlation});
 }

@@ -20,8 +20,9 @@ public:
     }
     void add(const Event& event) { sorter_.add(event); }
 
-    /// Gives every event to `pass`, the work with its call. Derives a GraphLaunch for each call
-    /// that launched a graph, and tells `ranges` what each call started.
+    /// Gives every event to `pass`, the work with its call. Derives a GraphLaunch, and what
+    /// tracing it cost, for each call that launched the nodes of a graph. Tells `ranges` what each
+    /// call started.
     void finish(const std::function<void(const Event&)>& pass, Deriver& deriver, GpuRanges& ranges);
 
 private:
@@ -41,11 +42,13 @@ private:
     struct Started {
         GpuPlace gpu;
         WorkExtent work;
+        bool isWholeGraph = false;
     };
 
     void join(Event& work);
     void endCorrelation(Deriver& deriver, GpuRanges& ranges);
     void addGraphLaunch(const Event& call, const Started& started, Deriver& deriver);
+    void addTracingCost(const Event& call, const Started& started, Deriver& deriver);
 
     const Trace& trace_;
     Sorter<Event, ByCorrelation> sorter_;
@@ -53,6 +56,7 @@ private:
     std::vector<Started> started_;
     std::vector<bool> launchesGraph_;                          ///< By series.
     std::map<std::pair<SeriesId, int>, SeriesId> graphSeries_; ///< By the call's series and device.
+    std::map<GpuPlace, SeriesId> costSeries_;
 };
 
 } // namespace wg

@@ -1,5 +1,7 @@
 #include "core/session/write/rows.h"
 
+#include "core/session/gpu_metric_series.h"
+
 #include <map>
 
 namespace wg {
@@ -52,6 +54,7 @@ RowKey ownRowOf(const Series& series, const Track& track) {
     case EventKind::GpuRange:
         return {.band = band, .number = series.flags & event_flags::notNvtx, .name = series.symbol};
     case EventKind::Pause: return {.band = band, .number = series.flags & event_flags::saving};
+    case EventKind::Overhead: return {.band = band, .number = series.flags & event_flags::derived};
     case EventKind::Migration: return {.band = band, .name = series.name};
     case EventKind::Counter: return {.band = band, .kind = EventRow::Counter, .name = series.name};
     default: return {.band = band};
@@ -113,6 +116,13 @@ void assignRows(Trace& trace) {
         }
         const std::uint32_t band = bands.try_emplace(key.band, bands.size()).first->second;
         trace.rows.push_back({.kind = key.kind, .band = band});
+    }
+    // A share is drawn against all the time, however little it reaches.
+    for (const Series& series : trace.series) {
+        const GpuMetricKind* metric = gpuMetricOf(series);
+        if (metric && metric->unit == gpu_units::percent) {
+            trace.rows[series.row].highest = gpu_units::allTheTime;
+        }
     }
 }
 

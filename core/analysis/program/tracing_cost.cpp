@@ -1,0 +1,83 @@
+// How much longer the tracing made the run. It is never a problem, since it is not the program's.
+#include "core/session/tracing_cost.h"
+#include "core/analysis/rules.h"
+#include "core/analysis/tracing_share.h"
+#include "core/timeline/paper_run.h"
+#include "core/timeline/tracing_time.h"
+
+namespace wg {
+namespace {
+
+/// The idle time that the rules are not shown (JudgedGpu::programsPart()).
+struct HiddenIdle {
+    Nanoseconds all = 0;
+    Nanoseconds forGraphs = 0;
+};
+
+HiddenIdle hiddenIdleOf(const Activity& activity) {
+    HiddenIdle idle;
+    const Interval span = activity.use.span;
+    const std::vector<Interval> saving = activity.savingPauses();
+    Union covered;
+    for (const Event& cost : tracingCostsOf(activity).inOrder(span)) {
+        const Interval time =
+            covered.add({std::max(cost.start, span.start), std::min(cost.end, span.end)});
+        const Nanoseconds hidden =
+            std::max<Nanoseconds>(0, activity.use.uncountedWithin(time) - overlap(saving, time));
+        idle.all += hidden;
+        if (activity.trace.seriesOf(cost).isDerived()) {
+            idle.forGraphs += hidden;
+        }
+    }
+    return idle;
+}
+
+std::string describeMethod(bool hasGraphs) {
+    std::string text = fmt::format(
+        "This is an estimate: the run was replayed on paper without {} of each call that starts "
+        "work, and without the time that CUPTI reports as its own.",
+        formatTime(tracing_cost::ofACall));
+    if (hasGraphs) {
+        text += fmt::format(
+            " Of a graph's launch call, all beyond {} and {} a node is taken to be the tracing's, "
+            "up to {} a node.",
+            formatTime(tracing_cost::untracedGraphLaunch), formatTime(tracing_cost::untracedNode),
+            formatTime(tracing_cost::mostForANode));
+    }
+    return text + " The findings and their gains leave that time out.";
+}
+
+} // namespace
+
+Findings findTracingCost(const Activity& activity) {
+    const HiddenIdle hidden = hiddenIdleOf(activity);
+    const double scale = ratio(activity.duration, activity.countedWithin(paperSpanOf(activity)));
+    const double cost = static_cast<double>(hidden.all) +
+                        scale * static_cast<double>(PaperRun(activity).tracingDelay());
+    const auto recorded = static_cast<double>(activity.duration + hidden.all);
+    constexpr double leastShareWorthSaying = 0.001;
+    if (cost <= leastShareWorthSaying * recorded) {
+        return {};
+    }
+    Finding finding{
+        .title = fmt::format("Tracing takes an estimated {} of the time",
+                             formatPercent(cost / recorded)),
+        .explanation = describeMethod(hidden.forGraphs > 0),
+        .arithmetic = fmt::format("{} of the recorded {}.", formatTime(cost), formatTime(recorded)),
+        .interval = activity.use.span,
+        .values = {
+            {"tracing_ns", cost}, {"graph_nodes_ns", hidden.forGraphs}, {"recorded_ns", recorded}}};
+    if (static_cast<double>(hidden.forGraphs) >= distortingShare * recorded) {
+        finding.arithmetic += fmt::format(" For {} of it, the GPU waits while the nodes of graphs "
+                                          "are made ready for tracing.",
+                                          formatTime(hidden.forGraphs));
+        finding.advice = "To see the program at its own pace, record it with --graphs whole, which "
+                         "times each launch of a graph as one.";
+        finding.adviceInWindow = "To see the program at its own pace, record it again with \"Time "
+                                 "each graph launch as one\", under What to Record.";
+        finding.snippet = "--graphs whole";
+    }
+    return {finding};
+}
+
+} // namespace wg
