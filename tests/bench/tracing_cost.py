@@ -1,6 +1,12 @@
 """Times tracing beside Nsight Systems and torch.profiler, and measures its memory. Needs a GPU.
 
-python3 tracing_cost.py [ROUNDS]        NSYS names an nsys that is not on the PATH
+python3 tracing_cost.py [ROUNDS [PART...]]        NSYS names an nsys that is not on the PATH
+
+Without a PART, all are run:
+  launches    plain launches, and the memory that tracing takes
+  token       a token of a decoder in a graph, with --graphs whole, against nsys
+  nodes       that token alone and with its nodes traced, against the estimate of the cost
+  graphs      graphs of several sizes and shapes, from which that estimate's constants come
 """
 
 import os
@@ -10,7 +16,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "gpu"))
-from harness import BIN, WORK, build, query, run  # noqa: E402
+from harness import BIN, WORK, build, query, report, run  # noqa: E402
 
 RECORD = (str(BIN / "warpglass"), "record", "--force", "-o", "bench.warpglass", "--")
 NSYS = (
@@ -26,6 +32,7 @@ NSYS = (
     "-o",
     "bench",
 )
+DECODE = ("python3", "gpt.py", "decode", "timed")
 # The shell waits until the session is written, and then prints the most that the recorder had, in KiB.
 WATCH_RECORDER = """"$@" & most=0
 while now=$(cut -d' ' -f2 /proc/$!/statm 2>/dev/null) && [ $now -gt 0 ]; do
@@ -54,9 +61,45 @@ def median_kernel(program: tuple[str, ...], *flags: str) -> list[float]:
     return [statistics.median(each for (each,) in times)]
 
 
-def main(rounds: int) -> None:
+def recording(*flags: str, session: str = "bench") -> tuple[str, ...]:
+    return (*RECORD[:-2], f"{session}.warpglass", *flags, "--")
+
+
+def estimated_cost(session: str) -> float:
+    """Of tracing, in nanoseconds a steady step."""
+    found = report(WORK / f"{session}.warpglass")
+    cost = sum(each["values"]["tracing_ns"] for each in found["findings"] if each["rule"] == "tracing-cost")
+    return float(cost / max(1, sum(step["steady"] for step in found["steps"])))
+
+
+def time_token(rounds: int) -> None:
+    whole = recording("--graphs", "whole", session="token-whole")
+    pairs = [(measure(*whole, *DECODE), measure(*NSYS, *DECODE)) for _ in range(rounds)]
+    show("ns a token, --graphs whole / nsys (target 1.05)", pairs, 1)
+    show("ns its launch, --graphs whole / nsys", pairs, 2)
+
+
+def time_token_with_nodes(rounds: int) -> None:
+    pairs = [(measure(*recording(session="token-nodes"), *DECODE), measure(*DECODE)) for _ in range(rounds)]
+    show("ns a token, --graphs nodes / alone", pairs, 1)
+    show("ns its launch, --graphs nodes / alone", pairs, 2)
+    print(f"ns a token that tracing is estimated to cost: {estimated_cost('token-nodes'):.0f}", flush=True)
+
+
+def time_graphs(_rounds: int) -> None:
+    """Each run takes the median of its own 100 launches."""
+    for kind, nodes in (("chain", 20), ("chain", 200), ("chain", 1000), ("branches", 200)):
+        program = (build("token_loop"), kind, str(nodes), "100")
+        ways = {"alone": (), "whole": recording("--graphs", "whole"), "nodes": recording()}
+        if (kind, nodes) == ("chain", 200):
+            ways = {"whole with metrics": recording("--graphs", "whole", "--gpu-metrics"), **ways}
+        times = ("{} {:.0f} ({:.0f})".format(way, *measure(*words, *program)[1:3]) for way, words in ways.items())
+        print(f"ns a round (its launch), {kind} of {nodes}: {', '.join(times)}", end="")
+        print(f"; estimated cost of nodes {estimated_cost('bench'):.0f}", flush=True)
+
+
+def time_launches(rounds: int) -> None:
     program = (build("workloads", "-lcuda", "-g"), "timed")
-    print(run("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader").stdout, end="")
     print(f"ns a launch, alone: {measure(*program, '200000')[1]:.0f}")
     empty = [(measure(*RECORD, *program, "200000"), measure(*NSYS, *program, "200000")) for _ in range(rounds)]
     show("ns a launch / nsys", empty, 1)
@@ -94,5 +137,16 @@ def main(rounds: int) -> None:
         )
 
 
+PARTS = {"launches": time_launches, "token": time_token, "nodes": time_token_with_nodes, "graphs": time_graphs}
+
+
+def main(rounds: int, parts: list[str]) -> None:
+    if unknown := set(parts) - set(PARTS):
+        sys.exit(f"There is no part {', '.join(sorted(unknown))}. Choose from {', '.join(PARTS)}.")
+    print(run("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader").stdout, end="")
+    for part in parts or PARTS:
+        PARTS[part](rounds)
+
+
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 5)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 5, sys.argv[2:])

@@ -1,6 +1,8 @@
-"""A model of the size of GPT-2 small: gpt.py train STEPS, or gpt.py decode."""
+"""A model of the size of GPT-2 small: gpt.py train STEPS, or gpt.py decode [timed]."""
 
+import statistics
 import sys
+import time
 
 import torch
 import triton
@@ -123,7 +125,8 @@ class Decoder:
 
 
 @torch.no_grad()
-def decode():
+def decode(timed=""):
+    """If timed, it prints the median nanoseconds of a token and of its graph's launch."""
     decoder, side, graph = Decoder(), torch.cuda.Stream(), torch.cuda.CUDAGraph()
     side.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(side):
@@ -132,11 +135,16 @@ def decode():
     torch.cuda.current_stream().wait_stream(side)
     with torch.cuda.graph(graph):
         decoder.step()
-    tokens = []
+    tokens, token_times, launch_times = [], [], []
     for _ in range(100):
+        start = time.perf_counter_ns()
         graph.replay()
+        launch_times.append(time.perf_counter_ns() - start)
         tokens.append(decoder.token.item())
+        token_times.append(time.perf_counter_ns() - start)
     print("tokens", *tokens)
+    if timed:
+        print("result", statistics.median(token_times), statistics.median(launch_times), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """Records the sessions and captures that the tests without a GPU read, into FOLDER/fixtures.tar.gz.
 
-    python3 record_fixtures.py FOLDER
+    python3 record_fixtures.py FOLDER [graphs-and-metrics]
 
-Unpack it in the root of the repository. Record again whenever an example changes.
+Unpack it in the root of the repository. Record again whenever an example changes. With the second
+word, only the sessions of token_loop.cu and known_loads.cu are recorded.
 """
 
 import shutil
@@ -59,8 +60,17 @@ def record_resets(captures: Path) -> None:
     warpglass("record", "--", "sh", "-c", script, program, captures / "resets", env=NEUTRAL)
 
 
-def main(folder: Path) -> None:
-    out = work_folder() / "fixtures"
+def record_graphs_and_metrics(out: Path) -> None:
+    sessions = out / "tests/data/sessions"
+    loop = build("token_loop")
+    record(sessions / "tokens-nodes.warpglass", "--", loop, "chain", "200", "30")
+    record(sessions / "tokens-nodes-ahead.warpglass", "--", loop, "ahead", "200", "30")
+    record(sessions / "tokens-whole.warpglass", "--graphs", "whole", "--", loop, "chain", "200", "30")
+    record(sessions / "tokens-whole-ahead.warpglass", "--graphs", "whole", "--", loop, "ahead", "200", "30")
+    record(sessions / "known_loads.warpglass", "--gpu-metrics", "--", build("known_loads"))
+
+
+def record_examples(out: Path) -> None:
     data = out / "tests/data"
     # The cure also moves every line.
     source = (work_folder() / "tour.cu").read_text()
@@ -99,6 +109,13 @@ def main(folder: Path) -> None:
         record(scratch, "--analyze", "--rerun", "--", *keeping)
     record_stuck(workloads.result(), data / "captures")
     record_resets(data / "captures")
+
+
+def main(folder: Path, only_graphs_and_metrics: bool) -> None:
+    out = work_folder() / "fixtures"
+    if not only_graphs_and_metrics:
+        record_examples(out)
+    record_graphs_and_metrics(out)
     with tarfile.open(folder / "fixtures.tar.gz", "w:gz") as archive:
         for top in out.iterdir():
             archive.add(top, top.name)
@@ -106,4 +123,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:] == ["graphs-and-metrics"])
