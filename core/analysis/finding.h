@@ -96,6 +96,9 @@ struct Finding {
     SavingSource savingSource = SavingSource::Model;
     std::string estimate;                ///< How that was reckoned.
     std::optional<CodeLink> code, cause; ///< `cause` is another line that explains this one.
+    /// For a finding about the program: its line in the host's code, and another that has a part in
+    /// it. They have no row.
+    std::optional<CodeLink> hostCode, hostCause;
     std::optional<Interval> interval;
     std::vector<Chart> charts;
     std::vector<FigureTable> tables;
@@ -123,6 +126,10 @@ struct Finding {
     std::string kernel;
     std::uint32_t variant = 0;  ///< Of the kernel, in a list that spans launches (variants.h).
     std::uint64_t launches = 1; ///< How many launches the saving covers.
+
+    /// On the GPU or on the host.
+    const std::optional<CodeLink>& place() const { return code ? code : hostCode; }
+    const std::optional<CodeLink>& otherPlace() const { return cause ? cause : hostCause; }
 };
 
 using Findings = std::vector<Finding>;

@@ -64,8 +64,8 @@ std::string startHere(const Finding& problem) {
     if (!problem.kernel.empty()) {
         text += ", in " + kernelLabel(problem.kernel, problem.variant);
     }
-    if (problem.code) {
-        text += " at " + problem.code->text;
+    if (problem.place()) {
+        text += " at " + problem.place()->text;
     }
     if (problem.savedTime > 0) {
         text += ", to save about " + formatTime(problem.savedTime);

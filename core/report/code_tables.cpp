@@ -4,6 +4,7 @@
 #include "core/code/live_registers.h"
 #include "core/memory/lane_map.h"
 #include "core/report/tables.h"
+#include "core/session/host_trace.h"
 
 #include <fmt/format.h>
 
@@ -211,10 +212,14 @@ std::string describePerAccess(const Traffic& traffic) {
 
 std::vector<std::string_view> sourceLinesOf(const Session& session, std::string_view path) {
     const auto file = session.sources.find(path);
-    if (file == session.sources.end() || !file->second.text) {
-        return {};
+    if (file != session.sources.end() && file->second.text) {
+        return splitLines(*file->second.text);
     }
-    return splitLines(*file->second.text);
+    const auto& ofHost = hostTraceOf(session.trace).sources;
+    if (const auto hostFile = ofHost.find(path); hostFile != ofHost.end()) {
+        return splitLines(hostFile->second);
+    }
+    return {};
 }
 
 Table sourceTable(const Launches& launches) {

@@ -141,6 +141,13 @@ std::string placeHtml(const Session& session, const Finding& finding, Shown show
     if (finding.cause) {
         place += " See " + codeHtml(session, finding.launch, *finding.cause);
     }
+    for (const auto& [lead, line] :
+         {std::pair{"", finding.hostCode}, {" See ", finding.hostCause}}) {
+        if (line) {
+            place += lead + escaped(line->text) + " " +
+                     element("code class=\"source\"", sourceAt(session, *line));
+        }
+    }
     if (place.empty()) {
         return "";
     }
@@ -327,6 +334,10 @@ std::string reportHtml(const Report& report) {
         html += tableHtml(flattened(kernelTable(report.analysis.kernels))) +
                 tableHtml(copyTable(report.totals())) +
                 tableHtml(gpuMetricTable(session.trace, report.analysis));
+        constexpr std::size_t longestList = 20;
+        const Interval chosen = report.analysis.chosen.time;
+        html += tableHtml(firstRows(hostLineTable(session.trace, chosen), longestList));
+        html += tableHtml(firstRows(operatorTable(session.trace, chosen), longestList));
         for (const Finding& finding : report.analysis.program) {
             const bool isOfSteps = finding.rule == "steps" || finding.rule == "slow-steps";
             const bool isOfConditions =

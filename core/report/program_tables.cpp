@@ -1,5 +1,6 @@
-// The tables about a program's steps, its GPUs' metrics and its operators.
+// The tables about a program's steps, its GPUs' metrics, its operators and its host's lines.
 #include "core/report/tables.h"
+#include "core/timeline/host_lines.h"
 #include "core/timeline/metric_levels.h"
 #include "core/timeline/operators.h"
 
@@ -73,16 +74,42 @@ Table gpuMetricTable(const Trace& trace, const Analysis& analysis) {
     return table;
 }
 
-Table operatorTable(const Trace& trace, Interval within) {
+Table operatorTable(const Trace& trace, Interval within, const std::stop_token& stop) {
     Table table{"operators",
                 {{"gpu_ns", "On the GPU"},
                  {"launches", "Launches"},
                  {"wait_ns", "Waiting"},
                  {"count", "Calls"},
                  {"name", "Operator"}}};
-    for (const OperatorTotals& each : totalsByOperator(trace, within)) {
+    for (const OperatorTotals& each : totalsByOperator(trace, within, stop)) {
         table.rows.push_back({timeCell(each.onGpu), countCell(each.launches),
-                              timeCell(each.waiting), countCell(each.calls), textCell(each.name)});
+                              timeCell(each.waiting), when(each.calls > 0, countCell(each.calls)),
+                              textCell(each.name)});
+    }
+    return table;
+}
+
+Table hostLineTable(const Trace& trace, Interval within, const std::stop_token& stop) {
+    constexpr std::size_t longestSource = 56;
+    Table table{"host_lines",
+                {{"gpu_ns", "On the GPU"},
+                 {"launches", "Launches"},
+                 {"wait_ns", "Waiting"},
+                 {"file"},
+                 {"line"},
+                 {"function"},
+                 {"place", "Line"},
+                 {"text", "Source"}}};
+    for (const HostLineTotals& each : totalsByHostLine(trace, within, stop)) {
+        if (each.own.onGpu + each.own.waiting == 0) {
+            continue;
+        }
+        Cell source = optionalTextCell(std::string(sourceOf(hostTraceOf(trace), each.line)));
+        source.text = clipped(source.text, longestSource);
+        table.rows.push_back({timeCell(each.own.onGpu), countCell(each.own.launches),
+                              timeCell(each.own.waiting), optionalTextCell(each.line.file),
+                              idCell(each.line.line), textCell(each.line.function),
+                              textCell(placeOf(each.line)), std::move(source)});
     }
     return table;
 }

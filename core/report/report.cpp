@@ -154,6 +154,9 @@ std::vector<Table> Report::tables() const {
         if (options.table.empty() || options.table == "operators") {
             tables.push_back(operatorTable(session.trace, analysis.chosen.time));
         }
+        if (options.table.empty() || options.table == "host_lines") {
+            tables.push_back(hostLineTable(session.trace, analysis.chosen.time));
+        }
     }
     if (!options.table.empty()) {
         std::erase_if(tables, [&](const Table& table) { return table.key != options.table; });

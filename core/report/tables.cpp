@@ -65,8 +65,8 @@ Row variantCells(const KernelSummary& kernel, const KernelSummary& variant) {
 }
 
 Row findingCells(const Finding& finding) {
-    const CodeLink code = finding.code.value_or(CodeLink{});
-    const CodeLink cause = finding.cause.value_or(CodeLink{});
+    const CodeLink code = finding.place().value_or(CodeLink{});
+    const CodeLink cause = finding.otherPlace().value_or(CodeLink{});
     const Interval interval = finding.interval.value_or(Interval{});
     const bool isMeasured = finding.savingSource == SavingSource::Experiment;
     return {textCell(finding.rule),

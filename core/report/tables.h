@@ -25,8 +25,9 @@ Table figureTable(const FigureTable& figures);
 Table stepTable(const Trace& trace, const Analysis& analysis);
 /// Each GPU's metrics in the part of the run that is judged. It reads their events.
 Table gpuMetricTable(const Trace& trace, const Analysis& analysis);
-/// It reads the events in the interval.
-Table operatorTable(const Trace& trace, Interval within);
+/// These two read the events in the interval.
+Table operatorTable(const Trace& trace, Interval within, const std::stop_token& stop = {});
+Table hostLineTable(const Trace& trace, Interval within, const std::stop_token& stop = {});
 
 // These are in launch_tables.cpp, and have one row or more for each launch.
 using Launches = std::vector<const LaunchFacts*>;

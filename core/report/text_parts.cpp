@@ -10,8 +10,8 @@ namespace wg {
 namespace {
 
 std::string placeOf(const Finding& finding) {
-    if (finding.code) {
-        return ", at " + finding.code->text;
+    if (finding.place()) {
+        return ", at " + finding.place()->text;
     }
     return "";
 }
@@ -51,13 +51,13 @@ std::string sourceText(const Session& session, const Finding& finding, std::stri
                 clipped(fmt::format("{}{}{}", indent, label, printable(content)), textWidth) + "\n";
         }
     };
-    if (finding.code) {
-        addLine("Source: ", sourceAt(session, *finding.code));
+    if (finding.place()) {
+        addLine("Source: ", sourceAt(session, *finding.place()));
     }
-    if (finding.cause) {
-        const std::string source = sourceAt(session, *finding.cause);
-        addLine("See:    ",
-                source.empty() ? finding.cause->text : finding.cause->text + ": " + source);
+    if (finding.otherPlace()) {
+        const std::string source = sourceAt(session, *finding.otherPlace());
+        addLine("See:    ", source.empty() ? finding.otherPlace()->text
+                                           : finding.otherPlace()->text + ": " + source);
     }
     return text;
 }

@@ -193,7 +193,8 @@ private:
               gpuMetricTable(session_.trace, report_.analysis),
               firstRows(callTable(report_.totals()), longestList),
               firstRows(rangeTable(report_.totals()), longestList),
-              firstRows(operatorTable(session_.trace, report_.analysis.chosen.time),
+              firstRows(operatorTable(session_.trace, report_.analysis.chosen.time), longestList),
+              firstRows(hostLineTable(session_.trace, report_.analysis.chosen.time),
                         longestList)}) {
             if (!table.rows.empty()) {
                 tables.push_back(toText(table));
@@ -347,8 +348,8 @@ std::string describeGpus(const Trace& trace) {
 
 std::string warningLine(const Finding& finding, std::string_view severity) {
     std::string place = "warpglass";
-    if (finding.code && !finding.code->file.empty()) {
-        place = fmt::format("{}:{}", finding.code->file, finding.code->line);
+    if (finding.place() && !finding.place()->file.empty()) {
+        place = fmt::format("{}:{}", finding.place()->file, finding.place()->line);
     }
     std::string message = finding.title;
     if (!finding.kernel.empty()) {

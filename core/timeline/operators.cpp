@@ -1,5 +1,6 @@
 #include "core/timeline/operators.h"
 
+#include "core/timeline/host_lines.h"
 #include "core/timeline/range_tree.h"
 
 #include <algorithm>
@@ -20,14 +21,43 @@ std::set<std::string_view> namesOfOperators(const Trace& trace) {
     return names;
 }
 
-} // namespace
-
-std::vector<OperatorTotals> totalsByOperator(const Trace& trace, Interval within) {
-    const std::set<std::string_view> operators = namesOfOperators(trace);
-    if (operators.empty()) {
+/// For a recording with the host's stacks, whose operators are no ranges.
+std::vector<OperatorTotals> totalsByOrigin(const Trace& trace, Interval within,
+                                           const std::stop_token& stop) {
+    const HostTrace& host = hostTraceOf(trace);
+    if (host.operators.size() <= 1) {
         return {};
     }
-    const RangeTrees trees = buildRangeTrees(trace, {.time = within});
+    std::map<std::string_view, HostCosts> byName;
+    for (const auto& [origin, costs] : costsByOrigin(trace, within, stop)) {
+        std::set<std::string_view> namesAround;
+        for (HostOperatorId id = origin.called; id != 0; id = host.operators[id].caller) {
+            namesAround.insert(host.operators[id].name);
+        }
+        for (const std::string_view name : namesAround) {
+            byName[name].include(costs);
+        }
+    }
+    std::vector<OperatorTotals> totals;
+    for (const auto& [name, costs] : byName) {
+        totals.push_back({.name = std::string(name),
+                          .launches = costs.launches,
+                          .onGpu = costs.onGpu,
+                          .waiting = costs.waiting});
+    }
+    std::ranges::stable_sort(totals, std::greater{}, &OperatorTotals::onGpu);
+    return totals;
+}
+
+} // namespace
+
+std::vector<OperatorTotals> totalsByOperator(const Trace& trace, Interval within,
+                                             const std::stop_token& stop) {
+    const std::set<std::string_view> operators = namesOfOperators(trace);
+    if (operators.empty()) {
+        return totalsByOrigin(trace, within, stop);
+    }
+    const RangeTrees trees = buildRangeTrees(trace, {.time = within}, stop);
     const RangeTree& tree = trees.topDown;
     std::vector<OperatorTotals> totals(trees.names.size());
     for (std::uint32_t place = 1; place < tree.size(); ++place) {

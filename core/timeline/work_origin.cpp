@@ -49,8 +49,8 @@ StackFrame parseStackFrame(std::string_view line) {
 } // namespace
 
 WorkOrigin originOf(const Trace& trace, const Event& work, const std::stop_token& stop) {
-    WorkOrigin origin;
-    if (const auto stack = callStackOf(trace, work)) {
+    WorkOrigin origin{.onHost = hostTraceOf(trace).originOf(trace, work)};
+    if (const auto stack = callStackOf(trace, work); stack && origin.onHost.stack == 0) {
         for (const std::string_view line : splitLines(*stack)) {
             origin.stack.push_back(parseStackFrame(line));
         }

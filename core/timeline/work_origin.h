@@ -1,7 +1,7 @@
 // Where on the host a kernel, a copy or a memset came from.
 #pragma once
 
-#include "core/session/trace.h"
+#include "core/session/host_trace.h"
 
 #include <stop_token>
 
@@ -21,8 +21,10 @@ struct WorkOrigin {
     Nanoseconds delay = 0;
     /// The part of the delay in which its stream was running other work.
     Nanoseconds streamBusy = 0;
-    std::vector<Event> ranges;     ///< Around the call, the outermost first.
-    std::vector<StackFrame> stack; ///< The innermost first. Empty if it was not recorded.
+    std::vector<Event> ranges; ///< Around the call, the outermost first.
+    HostOrigin onHost;
+    /// For older sessions, which have no `onHost`. The innermost first.
+    std::vector<StackFrame> stack;
 };
 
 WorkOrigin originOf(const Trace& trace, const Event& work, const std::stop_token& stop = {});

@@ -48,6 +48,7 @@ using LaunchPointer = std::shared_ptr<const OpenLaunch>;
 enum class ViewId : std::uint8_t {
     Overview,
     Timeline,
+    Host,
     // The tabs of the Kernel page.
     Summary,
     Source,
@@ -128,6 +129,7 @@ Q_SIGNALS:
     void programWanted();
     /// A word that something was done, such as an export, which the window shows for a moment.
     void confirmed(const QString& text);
+    void hostLineWanted(const std::string& file, int line);
     void intervalWanted(wg::Interval interval);
     void measurementWanted(wg::Interval interval);
     /// Launch 0 stands for all that are worth it.

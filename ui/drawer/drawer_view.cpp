@@ -9,6 +9,7 @@
 #include "ui/drawer/origin_pane.h"
 #include "ui/drawer/properties_pane.h"
 #include "ui/drawer/totals_pane.h"
+#include "ui/host/flame_view.h"
 #include "ui/ranges/range_tree_view.h"
 
 #include <QKeyEvent>
@@ -54,6 +55,7 @@ std::string describeTotalsOfAll(const Trace& summary) {
 
 DrawerView::DrawerView(Document& document)
     : document_(document), tabs_(new QTabBar), tree_(new RangeTreeView(document)),
+      flame_(new FlameView(document)),
       totals_{new TotalsPane(document, Totalled::Kernels, "Kernels in the range"),
               new TotalsPane(document, Totalled::Copies, "Copies in the range"),
               new TotalsPane(document, Totalled::Calls, "Calls in the range")} {
@@ -62,6 +64,7 @@ DrawerView::DrawerView(Document& document)
     addPane("Kernels", totals_[0]);
     addPane("Copies", totals_[1]);
     addPane("Calls", totals_[2]);
+    addPane("Host", flame_);
     addPane("Properties", new PropertiesPane(document));
     addPane("Launched From", new OriginPane(document));
     auto* column = makeColumn(content(), 0, 0);
@@ -257,6 +260,10 @@ void DrawerView::showContents(const Contents& contents, const std::string& lead)
             offered.push_back(static_cast<Tab>(tab));
         }
         ++tab;
+    }
+    if (!hostTraceOf(document_.open()->session.trace).threads.empty()) {
+        flame_->showTime(contents.scope.time);
+        offered.push_back(Host);
     }
     if (contents.scope.range) {
         offered.push_back(Properties);

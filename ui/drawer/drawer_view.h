@@ -13,6 +13,7 @@ class QTabBar;
 
 namespace wg::ui {
 
+class FlameView;
 class RangeTreeView;
 class TotalsPane;
 
@@ -30,7 +31,7 @@ protected:
 private:
     enum class Subject : std::uint8_t { Nothing, Kernel, OtherWork, Range, OtherEvent, Measured };
     /// In the order of the stack of panes.
-    enum Tab : std::uint8_t { Glance, Tree, Kernels, Copies, Calls, Properties, Origin };
+    enum Tab : std::uint8_t { Glance, Tree, Kernels, Copies, Calls, Host, Properties, Origin };
 
     /// Of a range on the host, or of the measured time.
     struct Contents {
@@ -62,6 +63,7 @@ private:
     QPushButton* toFindings_ = nullptr;
     QToolButton* toMeasured_ = nullptr;
     RangeTreeView* tree_;
+    FlameView* flame_;
     std::array<TotalsPane*, 3> totals_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "ui/drawer/drawer_parts.h"
 #include "ui/launched_from/origin_cards.h"
+#include "ui/launched_from/stack_card.h"
 
 namespace wg::ui {
 
@@ -29,8 +30,8 @@ void OriginPane::rebuild() {
             clearLayout(cards_);
             cards_->addWidget(makeLaunchCallCard(document_, work, origin), 1);
             cards_->addWidget(makeRangesAroundCard(document_, origin), 1);
-            if (work.isLaunch()) {
-                cards_->addWidget(makeNativeStackCard(document_, origin), 1);
+            if (work.isLaunch() || origin.onHost.isKnown()) {
+                cards_->addWidget(makeStackCard(document_, origin), 1);
             }
         },
         document_.damageReporter());

@@ -4,6 +4,7 @@
 #include "ui/charts/charts.h"
 #include "ui/common/prose.h"
 #include "ui/common/table_view.h"
+#include "ui/host/host_view.h"
 
 namespace wg::ui {
 
@@ -26,6 +27,10 @@ Links linksToEvidence(const Finding& finding, Document& document) {
     if (finding.cause && (!finding.code || finding.cause->text != finding.code->text)) {
         links.emplace_back("Waits for " + qs(finding.cause->text),
                            leadToCode(finding, *finding.cause, ViewId::Source, document));
+    }
+    if (const auto& other = finding.hostCause) {
+        links.emplace_back("See " + qs(other->text),
+                           leadToHostLine(document, other->file, other->line));
     }
     if (finding.interval) {
         links.emplace_back("Show on the timeline", [&document, interval = *finding.interval] {
@@ -79,6 +84,9 @@ void describeFinding(QBoxLayout& page, const Finding& finding, Document& documen
     if (finding.code) {
         links.emplace(links.begin(), qs(finding.code->text),
                       leadToCode(finding, *finding.code, ViewId::Source, document));
+    } else if (const auto& line = finding.hostCode) {
+        links.emplace(links.begin(), qs(line->text),
+                      leadToHostLine(document, line->file, line->line));
     }
     if (!links.empty()) {
         page.addWidget(makeLinks(std::move(links)));

@@ -7,6 +7,7 @@
 #include "ui/common/prose.h"
 #include "ui/common/theme.h"
 #include "ui/findings/finding_page.h"
+#include "ui/host/host_view.h"
 
 namespace wg::ui {
 namespace {
@@ -49,14 +50,16 @@ QLayout* makeCardTitle(const Finding& finding, double share) {
 
 /// The place as a link, and the line's text beside it.
 QLayout* makeCardLine(const Finding& finding, Document& document) {
-    const CodeLink& code = *finding.code;
+    const CodeLink& code = *finding.place();
     const auto lines = sourceLinesOf(document.open()->session, code.file);
     const bool hasText = code.line >= 1 && code.line <= std::ssize(lines);
     std::string place = code.text;
     if (hasText) { // the calls that it is inlined into would leave the text no room
         place = fmt::format("{}:{}", fs::path(code.file).filename().string(), code.line);
     }
-    QLabel* link = makeLinks({{qs(place), leadToCode(finding, code, ViewId::Source, document)}});
+    const Action follow = finding.code ? leadToCode(finding, code, ViewId::Source, document)
+                                       : leadToHostLine(document, code.file, code.line);
+    QLabel* link = makeLinks({{qs(place), follow}});
     link->setToolTip(plainTip(qs(code.text)));
     QBoxLayout* row = makeRow({link});
     if (hasText) {
@@ -116,7 +119,7 @@ Card* makeProblemCard(const Finding& finding, Document& document, CardDetail det
     QBoxLayout& body = card->body();
     body.setContentsMargins(16, 10, 12, 6);
     body.addLayout(makeCardTitle(finding, share));
-    if (finding.code) {
+    if (finding.place()) {
         body.addLayout(makeCardLine(finding, document));
     }
     if (finding.savedTime > 0) {

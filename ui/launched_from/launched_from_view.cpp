@@ -1,6 +1,7 @@
 #include "ui/launched_from/launched_from_view.h"
 
 #include "ui/launched_from/origin_cards.h"
+#include "ui/launched_from/stack_card.h"
 
 namespace wg::ui {
 
@@ -38,7 +39,7 @@ void LaunchedFromView::showOrigin(const Event& launch, const WorkOrigin& origin)
     top->addWidget(makeLaunchCallCard(document_, launch, origin), 1);
     top->addWidget(makeRangesAroundCard(document_, origin), 1);
     page_->addLayout(top);
-    page_->addWidget(makeNativeStackCard(document_, origin));
+    page_->addWidget(makeStackCard(document_, origin));
     page_->addStretch(1);
     showContent();
 }

@@ -3,10 +3,6 @@
 #include "ui/common/theme.h"
 #include "ui/drawer/drawer_parts.h"
 
-#include <QGridLayout>
-
-#include <utility>
-
 namespace wg::ui {
 namespace {
 
@@ -27,16 +23,20 @@ QString explainDelay(const Event& work, const WorkOrigin& origin) {
     return qs(text);
 }
 
-QString explainNoStack(const Document& document) {
-    const Command& command = document.open()->session.recording.command;
-    if (command.program.empty()) {
-        return "This session has no call stacks. Warpglass can record them when it runs a program.";
+/// The outermost first, each with the shapes of its inputs. An imported trace has them as ranges
+/// too, and then only the shapes of the innermost are new.
+void addOperators(QBoxLayout& body, const Trace& trace, const WorkOrigin& origin) {
+    const HostTrace& host = hostTraceOf(trace);
+    const int place = body.count();
+    for (HostOperatorId id = origin.onHost.called; id != 0; id = host.operators[id].caller) {
+        const HostOperator& called = host.operators[id];
+        const bool isRange = std::ranges::any_of(origin.ranges, [&](const Event& range) {
+            return trace.seriesOf(range).name == called.name;
+        });
+        if (!isRange || (id == origin.onHost.called && !called.shapes.empty())) {
+            body.insertWidget(place, makeLine(qs(called.name + "  " + called.shapes)));
+        }
     }
-    if (command.selection.withStacks) {
-        return "No stack was recorded for this launch.";
-    }
-    return "To get it, profile the program with “Also the host's call stack at each launch” "
-           "ticked.";
 }
 
 } // namespace
@@ -81,7 +81,7 @@ Card* makeRangesAroundCard(Document& document, const WorkOrigin& origin) {
     auto* card = new Card("Ranges and operators around it");
     if (!origin.call) {
         card->body().addWidget(makeMutedLabel("Without the call, they are not known."));
-    } else if (origin.ranges.empty()) {
+    } else if (origin.ranges.empty() && origin.onHost.called == 0) {
         card->body().addWidget(makeMutedLabel(
             "None was open on its thread. NVTX ranges name the parts of a program here."));
     }
@@ -98,35 +98,7 @@ Card* makeRangesAroundCard(Document& document, const WorkOrigin& origin) {
         row->setContentsMargins(indent * std::min(depth++, deepestIndent), 0, 0, 0);
         card->body().addLayout(row);
     }
-    card->body().addStretch();
-    return card;
-}
-
-Card* makeNativeStackCard(const Document& document, const WorkOrigin& origin) {
-    auto* card = new Card("Native call stack");
-    if (origin.stack.empty()) {
-        card->body().addWidget(makeMutedLabel(explainNoStack(document)));
-    }
-    auto* frames = new QGridLayout;
-    frames->setHorizontalSpacing(cardGap);
-    frames->setVerticalSpacing(3);
-    frames->setColumnStretch(0, 1);
-    frames->setColumnStretch(1, 1);
-    constexpr std::size_t mostFrames = 200; // more than the collector records
-    for (int row = 0; row < std::ssize(origin.stack) && std::cmp_less(row, mostFrames); ++row) {
-        const StackFrame& frame = origin.stack[row];
-        QLabel* function = makeLine(qs(frame.function));
-        function->setFont(codeFont());
-        if (!frame.hasLine) { // most likely a library's
-            function->setForegroundRole(QPalette::PlaceholderText);
-        }
-        QLabel* place = makeLine(qs(frame.place.substr(frame.place.rfind('/') + 1)));
-        place->setToolTip(plainTip(qs(frame.place)));
-        place->setForegroundRole(QPalette::PlaceholderText);
-        frames->addWidget(function, row, 0);
-        frames->addWidget(place, row, 1);
-    }
-    card->body().addLayout(frames);
+    addOperators(card->body(), trace, origin);
     card->body().addStretch();
     return card;
 }

@@ -13,7 +13,6 @@ namespace wg::ui {
 Card* makeLaunchCallCard(Document& document, const Event& work, const WorkOrigin& origin);
 /// The ranges and operators around the call.
 Card* makeRangesAroundCard(Document& document, const WorkOrigin& origin);
-Card* makeNativeStackCard(const Document& document, const WorkOrigin& origin);
 
 /// Selects the event, and brings it into view on the timeline. It takes a copy, as selecting may
 /// refill the view that the event came from.

@@ -3,6 +3,7 @@
 #include "core/report/tables.h"
 #include "core/timeline/range_tree.h"
 #include "ui/common/search_field.h"
+#include "ui/host/host_view.h"
 #include "ui/ranges/range_tree_view.h"
 
 #include <QTabBar>
@@ -11,7 +12,8 @@ namespace wg::ui {
 
 TotalsView::TotalsView(Document& document, QWidget* page)
     : document_(document), filter_(new SearchField("Filter", page)) {
-    for (const char* title : {"Kernels", "Copies", "API Calls", "Ranges"}) {
+    for (const char* title :
+         {"Kernels", "Copies", "API Calls", "Host Lines", "Operators", "Ranges"}) {
         kind_->addTab(title);
     }
     table_->setAlternatingRowColors(false);
@@ -35,6 +37,8 @@ TotalsView::TotalsView(Document& document, QWidget* page)
     connect(table_, &QTreeView::activated, this, [this] {
         if (kind_->currentIndex() == Kernels) {
             Q_EMIT document_.viewWanted(ViewId::Summary);
+        } else if (kind_->currentIndex() == HostLines) {
+            openHostLine();
         }
     });
     connect(filter_, &QLineEdit::textChanged, table_, &TableView::setFilter);
@@ -48,6 +52,7 @@ TotalsView::TotalsView(Document& document, QWidget* page)
 }
 
 void TotalsView::rebuild() {
+    reading_.cancel();
     const auto& open = document_.open();
     if (!open) {
         return;
@@ -56,15 +61,57 @@ void TotalsView::rebuild() {
     kernels_ = excerpt ? summarizeKernels(excerpt->summary, open->analysis.variants)
                        : open->analysis.kernels;
     kind_->setTabVisible(Ranges, hasRanges(open->session.trace));
+    const HostTrace& host = hostTraceOf(open->session.trace);
+    kind_->setTabVisible(HostLines, host.hasOrigins() && host.frames.size() > 1);
+    kind_->setTabVisible(Operators, host.operators.size() > 1);
     const bool showsRanges = kind_->currentIndex() == Ranges;
     tables_->setCurrentIndex(showsRanges ? 1 : 0);
     filter_->setVisible(!showsRanges);
+    if (kind_->currentIndex() == HostLines || kind_->currentIndex() == Operators) {
+        return readHostTable();
+    }
     table_->setLook({.fitsWidth = true,
                      .barColumn = "total_ns",
                      .coloursNames = kind_->currentIndex() == Kernels});
     table_->setTable(tableOf((excerpt ? excerpt->summary : open->session).trace));
     explainScope();
     followLaunch();
+}
+
+void TotalsView::readHostTable() {
+    const auto& excerpt = document_.excerpt();
+    const Interval within = excerpt ? excerpt->interval : allTime;
+    table_->setTable({});
+    clearLayout(scope_);
+    reading_.run(
+        [open = document_.open(), within,
+         isOfLines = kind_->currentIndex() == HostLines](const std::stop_token& stop) {
+            const Trace& trace = open->session.trace;
+            if (isOfLines) {
+                return withColumnsFirst(hostLineTable(trace, within, stop), {"text", "place"});
+            }
+            return withColumnsFirst(operatorTable(trace, within, stop), {"name"});
+        },
+        [this](Table table) {
+            table_->setLook({.fitsWidth = true, .barColumn = "gpu_ns"});
+            table_->setTable(std::move(table));
+            explainScope();
+        },
+        document_.damageReporter());
+}
+
+void TotalsView::openHostLine() {
+    const auto place = table_->currentPlace();
+    if (!place) {
+        return;
+    }
+    const Table& table = table_->table();
+    const Row& row = table.rows.at(place->row);
+    const auto* file = std::get_if<std::string>(&row[table.place("file")].value);
+    const auto* line = std::get_if<std::int64_t>(&row[table.place("line")].value);
+    if (file && line) {
+        leadToHostLine(document_, *file, static_cast<int>(*line))();
+    }
 }
 
 Table TotalsView::tableOf(const Trace& trace) const {

@@ -9,7 +9,7 @@ class QLineEdit;
 
 namespace wg::ui {
 
-/// Totals by kernel, copy, call or range.
+/// Totals by kernel, copy, call, line of the host, operator or range.
 class TotalsView : public View {
 public:
     /// Ctrl+F anywhere in `page` goes to its filter.
@@ -19,9 +19,19 @@ protected:
     void rebuild() override;
 
 private:
-    enum Kind : std::uint8_t { Kernels, Copies, Calls, Ranges }; ///< The tabs, in order.
+    enum Kind : std::uint8_t {
+        Kernels,
+        Copies,
+        Calls,
+        HostLines,
+        Operators,
+        Ranges
+    }; ///< The tabs, in order.
 
     Table tableOf(const Trace& trace) const;
+    /// For the tables that take a pass through the events.
+    void readHostTable();
+    void openHostLine();
     void explainScope();
 
     /// Selects the launch that stands for a kernel, or for one of its variants.
@@ -35,6 +45,7 @@ private:
     QBoxLayout* scope_ = makeRow({});
     std::vector<KernelSummary> kernels_; ///< The rows of the table.
     TableView* table_ = new TableView("Kernel table");
+    Background reading_;
     QStackedWidget* tables_ = new QStackedWidget;
 };
 

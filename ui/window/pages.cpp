@@ -4,6 +4,7 @@
 #include "ui/common/icons.h"
 #include "ui/compare/compare_view.h"
 #include "ui/edit/edit_view.h"
+#include "ui/host/host_view.h"
 #include "ui/kernel/launch_stepper.h"
 #include "ui/launched_from/launched_from_view.h"
 #include "ui/memory/memory_view.h"
@@ -80,6 +81,7 @@ void Pages::addViews() {
 
     stack_->addWidget(named(ViewId::Overview, "Overview", new OverviewView(document_)));
     stack_->addWidget(named(ViewId::Timeline, "Timeline", new TimelineView(document_)));
+    stack_->addWidget(named(ViewId::Host, "Host", new HostView(document_)));
     stack_->addWidget(kernel_);
     stack_->addWidget(compare_);
     stack_->addWidget(
@@ -88,7 +90,7 @@ void Pages::addViews() {
 }
 
 void Pages::addBar() {
-    for (const char* title : {"Overview", "Timeline", "Kernel", "Compare", "Output"}) {
+    for (const char* title : {"Overview", "Timeline", "Host", "Kernel", "Compare", "Output"}) {
         tabs_->addTab(icon(QString(title).toLower()), title);
     }
     connect(tabs_, &QTabBar::currentChanged, this,
@@ -113,6 +115,7 @@ Pages::Page Pages::pageOf(ViewId view) {
     switch (view) {
     case ViewId::Overview: return Overview;
     case ViewId::Timeline: return Timeline;
+    case ViewId::Host: return Host;
     case ViewId::Compare:
     case ViewId::Edit: return Compare;
     case ViewId::Output: return Output;
@@ -123,6 +126,7 @@ Pages::Page Pages::pageOf(ViewId view) {
 ViewId Pages::viewOf(Page page) const {
     switch (page) {
     case Timeline: return ViewId::Timeline;
+    case Host: return ViewId::Host;
     case Kernel: return kernel_->current();
     case Compare: return compare_->current();
     case Output: return ViewId::Output;
@@ -180,6 +184,7 @@ void Pages::offerWhatHasData() {
     for (const Page page : {Timeline, Compare}) {
         tabs_->setTabVisible(page, open != nullptr);
     }
+    tabs_->setTabVisible(Host, open && hasHostCode(open->session.trace));
     tabs_->setTabVisible(Kernel, open && open->session.trace.launchCount > 0);
     if (!open) {
         return;

@@ -32,7 +32,7 @@ public:
     QToolButton* addCommand(QAction* action);
 
 private:
-    enum Page : std::uint8_t { Overview, Timeline, Kernel, Compare, Output, Start };
+    enum Page : std::uint8_t { Overview, Timeline, Host, Kernel, Compare, Output, Start };
 
     void addViews();
     void addBar();

@@ -25,6 +25,7 @@ struct ViewCommand {
 constexpr auto viewCommands = std::to_array<ViewCommand>({
     {ViewId::Overview, "&Overview", "Ctrl+1"},
     {ViewId::Timeline, "&Timeline", "Ctrl+2"},
+    {ViewId::Host, "&Host", "Ctrl+H"},
     {ViewId::Summary, "Kernel S&ummary", "Ctrl+3"},
     {ViewId::Source, "&Source", "Ctrl+4"},
     {ViewId::Memory, "&Memory", "Ctrl+5"},

@@ -2,6 +2,8 @@
 
 #include "core/analysis/program/host_time.h"
 
+#include <set>
+
 namespace wg {
 
 EventSet hostCopies(const Activity& activity) {
@@ -21,6 +23,9 @@ CopyTally tallyHostCopies(const Activity& activity, const CopyFilter& wanted) {
         }
         ++tally.count;
         tally.bytes += static_cast<double>(copy.bytes());
+        if (activity.trace.seriesOf(copy).name == "DtoH") {
+            tally.downloadedBytes += static_cast<double>(copy.bytes());
+        }
         tally.time += copy.duration();
         tally.covered += covered.add(copy.time()).duration();
         if (const auto call = copy.call()) {
@@ -30,6 +35,49 @@ CopyTally tallyHostCopies(const Activity& activity, const CopyFilter& wanted) {
         tally.firstToLast.end = copy.end;
     }
     return tally;
+}
+
+HostPlaces placesOfCopies(const Activity& activity, const CopyFilter& wanted) {
+    HostPlaces places(activity.trace);
+    if (!hostTraceOf(activity.trace).hasOrigins()) {
+        return places;
+    }
+    for (const Event& copy : hostCopies(activity).inOrder(paperSpanOf(activity))) {
+        if (!wanted || wanted(copy, activity.trace.seriesOf(copy))) {
+            places.add(copy, static_cast<double>(copy.duration()));
+        }
+    }
+    return places;
+}
+
+Findings judgeEachCopySite(const Activity& activity, const CopyFilter& wanted,
+                           const std::function<Findings(const CopyFilter&)>& judge) {
+    constexpr std::size_t mostSites = 4; // each costs a pass through the copies
+    const HostTrace& host = hostTraceOf(activity.trace);
+    const auto lineOf = [&](const Event& copy) {
+        return host.lineOf(host.originOf(activity.trace, copy));
+    };
+    std::set<HostFrameId> judged;
+    Findings all;
+    for (const auto& [line, share] : placesOfCopies(activity, wanted).ranked()) {
+        if (line == 0 || judged.size() == mostSites) {
+            break;
+        }
+        judged.insert(line);
+        for (Finding& finding : judge([&, site = line](const Event& copy, const Series& series) {
+                 return wanted(copy, series) && lineOf(copy) == site;
+             })) {
+            finding.hostCode = linkToHostLine(host, line);
+            finding.subject = lastingNameOf(host, line);
+            all.push_back(std::move(finding));
+        }
+    }
+    std::ranges::move(judge([&](const Event& copy, const Series& series) {
+                          return wanted(copy, series) &&
+                                 (judged.empty() || !judged.contains(lineOf(copy)));
+                      }),
+                      std::back_inserter(all));
+    return all;
 }
 
 Interval spanOfKernels(const Activity& activity) {
@@ -66,7 +114,11 @@ std::string PinnedRate::describe() const {
                                   : "that pinned copies usually reach with such a GPU");
 }
 
-std::string adviceOnPinning(const Trace& trace) {
+std::string adviceOnPinning(const Trace& trace, const CopyTally& copies) {
+    if (usesPyTorch(trace) && 2 * copies.downloadedBytes > copies.bytes) {
+        return "Make a tensor once with pin_memory=True, and download into it with "
+               "copy_(..., non_blocking=True). Read it only after an event that follows the copy.";
+    }
     if (usesPyTorch(trace)) {
         return "Give the DataLoader pin_memory=True, or keep these tensors in pinned memory, and "
                "copy them with non_blocking=True.";

@@ -1,6 +1,7 @@
 // What the rules about copies between host and device share.
 #pragma once
 
+#include "core/analysis/program/host_places.h"
 #include "core/analysis/program/program_cure.h"
 #include "core/analysis/rules.h"
 
@@ -21,6 +22,7 @@ struct CopyTally {
     double callTime = 0;     ///< That the host spent in the calls that made them.
     Interval longest;
     Interval firstToLast;
+    double downloadedBytes = 0;
 
     /// In bytes a second.
     double rate() const { return ratio(bytes * 1e9, time); }
@@ -30,6 +32,14 @@ using CopyFilter = std::function<bool(const Event& copy, const Series& series)>;
 
 /// Of the copies between host and device that the filter wants, or of all.
 CopyTally tallyHostCopies(const Activity& activity, const CopyFilter& wanted = {});
+
+/// The lines of the same copies, by their time.
+HostPlaces placesOfCopies(const Activity& activity, const CopyFilter& wanted = {});
+
+/// Calls `judge` for each line that makes some of the wanted copies, as each has a cure of its own.
+/// Its finding gets that line.
+Findings judgeEachCopySite(const Activity& activity, const CopyFilter& wanted,
+                           const std::function<Findings(const CopyFilter&)>& judge);
 
 /// From the first kernel of the whole run to the last. The first input and the last result lie
 /// outside.
@@ -51,6 +61,6 @@ struct PinnedRate {
 inline constexpr std::int64_t largeCopyBytes = 1 << 20;
 
 /// How to pin host memory, in the program's language.
-std::string adviceOnPinning(const Trace& trace);
+std::string adviceOnPinning(const Trace& trace, const CopyTally& copies);
 
 } // namespace wg

@@ -55,6 +55,7 @@ Findings findCopyTime(const Activity& activity) {
         .charts = {chart},
         .values = {{"copy_ns", copying}, {"kernel_ns", computing}},
     };
+    placesOfCopies(activity).attachTo(finding, "time in copies");
     if (auto cure = keepDataOnTheGpu(activity)) {
         finding.programCure = finished(std::move(*cure));
         finding.paperChange = "without the copies between kernels, as if the host had no use for "

@@ -3,8 +3,6 @@
 #include "core/timeline/step_bounds.h"
 #include "core/timeline/tracing_time.h"
 
-#include <fmt/format.h>
-
 namespace wg {
 namespace {
 
@@ -18,29 +16,35 @@ void advanceTo(Interval gap, EventStream& events, std::vector<Event>& open) {
     }
 }
 
+Interval partWithin(Interval time, Interval gap) {
+    return {std::max(gap.start, time.start), std::min(gap.end, time.end)};
+}
+
+/// The line that its thread was in for most of it, or 0.
+HostFrameId lineOfCollection(const HostTrace& host, const GarbageCollection& collection) {
+    HostFrameId line = 0;
+    host.forEachSample(collection.thread, collection.time, [&](const HostSample& sample) {
+        if (2 * overlap(sample.time, collection.time) > collection.time.duration()) {
+            line = host.stacks[sample.stack].line;
+        }
+    });
+    return line;
+}
+
+/// PyTorch names this range after the class of the loader's iterator.
+GapCause causeOfRange(std::string_view name) {
+    if (!name.starts_with("enumerate(DataLoader)")) {
+        return {GapCause::Range, name};
+    }
+    const bool hasWorkers = name.find("SingleProcess") == std::string_view::npos;
+    return {hasWorkers ? GapCause::WaitingForWorkers : GapCause::LoadingInProcess};
+}
+
 } // namespace
 
-bool GapCause::isDataLoader() const {
-    return kind == Range && name.starts_with("enumerate(DataLoader)");
-}
-
-std::string GapCause::describe() const {
-    if (kind == OwnCode) {
-        return "the program's own code";
-    }
-    if (kind == NotTheHost) {
-        return "gaps with work queued";
-    }
-    if (isDataLoader()) {
-        return "the data loader";
-    }
-    return kind == Call ? std::string(name) : fmt::format("the range \"{}\"", name);
-}
-
 GapCauses::GapCauses(const Activity& activity)
-    : activity_(activity),
-      // The work that ends a part's last gap lies outside the part.
-      work_(activity.work().during(nullptr).inOrder({activity.use.span.start, allTime.end})),
+    : activity_(activity), host_(hostTraceOf(activity.trace)), samples_(activity, longGap),
+      bounds_(activity),
       // A thread that waits for the GPU while that is idle is not the one that it waits for.
       calls_(activity.calls([](const Series& call) { return !call.name.ends_with("Synchronize"); })
                  .inOrder()),
@@ -51,19 +55,78 @@ GapCauses::GapCauses(const Activity& activity)
                   })
                   .inOrder()) {}
 
-ExplainedGap GapCauses::of(Interval gap) {
-    const Trace& trace = activity_.trace;
-    while (!work_.empty() && work_.front().start < gap.end) {
-        work_.pop();
-    }
-    if (!work_.empty() && work_.front().call() && work_.front().callTime.end < gap.start) {
-        return {{GapCause::NotTheHost}, gap};
+std::vector<ExplainedGap> GapCauses::of(Interval gap) {
+    const auto bounds = bounds_.of(gap);
+    if (bounds && bounds->after.call() && bounds->after.callTime.end < gap.start) {
+        return {{{GapCause::NotTheHost}, gap}};
     }
     advanceTo(gap, calls_, openCalls_);
     advanceTo(gap, ranges_, openRanges_);
-    const auto partIn = [gap](const Event& event) {
-        return Interval{std::max(gap.start, event.start), std::min(gap.end, event.end)};
+    const ExplainedGap main = mainCauseOf(gap);
+    const bool isAllInCalls = main.cause.kind == GapCause::Call && !SampledGaps::isLong(gap);
+    if (!bounds || host_.threads.empty() || isAllInCalls) {
+        return {main};
+    }
+    const std::vector<ExplainedGap> parts = cutUp(gap, *bounds);
+    Nanoseconds explained = 0;
+    for (const ExplainedGap& part : parts) {
+        explained += part.cause.kind == GapCause::OwnCode ? 0 : part.time.duration();
+    }
+    if (2 * explained < gap.duration() && main.cause.kind != GapCause::OwnCode) {
+        return {main};
+    }
+    return parts;
+}
+
+HostFrameId GapCauses::lineOf(const Event& call) const {
+    return host_.lineOf(host_.originOf(activity_.trace, call));
+}
+
+std::vector<ExplainedGap> GapCauses::timedPartsOf(Interval gap) const {
+    std::vector<ExplainedGap> parts;
+    for (const Event& call : openCalls_) {
+        if (overlap(call.time(), gap) >= longGap) {
+            parts.push_back(
+                {{GapCause::Call, activity_.trace.seriesOf(call).name}, call.time(), lineOf(call)});
+        }
+    }
+    for (const GarbageCollection& collection : host_.collections) {
+        if (host_.threads[collection.thread].process == activity_.use.process &&
+            overlap(collection.time, gap) > 0) {
+            parts.push_back(
+                {{GapCause::Collector}, collection.time, lineOfCollection(host_, collection)});
+        }
+    }
+    std::ranges::stable_sort(parts, {}, [](const ExplainedGap& part) { return part.time.start; });
+    Union covered;
+    for (ExplainedGap& part : parts) {
+        part.time = covered.add(partWithin(part.time, gap));
+    }
+    std::erase_if(parts, [](const ExplainedGap& part) { return part.time.duration() <= 0; });
+    return parts;
+}
+
+std::vector<ExplainedGap> GapCauses::cutUp(Interval gap, const SampledGaps::Bounds& bounds) const {
+    std::vector<ExplainedGap> parts;
+    Nanoseconds reached = gap.start;
+    const auto addSamplesUntil = [&](Nanoseconds end) {
+        if (end > reached) {
+            std::ranges::copy(samples_.explain({reached, end}, gap, bounds),
+                              std::back_inserter(parts));
+        }
     };
+    for (const ExplainedGap& timed : timedPartsOf(gap)) {
+        addSamplesUntil(timed.time.start);
+        parts.push_back(timed);
+        reached = timed.time.end;
+    }
+    addSamplesUntil(gap.end);
+    return parts;
+}
+
+ExplainedGap GapCauses::mainCauseOf(Interval gap) const {
+    const Trace& trace = activity_.trace;
+    const auto partIn = [gap](const Event& event) { return partWithin(event.time(), gap); };
     const auto timeIn = [&](const Event& event) { return activity_.countedWithin(partIn(event)); };
     const Nanoseconds half = activity_.countedWithin(gap) / 2;
 
@@ -72,7 +135,7 @@ ExplainedGap GapCauses::of(Interval gap) {
         const std::string_view name = trace.seriesOf(call).name;
         inCalls[name] += timeIn(call);
         if (inCalls[name] > half) {
-            return {{GapCause::Call, name}, gap};
+            return {{GapCause::Call, name}, gap, lineOf(call)};
         }
     }
     const Event* shortest = nullptr;
@@ -80,8 +143,7 @@ ExplainedGap GapCauses::of(Interval gap) {
         if (timeIn(range) <= half) {
             continue;
         }
-        if (const GapCause cause{GapCause::Range, trace.seriesOf(range).name};
-            cause.isDataLoader()) {
+        if (const GapCause cause = causeOfRange(trace.seriesOf(range).name); cause.isDataLoader()) {
             return {cause, partIn(range)}; // whatever operators it runs
         }
         if (!shortest || range.duration() < shortest->duration()) {
@@ -109,10 +171,13 @@ std::map<std::string, double> idleTimeByCause(const Activity& recorded) {
             times["short gaps"] += static_cast<double>(idle);
             continue;
         }
-        const auto [cause, time] = causes.of(*gap);
-        const Nanoseconds explained = activity.countedWithin(time);
-        times[cause.describe()] += static_cast<double>(explained);
-        times[GapCause().describe()] += static_cast<double>(idle - explained);
+        Nanoseconds rest = idle;
+        for (const ExplainedGap& part : causes.of(*gap)) {
+            const Nanoseconds explained = activity.countedWithin(part.time);
+            times[part.cause.describe()] += static_cast<double>(explained);
+            rest -= explained;
+        }
+        times[GapCause().describe()] += static_cast<double>(rest);
     }
     return times;
 }

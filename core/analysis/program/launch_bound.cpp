@@ -1,4 +1,5 @@
 // Stretches in which kernels end faster than the host can launch them.
+#include "core/analysis/program/host_places.h"
 #include "core/analysis/program/host_time.h"
 #include "core/analysis/program/program_cure.h"
 #include "core/analysis/program/thresholds.h"
@@ -89,6 +90,19 @@ HeldUp findHeldUp(const Activity& activity) {
     return heldUp;
 }
 
+/// They are those of one stretch. A model's launches are spread over all its lines, of which none
+/// is then to blame.
+void nameLaunchingLines(const Activity& activity, Interval stretch, Finding& finding) {
+    constexpr double leastShareToBlame = 0.25;
+    HostPlaces lines(activity.trace);
+    for (const Event& kernel : activity.kernels().inOrder(stretch)) {
+        lines.add(kernel, 1);
+    }
+    if (lines.shareOfHeaviest() >= leastShareToBlame) {
+        lines.attachTo(finding, "launches in the longest such stretch");
+    }
+}
+
 } // namespace
 
 Findings findLaunchBound(const Activity& activity) {
@@ -99,7 +113,7 @@ Findings findLaunchBound(const Activity& activity) {
     if (launches == 0 || !matters(idle, Share::Twentieth, activity)) {
         return {};
     }
-    return {{
+    Finding finding{
         .title = fmt::format("{} short kernels wait for their launches", formatCount(launches)),
         .explanation = "These kernels end before the host has launched the next, so launching sets "
                        "the pace. Tracing adds about a microsecond to each launch, which the gain "
@@ -118,7 +132,9 @@ Findings findLaunchBound(const Activity& activity) {
         .values = {{"launches", launches}, {"idle_ns", idle}},
         .programCure = finished(std::move(cure)),
         .paperChange = "with each of these stretches launched at once",
-    }};
+    };
+    nameLaunchingLines(activity, longest, finding);
+    return {finding};
 }
 
 } // namespace wg

@@ -1,4 +1,5 @@
 // Waits for no result, after which the host only launches more work.
+#include "core/analysis/program/host_places.h"
 #include "core/analysis/program/host_time.h"
 #include "core/analysis/program/host_waits.h"
 #include "core/analysis/program/program_cure.h"
@@ -23,6 +24,7 @@ Findings findNeedlessSync(const Activity& activity) {
     Nanoseconds endOfFirstFew = 0, idle = 0;
     Coverage gaps(countedPartsOf(activity, gapsOf(activity)));
     Union waiting;
+    HostPlaces lines(activity.trace);
     forEachWait(activity, [&](const HostWait& wait) {
         if (wait.download || !wait.isFollowedByLaunch ||
             activity.trace.seriesOf(wait.call).copies()) {
@@ -36,11 +38,12 @@ Findings findNeedlessSync(const Activity& activity) {
         }
         idle += gaps.within(waiting.add({wait.call.start, wait.nextCall.end + atOnce}));
         cure.takeOutHostTime(wait.call.time());
+        lines.add(wait.call, 1);
     });
     if (count < fewestWaits || !matters(idle, Share::Fiftieth, activity)) {
         return {};
     }
-    return {{
+    Finding finding{
         .title = fmt::format("{} waits are followed only by another launch", formatCount(count)),
         .explanation = fmt::format("The host calls {} and then launches again at once, without "
                                    "copying a result. Each time the GPU runs dry.",
@@ -57,7 +60,9 @@ Findings findNeedlessSync(const Activity& activity) {
         .values = {{"waits", count}, {"idle_ns", idle}},
         .programCure = finished(std::move(cure)),
         .paperChange = "without these waits",
-    }};
+    };
+    lines.attachTo(finding, "waits");
+    return {finding};
 }
 
 } // namespace wg

@@ -14,13 +14,7 @@ bool wasAskedToBeAsynchronous(const Trace& trace, const Event& copy) {
     return call && trace.series[call->series].name.ends_with("Async");
 }
 
-} // namespace
-
-Findings findPageableAsync(const Activity& activity) {
-    const auto blocks = [&](const Event& copy, const Series& series) {
-        return series.hasFlag(event_flags::pageable) && copy.bytes() > smallCopyBytes &&
-               wasAskedToBeAsynchronous(activity.trace, copy);
-    };
+Findings judgeBlockingCopies(const Activity& activity, const CopyFilter& blocks) {
     const CopyTally copies = tallyHostCopies(activity, blocks);
     const double blocked = copies.callTime;
     if (copies.count == 0 || !matters(blocked, Share::Fiftieth, activity)) {
@@ -42,12 +36,23 @@ Findings findPageableAsync(const Activity& activity) {
         .arithmetic = fmt::format("These calls held the host for {}, {} each. With pinned memory "
                                   "a call takes a few microseconds.",
                                   formatTime(blocked), formatTime(ratio(blocked, copies.count))),
-        .advice = adviceOnPinning(activity.trace),
+        .advice = adviceOnPinning(activity.trace, copies),
         .interval = copies.longest,
         .values = {{"copies", copies.count}, {"blocked_ns", blocked}},
         .programCure = finished(std::move(cure)),
         .paperChange = "with these calls returning at once, and their copies " + pinned.describe(),
     }};
+}
+
+} // namespace
+
+Findings findPageableAsync(const Activity& activity) {
+    const auto blocks = [&](const Event& copy, const Series& series) {
+        return series.hasFlag(event_flags::pageable) && copy.bytes() > smallCopyBytes &&
+               wasAskedToBeAsynchronous(activity.trace, copy);
+    };
+    return judgeEachCopySite(activity, blocks,
+                             std::bind_front(judgeBlockingCopies, std::cref(activity)));
 }
 
 } // namespace wg

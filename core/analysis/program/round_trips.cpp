@@ -1,5 +1,6 @@
 // Small results for which the host stops again and again, as with .item() in a loop.
 #include "core/analysis/program/copies.h"
+#include "core/analysis/program/host_places.h"
 #include "core/analysis/program/host_time.h"
 #include "core/analysis/program/host_waits.h"
 #include "core/analysis/program/thresholds.h"
@@ -21,6 +22,7 @@ Findings findRoundTrips(const Activity& activity) {
     double bytes = 0;
     Nanoseconds waited = 0;
     Event last;
+    HostPlaces lines(activity.trace);
     forEachWait(activity, [&](const HostWait& wait) {
         if (!wait.download || wait.download->bytes() >= smallCopyBytes) {
             return;
@@ -35,12 +37,13 @@ Findings findRoundTrips(const Activity& activity) {
             }
         }
         waited += wait.call.duration();
+        lines.add(last, static_cast<double>(wait.call.end - last.callTime.start));
         cure.takeOutHostTime(wait.call.time());
     });
     if (count < (activity.isWhole() ? fewestInAWholeRun : fewestInSteps)) {
         return {};
     }
-    return {{
+    Finding finding{
         .title = fmt::format("The host stops {} times for a small result", formatCount(count)),
         .explanation = "It queues nothing more until the result has come. The GPU then runs dry, "
                        "and waits through whatever the host does next.",
@@ -56,7 +59,9 @@ Findings findRoundTrips(const Activity& activity) {
         .values = {{"round_trips", count}, {"wait_ns", waited}},
         .programCure = finished(std::move(cure)),
         .paperChange = "with the host going on instead of waiting for these results",
-    }};
+    };
+    lines.attachTo(finding, "waiting");
+    return {finding};
 }
 
 } // namespace wg

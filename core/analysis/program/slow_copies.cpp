@@ -3,11 +3,9 @@
 #include "core/analysis/program/thresholds.h"
 
 namespace wg {
+namespace {
 
-Findings findSlowCopies(const Activity& activity) {
-    const auto isSlow = [](const Event& copy, const Series& series) {
-        return copy.bytes() >= largeCopyBytes && series.hasFlag(event_flags::pageable);
-    };
+Findings judgeSlowCopies(const Activity& activity, const CopyFilter& isSlow) {
     const CopyTally copies = tallyHostCopies(activity, isSlow);
     if (copies.count == 0 || !matters(copies.time, Share::Hundredth, activity)) {
         return {};
@@ -27,12 +25,22 @@ Findings findSlowCopies(const Activity& activity) {
         .arithmetic = fmt::format("{} in {}, taking {}.", formatBytes(copies.bytes),
                                   counted(copies.count, "large copy", "large copies"),
                                   formatTime(copies.time)),
-        .advice = adviceOnPinning(activity.trace),
+        .advice = adviceOnPinning(activity.trace, copies),
         .interval = copies.longest,
         .values = {{"bytes", copies.bytes}, {"copy_ns", copies.time}},
         .programCure = finished(std::move(cure)),
         .paperChange = "with these copies " + pinned.describe(),
     }};
+}
+
+} // namespace
+
+Findings findSlowCopies(const Activity& activity) {
+    const auto isSlow = [](const Event& copy, const Series& series) {
+        return copy.bytes() >= largeCopyBytes && series.hasFlag(event_flags::pageable);
+    };
+    return judgeEachCopySite(activity, isSlow,
+                             std::bind_front(judgeSlowCopies, std::cref(activity)));
 }
 
 } // namespace wg

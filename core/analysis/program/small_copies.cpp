@@ -28,12 +28,14 @@ ProgramCure gatherCopies(const Activity& activity) {
 } // namespace
 
 Findings findSmallCopies(const Activity& activity) {
-    const CopyTally copies = tallyHostCopies(
-        activity, [](const Event& copy, const Series&) { return copy.bytes() < smallCopyBytes; });
+    const auto isSmall = [](const Event& copy, const Series&) {
+        return copy.bytes() < smallCopyBytes;
+    };
+    const CopyTally copies = tallyHostCopies(activity, isSmall);
     if (copies.count < fewestCopies || !matters(copies.time, Share::Fiftieth, activity)) {
         return {};
     }
-    return {{
+    Finding finding{
         .title = fmt::format("{} small copies", formatCount(copies.count)),
         .explanation = "Each copy costs a few microseconds whatever its size, so small ones use a "
                        "sliver of the link.",
@@ -46,7 +48,9 @@ Findings findSmallCopies(const Activity& activity) {
         .values = {{"copies", copies.count}},
         .programCure = finished(gatherCopies(activity)),
         .paperChange = "with those that follow each other gathered into one",
-    }};
+    };
+    placesOfCopies(activity, isSmall).attachTo(finding, "time in these copies");
+    return {finding};
 }
 
 } // namespace wg

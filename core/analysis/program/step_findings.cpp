@@ -1,4 +1,5 @@
 // The usual step, cut into its parts, and what differs in the slow ones.
+#include "core/analysis/program/host_places.h"
 #include "core/analysis/program/host_time.h"
 #include "core/analysis/program/thresholds.h"
 #include "core/analysis/rules.h"
@@ -48,6 +49,29 @@ std::string describeExtraWork(const Activity& whole, const Step& usual, const St
         return "";
     }
     return fmt::format(" Of its work, {} takes {} more.", most->first, formatTime(most->second));
+}
+
+/// Each line with the idle time and the work that it has more of in the slow step.
+HostPlaces placesOfExtraTime(const Activity& whole, const Step& usual, const Step& slow) {
+    HostPlaces places(whole.trace);
+    if (!hostTraceOf(whole.trace).hasOrigins()) {
+        return places;
+    }
+    for (const auto& [step, sign] : {std::pair{&slow, 1.0}, {&usual, -1.0}}) {
+        const Activity part = whole.narrowedTo(step->time);
+        for (const Event& piece : part.work().inOrder()) {
+            places.add(piece, sign * static_cast<double>(piece.duration()));
+        }
+        GapCauses causes(part);
+        const IntervalSource next = gapsOf(part, longGap);
+        while (const auto gap = next()) {
+            for (const ExplainedGap& each : causes.of(*gap)) {
+                places.addLine(each.line,
+                               sign * static_cast<double>(part.countedWithin(each.time)));
+            }
+        }
+    }
+    return places;
 }
 
 std::string listSteps(const std::vector<std::size_t>& places) {
@@ -126,6 +150,7 @@ Findings findSlowSteps(const Activity& whole, const Steps& steps) {
         .interval = slowest.time,
         .charts = {chart},
         .values = {{"slow_steps", places.size()}, {"slowest_step", worst}, {"excess_ns", excess}}};
+    placesOfExtraTime(whole, usual, slowest).attachTo(finding, "extra time");
     if (places.size() == 1) {
         return {finding}; // once is no habit
     }
