@@ -17,7 +17,7 @@ bool hasWholeGraphs(const Trace& trace) {
     return std::ranges::any_of(trace.series, &Series::isWholeGraph);
 }
 
-/// Whether most of the tracing's cost in the judged time went on the nodes of graphs.
+/// Whether the nodes of graphs cost enough to account for most of the idle time through tracing.
 bool isCostOfNodes(const Trace& trace, const Analysis& analysis) {
     Nanoseconds ofNodes = 0;
     for (const Series& series : trace.series) {

@@ -236,21 +236,16 @@ private:
     /// A viewer draws each argument of a counter, and holds its value until the next. What only our
     /// importer needs lies outside the arguments.
     void writeGpuMetrics() {
-        for (SeriesId id = 0; id < trace_.series.size(); ++id) {
-            const GpuMetricKind* kind = gpuMetricOf(trace_.series[id]);
-            if (!kind) {
-                continue;
-            }
-            const Track& track = trace_.tracks[trace_.series[id].track];
-            const std::string start = fmt::format(
-                R"({{"ph":"C","cat":"gpu_metric","name":"{}","metric":"{}","device":{})",
-                kind->title, kind->key, track.device);
-            for (const Event& event : EventSet(trace_, std::span(&id, 1)).inOrder()) {
-                write(fmt::format(R"({},{},"dur":{},"level":{},"args":{{"{}":{}}}}})", start,
-                                  placeOf(track, 0, event.start), microseconds(event.duration()),
-                                  event.level(), kind->unit.symbol,
-                                  kind->valueOf(static_cast<double>(event.level()))));
-            }
+        const EventSet levels(trace_,
+                              [](const Series& series) { return gpuMetricOf(series) != nullptr; });
+        for (const Event& event : levels.inOrder()) {
+            const GpuMetricKind& kind = *gpuMetricOf(trace_.seriesOf(event));
+            const Track& track = trace_.trackOf(event);
+            write(fmt::format(R"({{"ph":"C","cat":"gpu_metric","name":"{}",{},"args":{{"{}":{}}},)"
+                              R"("metric":"{}","device":{},"dur":{},"level":{}}})",
+                              kind.title, placeOf(track, 0, event.start), kind.unit.symbol,
+                              kind.valueOf(static_cast<double>(event.level())), kind.key,
+                              track.device, microseconds(event.duration()), event.level()));
         }
     }
 

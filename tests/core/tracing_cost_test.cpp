@@ -3,6 +3,7 @@
 #include "core/analysis/comparison.h"
 #include "core/analysis/gate.h"
 #include "core/analysis/stages.h"
+#include "core/base/error.h"
 #include "core/record/measure/launch_choice.h"
 #include "core/record/measure/whole_graphs.h"
 #include "core/report/report.h"

@@ -32,12 +32,15 @@ HiddenIdle hiddenIdleOf(const Activity& activity) {
     return idle;
 }
 
-std::string describeMethod(bool hasGraphs) {
+std::string describeEstimate(const HiddenIdle& hidden) {
     std::string text = fmt::format(
         "This is an estimate: the run was replayed on paper without {} of each call that starts "
-        "work, and without the time that CUPTI reports as its own.",
+        "work.",
         formatTime(tracing_cost::ofACall));
-    if (hasGraphs) {
+    if (hidden.all > hidden.forGraphs) {
+        text += " The time that CUPTI reports as its own was taken out too.";
+    }
+    if (hidden.forGraphs > 0) {
         text += fmt::format(
             " Of a graph's launch call, all beyond {} and {} a node is taken to be the tracing's, "
             "up to {} a node.",
@@ -62,7 +65,7 @@ Findings findTracingCost(const Activity& activity) {
     Finding finding{
         .title = fmt::format("Tracing takes an estimated {} of the time",
                              formatPercent(cost / recorded)),
-        .explanation = describeMethod(hidden.forGraphs > 0),
+        .explanation = describeEstimate(hidden),
         .arithmetic = fmt::format("{} of the recorded {}.", formatTime(cost), formatTime(recorded)),
         .interval = activity.use.span,
         .values = {
