@@ -80,7 +80,7 @@ if(Python3_FOUND)
     add_test(NAME Host.${part} COMMAND ${Python3_EXECUTABLE} -B -m unittest -v test_${part}
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/host)
     set_tests_properties(Host.${part} PROPERTIES
-      ENVIRONMENT "WARPGLASS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CXX=${CMAKE_CXX_COMPILER}")
+      ENVIRONMENT "WARPGLASS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CXX=${CMAKE_CXX_COMPILER};NVCC=${CUDAToolkit_NVCC_EXECUTABLE}")
   endforeach()
   set_tests_properties(Host.torch PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 

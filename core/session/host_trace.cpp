@@ -86,10 +86,21 @@ std::string describe(const HostFrame& frame) {
 
 HostFrame::Owner ownerOfHostFile(std::string_view path) {
     // The compilers' and Python's own libraries, and code that nvcc and PyTorch generate.
-    constexpr std::array systemParts{
-        "/usr/include/",         "/include/c++/",    "/lib/gcc/",       "/sysroot/", "/sysdeps/",
-        "/lib/python3",          "/lib64/python3",   "/torchinductor_", "tmpxft_",   ".cudafe1.",
-        "/usr/local/src/conda/", "/feedstock_root/", "/conda-bld/"};
+    constexpr std::array systemParts{"/usr/include/",
+                                     "/include/c++/",
+                                     "/lib/gcc/",
+                                     "/sysroot/",
+                                     "/sysdeps/",
+                                     "/lib/python3",
+                                     "/lib64/python3",
+                                     "/torchinductor_",
+                                     "tmpxft_",
+                                     ".cudafe1.",
+                                     "/include/crt/",
+                                     "/include/cuda_runtime",
+                                     "/usr/local/src/conda/",
+                                     "/feedstock_root/",
+                                     "/conda-bld/"};
     const bool isNoFile = path.empty() || path.starts_with('<');
     if (isNoFile || isLibraryFile(path)) {
         return HostFrame::System;

@@ -19,7 +19,8 @@ DIAGNOSTICS = (
     "SELECT printf('%x', node), stack, operator FROM host_graph_nodes LIMIT 6",
     "WITH RECURSIVE up(id) AS (SELECT stack_id FROM kernel_origins WHERE kernel_id = 3"
     " UNION ALL SELECT caller_id FROM host_stacks JOIN up USING (id))"
-    " SELECT substr(function, 1, 50), substr(coalesce(file, module), -30), line FROM up JOIN host_stacks USING (id)",
+    " SELECT substr(function, 1, 50), substr(coalesce(file, module), -30), line"
+    " FROM up JOIN host_stacks USING (id)",
 )
 
 
@@ -42,9 +43,8 @@ class HostTest(unittest.TestCase):
         return query(self.session, sql)
 
     def kernels(self, columns: str, condition: str) -> list[Any]:
-        return self.rows(
-            f"SELECT {columns} FROM kernels LEFT JOIN kernel_origins ON id = kernel_id WHERE {condition} ORDER BY id"
-        )
+        tables = "kernels LEFT JOIN kernel_origins ON id = kernel_id"
+        return self.rows(f"SELECT {columns} FROM {tables} WHERE {condition} ORDER BY id")
 
     def copies(self, kind: str) -> list[int]:
         sql = f"SELECT line FROM memory_copies LEFT JOIN copy_origins ON id = copy_id WHERE kind = '{kind}'"

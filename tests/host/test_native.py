@@ -1,9 +1,36 @@
 """Stacks and samples of a C++ program that is optimised and has no frame pointers."""
 
+import os
+
 from recording import ROOT, STAND_IN, RecordingTest, line_of
 
+NVCC = os.environ.get("NVCC", "nvcc")
 PROGRAM = STAND_IN.with_name("native-program")
 SOURCE = ROOT / "tests/host/native_program.cpp"
+# What nvcc's code calls of CUDA's runtime, in a file that is not the user's.
+RUNTIME = """#line 1 "/usr/include/runtime.h"
+extern "C" {
+void standInLaunch(unsigned);
+int __cudaLaunchKernel() { standInLaunch(1); return 0; }
+int __cudaGetKernel() { return 0; }
+int __cudaPushCallConfiguration() { return 0; }
+int __cudaPopCallConfiguration() { return 0; }
+void __cudaRegisterFatBinary() {}
+void __cudaRegisterFatBinaryEnd() {}
+void __cudaRegisterFunction() {}
+void __cudaUnregisterFatBinary() {}
+void __cudaInitModule() {}
+}"""
+KERNELS = """extern "C" void standInStart();
+__global__ void plain(int*) {}
+extern "C" __global__ void unmangled(int*) {}
+namespace deep { template <class T> __global__ void generic(T*) {} }
+int main() {
+    standInStart();
+    plain<<<1, 1>>>(nullptr);
+    unmangled<<<1, 1>>>(nullptr);
+    deep::generic<float><<<1, 1>>>(nullptr);
+}"""
 
 
 def lines(*comments: str) -> list[int]:
@@ -24,6 +51,15 @@ class Native(RecordingTest):
         for nanoseconds, comment in ((2, "launches on a fiber"), (3, "captures first"), (4, "captures second")):
             self.assertEqual(self.origins("file, line", nanoseconds), [(str(SOURCE), *lines(comment))])
         self.assertEqual(self.query("SELECT count(*) FROM host_samples"), [(0,)])
+
+    def test_a_launch_of_nvccs_has_the_line_of_its_chevrons(self) -> None:
+        (self.folder / "runtime.cpp").write_text(RUNTIME)
+        (self.folder / "kernels.cu").write_text(KERNELS)
+        nvcc = (NVCC, "-g", "-cudart=none", "-cudadevrt=none", "kernels.cu", "runtime.cpp")
+        for level in ("-O0", "-O2"):
+            self.run_alone(*nvcc, level, f"-Xlinker={STAND_IN},-rpath,{STAND_IN.parent}")
+            self.record("stacks", "--", "./a.out")
+            self.assertEqual(self.origins("line", 1), [(7,), (8,), (9,)])
 
     def test_nothing_is_recorded_unasked(self) -> None:
         self.record("none", "--", PROGRAM)

@@ -49,7 +49,8 @@ class Stacks(RecordingTest):
             thread.start()
             thread.join()
             for n in range(20):  # code objects that take each other's addresses
-                exec(compile("\\n" * n + f"def f{{n}}(): launch()\\nf{{n}}()", __file__, "exec"), dict(launch=launch))
+                text = "\\n" * n + f"def f{{n}}(): launch()\\nf{{n}}()"
+                exec(compile(text, __file__, "exec"), dict(launch=launch))
             print(json.dumps(expected))
         """)
         for python in self.each_python():
@@ -125,7 +126,8 @@ class Samples(RecordingTest):
         def doze():
             time.sleep(0.2)  # sleeps
         if __name__ == "__main__":
-            workers = [multiprocessing.get_context(way).Process(target=spin, args=(0.2,)) for way in ("fork", "spawn")]
+            ways = map(multiprocessing.get_context, ("fork", "spawn"))
+            workers = [way.Process(target=spin, args=(0.2,)) for way in ways]
             for worker in [*workers, threading.Thread(target=doze, name="a prefetcher with a long name")]:
                 worker.start()
                 worker.join()

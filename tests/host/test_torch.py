@@ -54,7 +54,8 @@ class Torch(RecordingTest):
         self.write(f"""{PRODUCTS}
         cuda.standInStart()
         weights = torch.ones(3, 4, requires_grad=True)
-        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], record_shapes=True) as profile:
+        on_host = [torch.profiler.ProfilerActivity.CPU]
+        with torch.profiler.profile(activities=on_host, record_shapes=True) as profile:
             (torch.ones(2, 3) @ weights).sum().backward()
         print(json.dumps([(event.name, event.input_shapes) for event in profile.events()]))
         torch.ones(5, 3) @ weights

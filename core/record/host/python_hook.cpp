@@ -6,7 +6,7 @@ namespace wg {
 
 void addPythonHook(Environment& environment, const fs::path& runFolder) {
     constexpr std::string_view script =
-#include "sitecustomize.inc"
+#include <sitecustomize.inc>
         ;
     const fs::path folder = fs::absolute(runFolder / capture::pythonFolder).lexically_normal();
     if (folder.string().find(':') != std::string::npos) {

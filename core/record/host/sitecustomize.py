@@ -1,6 +1,6 @@
 """Hooks Warpglass's collector into each Python of a recorded program, and then steps aside.
 
-The recorder puts this file's folder first on PYTHONPATH. Any version of Python may run it, so it uses no new syntax.
+The recorder puts this file's folder first on PYTHONPATH. Any Python may run it, so it uses no new syntax.
 """
 
 import sys

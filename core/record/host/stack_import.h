@@ -33,6 +33,7 @@ private:
     void addPlace(const capture::PythonPlace& place);
     void addPlace(const capture::NativePlace& place);
     void addStack(const capture::StackNode& node);
+    HostStackId calledBy(HostStackId caller, HostFrameId frame);
 
     HostImport import_;
     const capture::Reader& reader_;
