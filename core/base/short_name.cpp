@@ -118,6 +118,15 @@ void removeVersionScopes(std::string& name) {
     }
 }
 
+/// As cuBLAS writes "void" for some of its kernels.
+void removeConditionalReturnType(std::string& name) {
+    constexpr std::string_view end = ">::type ";
+    if (const auto at = name.find(end);
+        name.starts_with("std::enable_if<") && at != std::string::npos) {
+        name.erase(0, at + end.size());
+    }
+}
+
 } // namespace
 
 std::string shortName(std::string_view demangled) {
@@ -127,6 +136,7 @@ std::string shortName(std::string_view demangled) {
     if (name.starts_with(returnType)) {
         name.erase(0, returnType.size());
     }
+    removeConditionalReturnType(name);
     removeParameters(name);
     removeVersionScopes(name);
     if (name.size() > readableBytes) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <set>
 
 namespace wg::saved {
 namespace {
@@ -19,7 +20,7 @@ bool holdsVariables(std::string_view section) {
 constexpr std::int32_t markOfPointedFunctions = -2, markOfIndirectCallers = -3;
 
 void addCalls(const std::vector<CubinSection>& sections, const std::vector<std::string_view>& names,
-              CubinContents& contents) {
+              std::string_view strings, CubinContents& contents) {
     const auto graph = std::ranges::find(sections, ".nv.callgraph", &CubinSection::name);
     if (graph == sections.end()) {
         return;
@@ -28,15 +29,24 @@ void addCalls(const std::vector<CubinSection>& sections, const std::vector<std::
         return index > 0 && index < std::ssize(names);
     };
     std::int32_t mark = 0;
+    std::set<std::string_view> calledSignatures;
+    std::vector<std::pair<std::string_view, std::string_view>> signaturesOfPointed;
     for (const auto [caller, callee] : entriesIn<std::array<std::int32_t, 2>>(graph->bytes)) {
         if (!isSymbol(caller)) {
             mark = callee;
         } else if (mark == markOfIndirectCallers) {
             contents.indirectCallers.push_back(names[caller]);
+            calledSignatures.insert(nameAt(strings, callee));
         } else if (mark == markOfPointedFunctions) {
-            contents.pointedFunctions.push_back(names[caller]);
+            signaturesOfPointed.emplace_back(names[caller], nameAt(strings, callee));
         } else if (isSymbol(callee)) {
             contents.calls.emplace_back(names[caller], names[callee]);
+        }
+    }
+    // The others, such as kernels that are launched from the device, are never called.
+    for (const auto& [function, signature] : signaturesOfPointed) {
+        if (calledSignatures.contains(signature)) {
+            contents.pointedFunctions.push_back(function);
         }
     }
 }
@@ -52,7 +62,8 @@ void addFunctionSlots(const std::vector<CubinSection>& sections,
         }
         for (const Elf64_Rela& relocation : entriesIn<Elf64_Rela>(table.bytes)) {
             const std::size_t target = ELF64_R_SYM(relocation.r_info);
-            if (target >= symbols.size() || ELF64_ST_TYPE(symbols[target].st_info) != STT_FUNC) {
+            if (target >= symbols.size() ||
+                std::ranges::count(contents.pointedFunctions, names[target]) == 0) {
                 continue;
             }
             const auto holder = std::ranges::find_if(symbols, [&](const Elf64_Sym& symbol) {
@@ -94,7 +105,7 @@ void addSymbols(const std::vector<CubinSection>& sections, const CubinSection& t
             }
         }
     }
-    addCalls(sections, names, contents);
+    addCalls(sections, names, sections[table.header.sh_link].bytes, contents);
     if (!contents.indirectCallers.empty()) {
         addFunctionSlots(sections, symbols, names, contents);
     }

@@ -10,6 +10,9 @@ namespace wg::tracing_cost {
 /// hosts take up to three times as much.
 inline constexpr Nanoseconds ofACall = 1'000;
 
+/// More for such a call where its stack and its operators are recorded. That time lies before it.
+inline constexpr Nanoseconds ofAStack = 4'000;
+
 /// What launching a graph takes without tracing, and how much more for each of its nodes.
 inline constexpr Nanoseconds untracedGraphLaunch = 10'000, untracedNode = 50;
 /// With tracing, a node takes 1 to 2 µs more. A call that is longer than this waited for the GPU,

@@ -8,6 +8,19 @@
 #include <set>
 
 namespace wg {
+namespace {
+
+/// The call of such a copy holds the host although its name says otherwise. Empty for other work.
+Interval waitForPageableCopy(const Trace& trace, const Event& work) {
+    const auto call = work.call();
+    if (!call || !trace.seriesOf(work).hasFlag(event_flags::pageable) ||
+        !trace.series[call->series].copies() || trace.series[call->series].blocksHost()) {
+        return {};
+    }
+    return call->time;
+}
+
+} // namespace
 
 void HostCosts::include(const HostCosts& other) {
     launches += other.launches;
@@ -26,7 +39,8 @@ std::map<HostOrigin, HostCosts> costsByOrigin(const Trace& trace, Interval withi
          EventSet(trace, &Series::isOwnWork).cancelledBy(stop).inOrder(within)) {
         costs[host.originOf(trace, work)].include(
             {.launches = work.isLaunch() && work.start >= within.start ? 1U : 0U,
-             .onGpu = overlap(work.time(), within)});
+             .onGpu = overlap(work.time(), within),
+             .waiting = overlap(waitForPageableCopy(trace, work), within)});
     }
     // The runtime's call has the driver's inside it.
     std::vector<Union> waited(trace.tracks.size());

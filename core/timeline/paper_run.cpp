@@ -1,5 +1,6 @@
 #include "core/timeline/paper_run.h"
 
+#include "core/session/host_trace.h"
 #include "core/session/tracing_cost.h"
 #include "core/timeline/tracing_time.h"
 
@@ -187,11 +188,13 @@ PaperRun::PaperRun(const Activity& activity) : counted_(activity.use.uncounted) 
     span_ = counted(span);
     std::set<std::uint32_t> launchingThreads;
     std::vector<Interval> tracing;
+    const bool hasStacks = hostTraceOf(activity.trace).hasOrigins();
     for (const Event& work : activity.work().inOrder(span)) {
         addPiece(activity.trace, work);
         if (const auto call = work.call()) {
             launchingThreads.insert(activity.trace.series[call->series].track);
-            const Interval cost = tracing_cost::withinCall(call->time);
+            Interval cost = tracing_cost::withinCall(call->time);
+            cost.start -= hasStacks ? tracing_cost::ofAStack : 0;
             if (tracing.empty() || tracing.back() != cost) { // the nodes of a graph share a call
                 tracing.push_back(cost);
             }

@@ -251,7 +251,8 @@ TEST_F(GraphCalls, ThroughAPointerAreFoundInRelocatableCode) {
         __device__ float (*chosen)(float) = twice;
         __device__ __noinline__ float apply(float x) { return chosen(x) + 1; }
         extern "C" __global__ void pointing(float* out) { *out = apply(*out); }
-        extern "C" __global__ void naming(float* out) { *out = twice(*out); })";
+        extern "C" __global__ void naming(float* out) { *out = twice(*out); }
+        extern "C" __global__ void parent(float* out) { naming<<<1, 1>>>(out); })";
     nvcc({"-cubin", "-rdc=true", "-arch=sm_90", "pointers.cu", "-o", "pointers.cubin"});
     const std::string cubin = saved::readBytes("pointers.cubin");
     const saved::CubinContents contents(cubin);

@@ -30,8 +30,8 @@ class Spectra(torch.utils.data.Dataset):
 
 
 def update_statistics(history):
-    for _ in range(6):
-        history[:] = sorted(history, key=hash)[::-1]  # sorts the history
+    for _ in range(20):
+        history[:] = sorted(history, key=lambda entry: entry[::-1])  # sorts the history
 
 
 def save_checkpoint(model):

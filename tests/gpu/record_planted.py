@@ -25,6 +25,7 @@ def hide_installation(session: Path) -> None:
         sysconfig.get_path("purelib"): "/usr/lib/python3/site-packages",
         sys.base_prefix: "/usr",
         sys.prefix: "/usr",
+        str(ROOT): "/opt/warpglass",
     }
     with closing(sqlite3.connect(session)) as database:
         for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():

@@ -60,7 +60,7 @@ void FlameView::rebuild() {
     if (!open || hostTraceOf(open->session.trace).threads.empty()) {
         return showReason(
             "The host's threads were not sampled",
-            "Profile the program with the host's stacks and samples, and they appear here.");
+            "Choose samples of the host under What to Record when you profile the program.");
     }
     HostScope scope = HostScope::of(document_);
     if (givenTime_) {

@@ -72,8 +72,9 @@ void HostSourceView::showLine(const std::string& file, int line) {
 void HostSourceView::rebuild() {
     const SessionPointer& open = document_.open();
     if (!open || hostTraceOf(open->session.trace).frames.size() <= 1) {
-        return showReason("This session has none of the host's lines",
-                          "Profile the program with the host's stacks, and they appear here.");
+        return showReason(
+            "This session has none of the host's lines",
+            "Choose the host's stacks under What to Record when you profile the program.");
     }
     const Interval wanted = HostScope::of(document_).time;
     if (std::exchange(scope_, wanted) == wanted) {

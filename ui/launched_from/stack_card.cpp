@@ -19,10 +19,10 @@ QString explainNoStack(const Document& document) {
     if (command.program.empty()) {
         return "This session has no call stacks. Warpglass can record them when it runs a program.";
     }
-    if (command.selection.withStacks) {
+    if (command.selection.recordsStacks()) {
         return "No stack was recorded for this launch.";
     }
-    return "To get it, profile the program with the host's stacks.";
+    return "To get it, choose the host's stacks under What to Record when you profile the program.";
 }
 
 QGridLayout* makeFrameGrid() {

@@ -30,6 +30,13 @@ QStringList selectionFlags(const Selection& selection) {
     if (selection.withStacks) {
         words << "--stacks";
     }
+    if (selection.hostDetail != defaultHostDetail) {
+        words << "--host-detail=" +
+                     QString(hostDetailNames.at(static_cast<std::size_t>(selection.hostDetail)));
+    }
+    if (selection.leavesOutHostSources) {
+        words << "--no-host-sources";
+    }
     if (selection.expectsHang) {
         words << "--expect-hang";
     }

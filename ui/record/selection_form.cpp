@@ -31,7 +31,7 @@ QDoubleSpinBox* makeSecondsField(double seconds, const QString& zero) {
 
 SelectionForm::SelectionForm(const Selection& initial)
     : waits_(new QCheckBox("Only from cudaProfilerStart to cudaProfilerSto&p")),
-      stacks_(new QCheckBox("Also the host's call stac&k at each launch")),
+      hostSources_(new QCheckBox("&Keep the host's source files in the session")),
       hang_(new QCheckBox("Expect a &hang (calls and short kernels take a few µs longer)")),
       wholeGraphs_(new QCheckBox("Time each graph launch as &one, without its kernels")),
       gpuMetrics_(new QCheckBox("Also the GPU's activity, clocks and power o&ver time")),
@@ -41,7 +41,12 @@ SelectionForm::SelectionForm(const Selection& initial)
       skip_(makeCountField(initial.skippedLaunches, "None")),
       count_(makeCountField(initial.launches, "All")) {
     waits_->setChecked(initial.waitsForStart);
-    stacks_->setChecked(initial.withStacks);
+    hostDetail_->setObjectName("Host detail");
+    hostDetail_->addItems({"Only its calls of CUDA", "Their stacks and operators too",
+                           "Those, and samples of its threads"});
+    const HostDetail least = initial.withStacks ? HostDetail::Stacks : HostDetail::None;
+    hostDetail_->setCurrentIndex(static_cast<int>(std::max(initial.hostDetail, least)));
+    hostSources_->setChecked(!initial.leavesOutHostSources);
     hang_->setChecked(initial.expectsHang);
     hang_->setObjectName("Expect a hang");
     hang_->setToolTip(
@@ -66,7 +71,8 @@ SelectionForm::SelectionForm(const Selection& initial)
     form->addRow("D&uration", duration_);
     form->addRow("&Launches to skip", skip_);
     form->addRow("Launches to &record", count_);
-    form->addRow("", stacks_);
+    form->addRow("O&f the host", hostDetail_);
+    form->addRow("", hostSources_);
     form->addRow("", hang_);
     form->addRow("", wholeGraphs_);
     form->addRow("", gpuMetrics_);
@@ -82,8 +88,9 @@ Selection SelectionForm::selection() const {
             .durationSeconds = duration_->value(),
             .skippedLaunches = static_cast<std::uint64_t>(skip_->value()),
             .launches = static_cast<std::uint64_t>(count_->value()),
-            .withStacks = stacks_->isChecked(),
             .expectsHang = hang_->isChecked(),
+            .hostDetail = static_cast<HostDetail>(hostDetail_->currentIndex()),
+            .leavesOutHostSources = !hostSources_->isChecked(),
             .timesGraphsWhole = wholeGraphs_->isChecked(),
             .withGpuMetrics = gpuMetrics_->isChecked()};
 }

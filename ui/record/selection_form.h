@@ -3,6 +3,7 @@
 
 #include "core/session/session.h"
 
+#include <QComboBox>
 #include <QWidget>
 
 class QCheckBox;
@@ -18,7 +19,8 @@ public:
     Selection selection() const;
 
 private:
-    QCheckBox *waits_, *stacks_, *hang_, *wholeGraphs_, *gpuMetrics_;
+    QCheckBox *waits_, *hostSources_, *hang_, *wholeGraphs_, *gpuMetrics_;
+    QComboBox* hostDetail_ = new QComboBox;
     QLineEdit* range_;
     QDoubleSpinBox *delay_, *duration_;
     QSpinBox *skip_, *count_;

@@ -17,6 +17,7 @@ std::string GapCause::describe() const {
     case Function: return fmt::format("{}()", name);
     case Line: return fmt::format("{}:{}", file.substr(file.rfind('/') + 1), line);
     case Collector: return "Python's garbage collector";
+    case Importing: return "Python's imports";
     case LoadingInProcess:
     case WaitingForWorkers: return "the data loader";
     case StartingWorkers: return "starting the data loader";

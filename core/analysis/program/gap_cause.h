@@ -5,6 +5,9 @@
 
 namespace wg {
 
+/// Many times what a launch takes, so the host did something else.
+inline constexpr Nanoseconds longGap = 100'000;
+
 struct GapCause {
     enum Kind : std::uint8_t {
         Call,
@@ -15,6 +18,7 @@ struct GapCause {
         Function,
         Line, ///< Of a function that also starts the GPU's work.
         Collector,
+        Importing,
         LoadingInProcess,
         WaitingForWorkers,
         StartingWorkers,

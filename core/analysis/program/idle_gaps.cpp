@@ -154,6 +154,8 @@ std::string adviceForGaps(const GapCause& cause, const Gaps& gaps, const Trace& 
     case GapCause::Collector:
         return "Keep gc.collect() out of the loop. If Python collects by itself, call gc.freeze() "
                "after the set-up, so that it no longer goes through all that was made then.";
+    case GapCause::Importing:
+        return "Python loads modules there, which it does once. Only a short run notices it.";
     case GapCause::Function:
     case GapCause::Line: return adviceForCode(gaps, isPyTorch);
     default: break;
@@ -246,7 +248,8 @@ Findings findIdleGaps(const Activity& activity) {
     }
     Findings findings;
     Gaps others(activity.trace);
-    GapCauses causes(activity);
+    const SampledGaps samples(activity);
+    GapCauses causes(activity, samples);
     std::map<std::string, double> timeOfOthers;
     const LongGaps all = findLongGaps(activity, causes);
     for (const auto& [cause, gaps] : all.byCause) {
@@ -258,8 +261,8 @@ Findings findIdleGaps(const Activity& activity) {
                    matters(gaps.idle, Share::Twentieth, activity)) {
             findings.push_back(describeGaps(activity, cause, gaps));
             if (cause.kind == GapCause::WaitingForWorkers) {
-                findings.back().hostCause = linkToHostLine(
-                    hostTraceOf(activity.trace), causes.samples().lineOfWorkers(gaps.longest));
+                findings.back().hostCause = linkToHostLine(hostTraceOf(activity.trace),
+                                                           samples.lineOfWorkers(gaps.longest));
             }
         } else {
             others.include(gaps);

@@ -116,7 +116,7 @@ Findings findLaunchBound(const Activity& activity) {
     Finding finding{
         .title = fmt::format("{} short kernels wait for their launches", formatCount(launches)),
         .explanation = "These kernels end before the host has launched the next, so launching sets "
-                       "the pace. Tracing adds about a microsecond to each launch, which the gain "
+                       "the pace. Tracing adds a little to each launch, which the gain "
                        "leaves out.",
         .arithmetic =
             fmt::format("On average each ran for {}, and the GPU then waited {}.",

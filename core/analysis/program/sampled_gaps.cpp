@@ -1,6 +1,7 @@
 #include "core/analysis/program/sampled_gaps.h"
 
 #include "core/analysis/program/host_places.h"
+#include "core/analysis/program/timed_causes.h"
 #include "core/timeline/flame.h"
 
 #include <ranges>
@@ -76,17 +77,18 @@ std::optional<SampledGaps::Bounds> GapBounds::of(Interval gap) {
     return SampledGaps::Bounds{.before = last_.value_or(work_.front()), .after = work_.front()};
 }
 
-SampledGaps::SampledGaps(const Activity& activity, Nanoseconds shortestGap)
+SampledGaps::SampledGaps(const Activity& activity)
     : trace_(activity.trace), host_(hostTraceOf(trace_)), process_(activity.use.process) {
     if (host_.threads.empty()) {
         return;
     }
     GapBounds bounds(activity);
+    TimedCauses timed(activity);
     const Nanoseconds until = paperSpanOf(activity).end;
-    const IntervalSource next = gapsOf(activity, shortestGap);
+    const IntervalSource next = gapsOf(activity, longGap);
     for (auto gap = next(); gap && gap->start <= until; gap = next()) {
         if (const auto around = bounds.of(*gap); around && !isLong(*gap)) {
-            sight(*gap, *around);
+            sight(*gap, *around, timed.of(*gap));
         }
     }
 }
@@ -101,7 +103,8 @@ HostFrameId SampledGaps::lineOfLaunch(const Bounds& bounds) const {
 
 /// A stretch starts with a look at its thread, and has another after each period. The rest of it is
 /// only assumed, and may reach into a gap in which the thread was elsewhere.
-void SampledGaps::sight(Interval gap, const Bounds& bounds) {
+void SampledGaps::sight(Interval gap, const Bounds& bounds,
+                        const std::vector<ExplainedGap>& timed) {
     for (const HostSample& sample : samplesIn(gap, bounds)) {
         const Nanoseconds late = std::max<Nanoseconds>(0, gap.start - sample.time.start);
         const Nanoseconds periods = (late + hostSamplingPeriod - 1) / hostSamplingPeriod;
@@ -109,6 +112,12 @@ void SampledGaps::sight(Interval gap, const Bounds& bounds) {
             std::max(sample.time.start, sample.time.end - hostSamplingPeriod / 2);
         for (Nanoseconds look = sample.time.start + periods * hostSamplingPeriod;
              look < gap.end && look <= lastLook; look += hostSamplingPeriod) {
+            const auto holdsLook = [look](const ExplainedGap& part) {
+                return part.time.touches({look, look});
+            };
+            if (std::ranges::any_of(timed, holdsLook)) {
+                continue;
+            }
             Sightings& sightings = sightings_[lineOfLaunch(bounds)];
             ++sightings.all;
             ExplainedGap seen = explainSample(sample, bounds);
@@ -164,6 +173,9 @@ ExplainedGap SampledGaps::explainSample(const HostSample& sample, const Bounds& 
             found.line = caller != 0 ? caller : maker;
             found.otherLine = maker != found.line ? maker : 0;
             return found;
+        }
+        if (caller != 0 && frame.file.starts_with("<frozen importlib")) {
+            return {.cause = {GapCause::Importing}, .time = sample.time, .line = caller};
         }
         if (frame.owner != HostFrame::User) {
             continue;

@@ -12,8 +12,9 @@ namespace wg {
 
 class SampledGaps {
 public:
-    /// Reads the activity's work once, if the session has samples.
-    SampledGaps(const Activity& activity, Nanoseconds shortestGap);
+    /// Learns from the activity's short gaps, for which it reads its work and its calls once if the
+    /// session has samples. It then serves for any part of the run.
+    explicit SampledGaps(const Activity& activity);
 
     /// The pieces of work on both sides of a gap.
     struct Bounds {
@@ -36,7 +37,8 @@ private:
         std::map<std::pair<GapCause, HostFrameId>, ExplainedGap> byPlace;
     };
 
-    void sight(Interval gap, const Bounds& bounds);
+    /// `timed` are the parts of the gap that have a cause already.
+    void sight(Interval gap, const Bounds& bounds, const std::vector<ExplainedGap>& timed);
     HostFrameId lineOfLaunch(const Bounds& bounds) const;
     /// Those of the thread that ends the gap. If that has no line to show, as PyTorch's thread of
     /// backward passes has none, they are those of the main thread.

@@ -12,12 +12,13 @@ namespace {
 constexpr std::size_t partsOfAStepShown = 8;
 
 /// They add up to its duration.
-std::map<std::string, double> partsOfStep(const Activity& whole, const Step& step) {
+std::map<std::string, double> partsOfStep(const Activity& whole, const Step& step,
+                                          const SampledGaps& samples) {
     const Usage& usage = step.usage;
     std::map<std::string, double> parts{{"Kernels", usage.computing - usage.communicating},
                                         {"Only communication", usage.communicating},
                                         {"Only copies", usage.busy - usage.computing}};
-    for (const auto& [cause, time] : idleTimeByCause(whole.narrowedTo(step.time))) {
+    for (const auto& [cause, time] : idleTimeByCause(whole.narrowedTo(step.time), samples)) {
         parts["Idle, in " + cause] = time;
     }
     return parts;
@@ -52,7 +53,8 @@ std::string describeExtraWork(const Activity& whole, const Step& usual, const St
 }
 
 /// Each line with the idle time and the work that it has more of in the slow step.
-HostPlaces placesOfExtraTime(const Activity& whole, const Step& usual, const Step& slow) {
+HostPlaces placesOfExtraTime(const Activity& whole, const Step& usual, const Step& slow,
+                             const SampledGaps& samples) {
     HostPlaces places(whole.trace);
     if (!hostTraceOf(whole.trace).hasOrigins()) {
         return places;
@@ -62,7 +64,7 @@ HostPlaces placesOfExtraTime(const Activity& whole, const Step& usual, const Ste
         for (const Event& piece : part.work().inOrder()) {
             places.add(piece, sign * static_cast<double>(piece.duration()));
         }
-        GapCauses causes(part);
+        GapCauses causes(part, samples);
         const IntervalSource next = gapsOf(part, longGap);
         while (const auto gap = next()) {
             for (const ExplainedGap& each : causes.of(*gap)) {
@@ -87,7 +89,7 @@ std::string listSteps(const std::vector<std::size_t>& places) {
 
 Findings findUsualStep(const Activity& whole, const Steps& steps) {
     const Step& usual = steps.usual();
-    const std::map<std::string, double> parts = partsOfStep(whole, usual);
+    const std::map<std::string, double> parts = partsOfStep(whole, usual, SampledGaps(whole));
     Chart chart = chartOfLargest(fmt::format("Step {}, the median", steps.median), Chart::Time,
                                  parts, partsOfAStepShown);
     std::vector<std::string> terms;
@@ -131,8 +133,9 @@ Findings findSlowSteps(const Activity& whole, const Steps& steps) {
     const std::size_t worst =
         std::ranges::max(places, {}, [&](std::size_t place) { return steps.all[place].duration; });
     const Step& slowest = steps.all[worst];
-    std::map<std::string, double> extra = partsOfStep(whole, slowest);
-    for (const auto& [part, time] : partsOfStep(whole, usual)) {
+    const SampledGaps samples(whole);
+    std::map<std::string, double> extra = partsOfStep(whole, slowest, samples);
+    for (const auto& [part, time] : partsOfStep(whole, usual, samples)) {
         extra[part] -= time;
     }
     const Chart chart =
@@ -150,9 +153,16 @@ Findings findSlowSteps(const Activity& whole, const Steps& steps) {
         .interval = slowest.time,
         .charts = {chart},
         .values = {{"slow_steps", places.size()}, {"slowest_step", worst}, {"excess_ns", excess}}};
-    placesOfExtraTime(whole, usual, slowest).attachTo(finding, "extra time");
+    placesOfExtraTime(whole, usual, slowest, samples).attachTo(finding, "extra time");
     if (places.size() == 1) {
         return {finding}; // once is no habit
+    }
+    if (const Nanoseconds ofOthers = excess - (slowest.duration - usual.duration);
+        ofOthers < shareOf(excess, Share::Tenth)) {
+        finding.arithmetic += fmt::format(
+            " {} slow too, by {} in all.",
+            counted(places.size() - 1, "other step is", "other steps are"), formatTime(ofOthers));
+        return {finding};
     }
     finding.title = fmt::format("{} steps are slow, by {} in all", formatCount(places.size()),
                                 formatTime(excess));

@@ -2,6 +2,7 @@
 #include "core/session/tracing_cost.h"
 #include "core/analysis/rules.h"
 #include "core/analysis/tracing_share.h"
+#include "core/session/host_trace.h"
 #include "core/timeline/paper_run.h"
 #include "core/timeline/tracing_time.h"
 
@@ -32,11 +33,15 @@ HiddenIdle hiddenIdleOf(const Activity& activity) {
     return idle;
 }
 
-std::string describeEstimate(const HiddenIdle& hidden) {
+std::string describeEstimate(const HiddenIdle& hidden, bool hasStacks) {
     std::string text = fmt::format(
         "This is an estimate: the run was replayed on paper without {} of each call that starts "
         "work.",
         formatTime(tracing_cost::ofACall));
+    if (hasStacks) {
+        text +=
+            fmt::format(" Its stack is taken to cost {} more.", formatTime(tracing_cost::ofAStack));
+    }
     if (hidden.all > hidden.forGraphs) {
         text += " The time that CUPTI reports as its own was taken out too.";
     }
@@ -65,7 +70,7 @@ Findings findTracingCost(const Activity& activity) {
     Finding finding{
         .title = fmt::format("Tracing takes an estimated {} of the time",
                              formatPercent(cost / recorded)),
-        .explanation = describeEstimate(hidden),
+        .explanation = describeEstimate(hidden, hostTraceOf(activity.trace).hasOrigins()),
         .arithmetic = fmt::format("{} of the recorded {}.", formatTime(cost), formatTime(recorded)),
         .interval = activity.use.span,
         .values = {
