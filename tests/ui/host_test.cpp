@@ -18,11 +18,14 @@ protected:
     }
 
     std::string cellOfLine(int column) {
-        const auto& lines = find<QTreeView>("Host source");
+        const auto& lines = dynamic_cast<QTreeView&>(shown("Host source"));
         return lines.currentIndex().siblingAtColumn(column).data().toString().toStdString();
     }
     void waitForLine(const char* comment) {
-        waitFor(comment, [&] { return contains(cellOfLine(ui::HostSourceModel::Code), comment); });
+        waitFor(comment, [&] {
+            return shown(*window, "Host source") &&
+                   contains(cellOfLine(ui::HostSourceModel::Code), comment);
+        });
         EXPECT_EQ(window->currentView(), ViewId::Host);
     }
 
@@ -107,8 +110,13 @@ TEST_F(HostPage, ABackwardKernelLeadsToItsForwardLine) {
     settle();
     press("Ctrl+L");
     waitFor("the stack", [&] { return contains(textOf(*window), "# runs the model"); });
-    EXPECT_TRUE(contains(textOf(*window), "aten::gelu_backward  [[1024, 4096], [1024, 4096]"));
-    followLink(*window, "in train");
+    EXPECT_TRUE(contains(textOf(*window), "aten::gelu_backward [[1024, 4096], [1024, 4096]"));
+    for (QLabel* label : window->findChildren<QLabel*>()) {
+        if (label->isVisible() && label->text().endsWith(", in train")) {
+            QTest::mouseClick(label, Qt::LeftButton, {}, {4, label->height() / 2});
+            break;
+        }
+    }
     waitForLine("# runs the model");
 }
 

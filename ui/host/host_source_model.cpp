@@ -58,6 +58,7 @@ HostFigures HostFigures::read(const Trace& trace, Interval within, const std::st
     };
     for (const HostLineTotals& each : totalsByHostLine(trace, within, stop)) {
         lineOf(each.line).costs = each.withCallees;
+        lineOf(each.line).ownGpuTime = each.own.onGpu;
     }
     const Flame idle =
         buildFlame(trace, {.time = within, .onlyIdle = true, .showsWorkers = false}, stop);
@@ -159,8 +160,9 @@ void HostCodePainter::paint(QPainter* painter, const QStyleOptionViewItem& optio
     QTextLayout layout(index.data().toString().left(longestPainted), codeFont());
     layout.setFormats(model_.formatsOf(index.row()));
     layout.beginLayout();
-    const double height = layout.createLine().height();
+    const QTextLine line = layout.createLine();
     layout.endLayout();
+    const double height = line.height();
     painter->save();
     painter->setClipRect(cell.rect);
     painter->setPen(cell.palette.text().color());

@@ -13,7 +13,8 @@ namespace wg::ui {
 struct HostFigures {
     struct OfLine {
         HostCosts costs;
-        Nanoseconds idle = 0; ///< That the threads spent on it while the GPU had no work.
+        Nanoseconds idle = 0;       ///< That the threads spent on it while the GPU had no work.
+        Nanoseconds ownGpuTime = 0; ///< Without the functions that it calls.
         std::string function;
     };
     std::map<std::string, std::map<int, OfLine>> files;

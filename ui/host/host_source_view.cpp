@@ -110,7 +110,7 @@ void HostSourceView::showFigures(std::shared_ptr<const HostFigures> figures) {
     fill();
 }
 
-/// The line of the first problem that has one, or else the one with the most time.
+/// The line of the first problem that has one, or else the one that starts the most GPU work.
 void HostSourceView::chooseCostliestLine() {
     for (const Finding& problem : document_.analysis()->ranked) {
         if (problem.hostCode) {
@@ -122,8 +122,8 @@ void HostSourceView::chooseCostliestLine() {
     Nanoseconds most = -1;
     for (const auto& [file, lines] : figures_->files) {
         for (const auto& [number, line] : lines) {
-            if (line.costs.onGpu + line.idle > most) {
-                most = line.costs.onGpu + line.idle;
+            if (line.ownGpuTime > most) {
+                most = line.ownGpuTime;
                 file_ = file;
                 line_ = number;
             }

@@ -6,6 +6,8 @@
 
 namespace wg::ui {
 
+class HostSourceView;
+
 class LaunchedFromView : public LaunchView {
 public:
     explicit LaunchedFromView(Document& document);
@@ -17,6 +19,7 @@ private:
     void showOrigin(const Event& launch, const WorkOrigin& origin);
 
     QBoxLayout* page_;
+    HostSourceView* source_;
     Background reading_;
 };
 

@@ -81,7 +81,7 @@ void Pages::addViews() {
 
     stack_->addWidget(named(ViewId::Overview, "Overview", new OverviewView(document_)));
     stack_->addWidget(named(ViewId::Timeline, "Timeline", new TimelineView(document_)));
-    stack_->addWidget(named(ViewId::Host, "Host", new HostView(document_)));
+    stack_->addWidget(named(ViewId::Host, "The host", new HostView(document_)));
     stack_->addWidget(kernel_);
     stack_->addWidget(compare_);
     stack_->addWidget(

@@ -14,6 +14,27 @@ constexpr Nanoseconds hostSamplingPeriod = 2'000'000;
 /// With fewer, the proportions are those of chance.
 constexpr std::uint64_t fewestSightings = 12;
 
+/// When the thread was really seen there. A stretch reaches half-way to the looks on both sides,
+/// and so into gaps in which the thread was elsewhere.
+std::vector<Nanoseconds> looksWithin(Interval gap, const HostSample& sample,
+                                     const HostCatalogue& host) {
+    constexpr Nanoseconds usualTick = 4'000'000; // on which running native code gives its stack
+    const bool isNative = host.frames[host.stacks[sample.stack].line].language == HostFrame::Native;
+    const Nanoseconds period = isNative && sample.isRunning ? usualTick : hostSamplingPeriod;
+    const Nanoseconds count =
+        std::max<Nanoseconds>(1, (sample.time.duration() + period / 2) / period);
+    const Nanoseconds spacing = std::max<Nanoseconds>(1, sample.time.duration() / count);
+    const Nanoseconds passed = std::max<Nanoseconds>(0, gap.start - sample.time.start) / spacing;
+    std::vector<Nanoseconds> looks;
+    for (Nanoseconds look = sample.time.start + passed * spacing + spacing / 2;
+         look < std::min(gap.end, sample.time.end); look += spacing) {
+        if (look >= gap.start) {
+            looks.push_back(look);
+        }
+    }
+    return looks;
+}
+
 bool isInFile(const HostFrame& frame, std::string_view file) {
     return frame.file.ends_with(file);
 }
@@ -101,17 +122,10 @@ HostFrameId SampledGaps::lineOfLaunch(const Bounds& bounds) const {
     return host_.stacks[host_.originOfCall(process_, bounds.after.correlation).stack].line;
 }
 
-/// A stretch starts with a look at its thread, and has another after each period. The rest of it is
-/// only assumed, and may reach into a gap in which the thread was elsewhere.
 void SampledGaps::sight(Interval gap, const Bounds& bounds,
                         const std::vector<ExplainedGap>& timed) {
     for (const HostSample& sample : samplesIn(gap, bounds)) {
-        const Nanoseconds late = std::max<Nanoseconds>(0, gap.start - sample.time.start);
-        const Nanoseconds periods = (late + hostSamplingPeriod - 1) / hostSamplingPeriod;
-        const Nanoseconds lastLook =
-            std::max(sample.time.start, sample.time.end - hostSamplingPeriod / 2);
-        for (Nanoseconds look = sample.time.start + periods * hostSamplingPeriod;
-             look < gap.end && look <= lastLook; look += hostSamplingPeriod) {
+        for (const Nanoseconds look : looksWithin(gap, sample, host_)) {
             const auto holdsLook = [look](const ExplainedGap& part) {
                 return part.time.touches({look, look});
             };
