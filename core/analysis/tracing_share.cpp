@@ -1,6 +1,7 @@
 #include "core/analysis/tracing_share.h"
 
 #include "core/base/text.h"
+#include "core/timeline/tracing_time.h"
 
 #include <fmt/format.h>
 
@@ -8,10 +9,6 @@
 
 namespace wg {
 namespace {
-
-bool tracesGraphNodes(const Trace& trace) {
-    return std::ranges::count(trace.series, EventKind::GraphLaunch, &Series::kind) > 0;
-}
 
 bool hasWholeGraphs(const Trace& trace) {
     return std::ranges::any_of(trace.series, &Series::isWholeGraph);
@@ -25,7 +22,7 @@ bool isCostOfNodes(const Trace& trace, const Analysis& analysis) {
             ofNodes += series.total;
         }
     }
-    return 2 * static_cast<double>(ofNodes) > analysis.time.tracing;
+    return tracesGraphNodes(trace) && 2 * static_cast<double>(ofNodes) > analysis.time.tracing;
 }
 
 } // namespace
@@ -39,7 +36,7 @@ std::string describeDistortion(const Trace& trace, const Analysis& analysis) {
         "Tracing keeps the GPU idle for an estimated {}{}, which the findings leave out.",
         formatTime(time.tracing), time.of == TimeSplit::UsualStep ? " a step" : "");
     if (isCostOfNodes(trace, analysis)) {
-        text += " Recording with --graphs whole avoids that.";
+        text += " Recording with --graphs whole avoids most of that.";
     }
     return text;
 }

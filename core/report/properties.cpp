@@ -115,9 +115,9 @@ private:
         } else if (event_.isLaunch()) {
             addLaunch();
         } else if (series_.isTracingCost() && series_.isDerived()) {
-            add("Why",
-                "An estimate: the part of the graph's launch call that it would not take "
-                "without tracing. Findings leave this time out, and --graphs whole avoids it.");
+            add("Why", "An estimate: the part of the graph's launch call that it would not take "
+                       "without tracing. Findings leave this time out, and --graphs whole has less "
+                       "of it.");
         } else if (series_.isTracingCost()) {
             add("Why", "CUPTI reports this time as its own. Findings leave it out.");
         } else if (isCall(event_.kind)) {

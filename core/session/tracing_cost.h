@@ -13,23 +13,28 @@ inline constexpr Nanoseconds ofACall = 1'000;
 /// More for such a call where its stack and its operators are recorded. That time lies before it.
 inline constexpr Nanoseconds ofAStack = 4'000;
 
-/// What launching a graph takes without tracing, and how much more for each of its nodes.
-inline constexpr Nanoseconds untracedGraphLaunch = 10'000, untracedNode = 50;
-/// With tracing, a node takes 1 to 2 µs more. A call that is longer than this waited for the GPU,
-/// or uploaded the graph, as it would alone.
+/// Without tracing, launching a graph took 1.4 to 3.6 µs, with 20 to 1,000 nodes.
+inline constexpr Nanoseconds untracedGraphLaunch = 3'000;
+/// With it, a node takes 1 to 2 µs more. A call that is longer than this waited for the GPU, or
+/// uploaded the graph, as it would alone.
 inline constexpr Nanoseconds mostForANode = 3'000;
 
-/// The part of a call that started one piece of work, or a graph whose nodes were not traced.
+/// The part of any call that started work.
 constexpr Interval withinCall(Interval call) {
     const Nanoseconds third = call.duration() / 3; // about the share that it was seen to have
     return {call.start, call.start + std::min(ofACall, third)};
 }
 
-/// The part of a call that launched a graph with this many traced nodes. It may be empty.
-constexpr Interval withinGraphLaunch(Interval call, std::int64_t nodes) {
-    const Nanoseconds start =
-        std::min(call.end, call.start + untracedGraphLaunch + nodes * untracedNode);
-    return {start, std::min(call.end, start + nodes * mostForANode)};
+/// The further part of a call that launched a graph, up to `most`. It may be empty.
+constexpr Interval withinGraphLaunch(Interval call, Nanoseconds most) {
+    const Nanoseconds start = std::min(call.end, call.start + untracedGraphLaunch);
+    return {start, std::min(call.end, start + most)};
+}
+
+/// For a graph that is timed whole. Its nodes still cost about 0.3 µs each, and are not counted,
+/// but none of them runs for less than three times that.
+constexpr Nanoseconds mostForAWholeGraph(Nanoseconds duration) {
+    return duration / 3;
 }
 
 } // namespace wg::tracing_cost

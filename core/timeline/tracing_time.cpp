@@ -1,5 +1,6 @@
 #include "core/timeline/tracing_time.h"
 
+#include <set>
 #include <utility>
 
 namespace wg {
@@ -56,6 +57,34 @@ std::vector<Interval> idleThroughTracing(const Activity& activity) {
         }
     }
     return idle;
+}
+
+Nanoseconds delayOfBranches(const Activity& activity) {
+    if (!tracesGraphNodes(activity.trace)) {
+        return 0;
+    }
+    Nanoseconds delay = 0, latestStart = 0;
+    std::uint32_t launch = 0;
+    std::set<std::uint32_t> streams; // each branch has one
+    for (const Event& node : activity.kernels().inOrder()) {
+        // A branch that starts after the call has waited for other nodes, and not for the host.
+        if (!node.graphNode() || !node.call() || node.start > node.callTime.end) {
+            continue;
+        }
+        if (node.correlation != launch) {
+            launch = node.correlation;
+            latestStart = node.start;
+            streams.clear();
+        }
+        if (streams.insert(activity.trace.seriesOf(node).track).second) {
+            delay += activity.countedWithin({std::exchange(latestStart, node.start), node.start});
+        }
+    }
+    return delay;
+}
+
+bool tracesGraphNodes(const Trace& trace) {
+    return std::ranges::count(trace.series, EventKind::GraphLaunch, &Series::kind) > 0;
 }
 
 GpuPart withoutIdleTime(GpuPart part, const std::vector<Interval>& idle) {

@@ -14,6 +14,14 @@ EventSet tracingCostsOf(const Activity& activity);
 /// and in order. It reads the work around those events.
 std::vector<Interval> idleThroughTracing(const Activity& activity);
 
+/// Tracing hands the parallel branches of a graph to the GPU one after the other, where they would
+/// start together. This is how much later the last ones start than the first, over all launches.
+/// The GPU is busy meanwhile, so it is no idle time.
+Nanoseconds delayOfBranches(const Activity& activity);
+
+/// Whether the nodes of graphs were traced, and not their launches as a whole.
+bool tracesGraphNodes(const Trace& trace);
+
 /// The same part, in which that idle time is not counted.
 GpuPart withoutIdleTime(GpuPart part, const std::vector<Interval>& idle);
 

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/capture/frames.h"
 #include "core/capture/gpu_sampling.h"
+#include "core/timeline/metric_levels.h"
 #include "core/timeline/timeline.h"
 #include "tests/support/stand_in_replayer.h"
 #include "tests/support/support.h"
@@ -202,6 +203,25 @@ TEST_F(RecordedMetrics, AnalysingWholeGraphsSaysWhatToRecordInstead) {
     }
     EXPECT_TRUE(contains(warpglass({"record", "--graphs", "some", "--", "./program"}).text,
                          "{nodes,whole}"));
+}
+
+// tests/gpu/known_loads.cu on an H200.
+TEST(RealMetrics, TheyAreThoseOfEachKernelsArithmetic) {
+    const Session& session = recording("known_loads");
+    const auto meanDuring = [&](std::string_view kernel, GpuMetric metric) {
+        constexpr Nanoseconds twoSamples = 400'000;
+        const Event launch = session.trace.launch(launchOf(session, kernel));
+        const Activity whole(session.trace, session.trace.gpuUses.at(0));
+        const auto levels =
+            levelsOf(whole.narrowedTo({launch.start + twoSamples, launch.end - twoSamples}));
+        return kindOf(metric).valueOf(levels.at(metric).mean);
+    };
+    EXPECT_NEAR(meanDuring("onAll", GpuMetric::MultiprocessorsActive), 100, 0.5);
+    EXPECT_NEAR(meanDuring("onOneInFour", GpuMetric::MultiprocessorsActive), 25, 0.5);
+    const double written = static_cast<double>(std::int64_t{16} << 30) /
+                           session.trace.launch(launchOf(session, "add")).duration();
+    EXPECT_NEAR(meanDuring("add", GpuMetric::DramWrite), written, 0.01 * written);
+    EXPECT_NEAR(meanDuring("add", GpuMetric::DramRead), 2 * written, 0.02 * written);
 }
 
 } // namespace

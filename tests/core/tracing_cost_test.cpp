@@ -148,6 +148,56 @@ TEST(TracingCost, AComparisonSaysWhatOfTheChangeIsNotThePrograms) {
     EXPECT_TRUE(contains(warningsAgainst(loop.whole()), "Record both with the same --graphs"));
 }
 
+/// tests/gpu/token_loop.cu on an H200, with the cost of tracing worked out as it is today.
+Analysis analysisOfTokens(std::string_view name) {
+    const Trace& recorded = recording(name).trace;
+    return analyzeSession({.trace = constructTrace(recorded, recordedEventsOf(recorded))});
+}
+
+/// What that program measured there without Warpglass: a round, and one in which it does not wait.
+constexpr double roundAlone = 739'386, roundAheadAlone = 733'393;
+
+// The rest is lost on the GPU, where traced work runs a little longer. That is not estimated.
+TEST(TracingCost, TheEstimateIsMostOfWhatARealLoopLoses) {
+    for (const auto& [name, leastShare] : {std::pair{"tokens-nodes", 0.7}, {"tokens-whole", 0.6}}) {
+        const Analysis analysis = analysisOfTokens(name);
+        const double lost = analysis.usualStep.span - roundAlone;
+        const Finding& cost = programFinding(analysis, "tracing-cost");
+        const double estimate = figureIn(cost, "tracing_ns") / steadyStepsIn(analysis);
+        EXPECT_GT(estimate, leastShare * lost) << name;
+        EXPECT_LT(estimate, lost) << name;
+        EXPECT_EQ(cost.advice.empty(), name == std::string_view("tokens-whole"));
+    }
+}
+
+TEST(TracingCost, ARealLoopsWaitDoesNotGainWhatTheTracingCosts) {
+    const Analysis analysis = analysisOfTokens("tokens-nodes");
+    const double gain = programFinding(analysis, "round-trips").savedTime / steadyStepsIn(analysis);
+    EXPECT_LT(gain, 2 * (roundAlone - roundAheadAlone));
+    EXPECT_EQ(std::ranges::count(analysis.program, "idle-gaps", &Finding::rule), 0);
+    EXPECT_EQ(analysisOfTokens("tokens-nodes-ahead").time.tracing, 0);
+}
+
+TEST(TracingCost, BranchesThatStartOneAfterTheOtherAreItsCostToo) {
+    const Trace catalogue{.processes = {{}},
+                          .tracks = {{0, -1, 1}, {0, 0, 7}, {0, 0, 8}, {0, 0, 9}},
+                          .series = {{.kind = EventKind::RuntimeCall, .name = "cudaGraphLaunch"},
+                                     {.track = 1, .name = "first"},
+                                     {.track = 2, .name = "second"},
+                                     {.track = 3, .name = "forked later"}}};
+    std::vector<Event> events;
+    for (const auto& [series, start, end] :
+         {std::tuple{0U, 0, 100}, {1U, 40, 60}, {1U, 60, 300}, {2U, 90, 350}, {3U, 300, 400}}) {
+        events.push_back({.start = start * microsecond,
+                          .end = end * microsecond,
+                          .payload = series == 0 ? 0 : std::ssize(events),
+                          .series = series,
+                          .correlation = 1});
+    }
+    const Analysis analysis = analyzeSession({.trace = constructTrace(catalogue, events)});
+    EXPECT_EQ(figureIn(programFinding(analysis, "tracing-cost"), "graphs_ns"), 50 * microsecond);
+}
+
 TEST(WholeGraphs, EachLaunchIsAStepInWhichTheGpuComputes) {
     const Session session = DecodeLoop().whole().session();
     const Analysis analysis = analyzeSession(session);
@@ -156,7 +206,7 @@ TEST(WholeGraphs, EachLaunchIsAStepInWhichTheGpuComputes) {
     EXPECT_EQ(analysis.usualStep.computing, (4 * nodesOfAToken - 1) * microsecond);
     EXPECT_TRUE(contains(analysis.verdict[1], "Graph 2 takes the most"));
     EXPECT_TRUE(contains(analysis.scope.at(0), "--graphs nodes"));
-    EXPECT_EQ(std::ranges::count(session.trace.series, true, &Series::isDerived), 0);
+    EXPECT_EQ(std::ranges::count(session.trace.series, EventKind::GraphLaunch, &Series::kind), 0);
 }
 
 TEST(WholeGraphs, AGraphThatIsMadeAnewInEachRoundStillGivesSteps) {

@@ -66,7 +66,6 @@ def record_graphs_and_metrics(out: Path) -> None:
     record(sessions / "tokens-nodes.warpglass", "--", loop, "chain", "200", "30")
     record(sessions / "tokens-nodes-ahead.warpglass", "--", loop, "ahead", "200", "30")
     record(sessions / "tokens-whole.warpglass", "--graphs", "whole", "--", loop, "chain", "200", "30")
-    record(sessions / "tokens-whole-ahead.warpglass", "--graphs", "whole", "--", loop, "ahead", "200", "30")
     record(sessions / "known_loads.warpglass", "--gpu-metrics", "--", build("known_loads"))
 
 

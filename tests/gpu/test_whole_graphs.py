@@ -97,4 +97,4 @@ class CostOfTracingNodes(unittest.TestCase):
         print(
             f"Alone, going ahead gains {gain} ns a round. Estimated: {(found['saved_ns'] or 0) / nodes.steady:.0f}"
         )
-        self.assertLess((found["saved_ns"] or 0) / nodes.steady, gain + 0.03 * alone("chain")[0])
+        self.assertLess((found["saved_ns"] or 0) / nodes.steady, gain + 0.015 * alone("chain")[0])

@@ -46,11 +46,8 @@ std::string describeEstimate(const HiddenIdle& hidden, bool hasStacks) {
         text += " The time that CUPTI reports as its own was taken out too.";
     }
     if (hidden.forGraphs > 0) {
-        text += fmt::format(
-            " Of a graph's launch call, all beyond {} and {} a node is taken to be the tracing's, "
-            "up to {} a node.",
-            formatTime(tracing_cost::untracedGraphLaunch), formatTime(tracing_cost::untracedNode),
-            formatTime(tracing_cost::mostForANode));
+        text += fmt::format(" A graph's launch call is taken to last {} without tracing.",
+                            formatTime(tracing_cost::untracedGraphLaunch));
     }
     return text + " The findings and their gains leave that time out.";
 }
@@ -60,7 +57,9 @@ std::string describeEstimate(const HiddenIdle& hidden, bool hasStacks) {
 Findings findTracingCost(const Activity& activity) {
     const HiddenIdle hidden = hiddenIdleOf(activity);
     const double scale = ratio(activity.duration, activity.countedWithin(paperSpanOf(activity)));
-    const double cost = static_cast<double>(hidden.all) +
+    const Nanoseconds ofBranches = delayOfBranches(activity);
+    const Nanoseconds ofGraphs = hidden.forGraphs + ofBranches;
+    const double cost = static_cast<double>(hidden.all + ofBranches) +
                         scale * static_cast<double>(PaperRun(activity).tracingDelay());
     const auto recorded = static_cast<double>(activity.duration + hidden.all);
     constexpr double leastShareWorthSaying = 0.001;
@@ -73,16 +72,24 @@ Findings findTracingCost(const Activity& activity) {
         .explanation = describeEstimate(hidden, hostTraceOf(activity.trace).hasOrigins()),
         .arithmetic = fmt::format("{} of the recorded {}.", formatTime(cost), formatTime(recorded)),
         .interval = activity.use.span,
-        .values = {
-            {"tracing_ns", cost}, {"graph_nodes_ns", hidden.forGraphs}, {"recorded_ns", recorded}}};
-    if (static_cast<double>(hidden.forGraphs) >= distortingShare * recorded) {
-        finding.arithmetic += fmt::format(" For {} of it, the GPU waits while the nodes of graphs "
-                                          "are made ready for tracing.",
+        .values = {{"tracing_ns", cost}, {"graphs_ns", ofGraphs}, {"recorded_ns", recorded}}};
+    if (hidden.forGraphs > 0) {
+        finding.arithmetic += fmt::format(" For {} of it, the GPU waits for the launch of a graph.",
                                           formatTime(hidden.forGraphs));
-        finding.advice = "To see the program at its own pace, record it with --graphs whole, which "
-                         "times each launch of a graph as one.";
-        finding.adviceInWindow = "To see the program at its own pace, record it again with \"Time "
-                                 "each graph launch as one\", under What to Record.";
+    }
+    if (ofBranches > 0) {
+        finding.arithmetic +=
+            fmt::format(" Parallel branches of graphs start {} late, which counts as busy time.",
+                        formatTime(ofBranches));
+    }
+    if (tracesGraphNodes(activity.trace) &&
+        static_cast<double>(ofGraphs) >= distortingShare * recorded) {
+        finding.advice =
+            "To see the program nearer its own pace, record it with --graphs whole, which "
+            "times each launch of a graph as one.";
+        finding.adviceInWindow =
+            "To see the program nearer its own pace, record it again with \"Time "
+            "each graph launch as one\", under What to Record.";
         finding.snippet = "--graphs whole";
     }
     return {finding};

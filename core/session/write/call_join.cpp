@@ -52,6 +52,8 @@ void CallJoin::endCorrelation(Deriver& deriver, GpuRanges& ranges) {
         ranges.addStartedWork(call, started.gpu.device, started.work);
         if (launchesGraph_[call.series] && !started.isWholeGraph) {
             addGraphLaunch(call, started, deriver);
+        }
+        if (launchesGraph_[call.series]) {
             addTracingCost(call, started, deriver);
         }
     }
@@ -72,7 +74,11 @@ void CallJoin::addGraphLaunch(const Event& call, const Started& started, Deriver
 }
 
 void CallJoin::addTracingCost(const Event& call, const Started& started, Deriver& deriver) {
-    const Interval cost = tracing_cost::withinGraphLaunch(call.time(), started.work.pieces);
+    Nanoseconds most = started.work.pieces * tracing_cost::mostForANode;
+    if (started.isWholeGraph) {
+        most = tracing_cost::mostForAWholeGraph(started.work.time.duration());
+    }
+    const Interval cost = tracing_cost::withinGraphLaunch(call.time(), most);
     if (cost.duration() == 0) {
         return;
     }
@@ -80,7 +86,7 @@ void CallJoin::addTracingCost(const Event& call, const Started& started, Deriver
     if (isNew) {
         series->second = deriver.addSeries(started.gpu, {.kind = EventKind::Overhead,
                                                          .flags = event_flags::tracing,
-                                                         .name = "Tracing a graph's nodes"});
+                                                         .name = "Tracing a graph's launch"});
     }
     deriver.add({.start = cost.start,
                  .end = cost.end,

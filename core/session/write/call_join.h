@@ -20,9 +20,9 @@ public:
     }
     void add(const Event& event) { sorter_.add(event); }
 
-    /// Gives every event to `pass`, the work with its call. Derives a GraphLaunch, and what
-    /// tracing it cost, for each call that launched the nodes of a graph. Tells `ranges` what each
-    /// call started.
+    /// Gives every event to `pass`, the work with its call. For each call that launched a graph, it
+    /// derives what tracing that cost, and a GraphLaunch over its nodes if those were traced. Tells
+    /// `ranges` what each call started.
     void finish(const std::function<void(const Event&)>& pass, Deriver& deriver, GpuRanges& ranges);
 
 private:
