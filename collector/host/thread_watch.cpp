@@ -2,7 +2,6 @@
 
 #include "collector/process/quiet_thread.h"
 
-#include <numeric>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -205,11 +204,9 @@ capture::StackId ThreadWatch::withNative(capture::StackId python, const StackCop
 void ThreadWatch::report(Watched& thread, Activity activity, capture::StackId stack,
                          Nanoseconds time) {
     time = std::max(time, thread.seenAt);
-    if (activity != thread.activity || stack != thread.stack) {
-        // It changed at some time since it was last seen.
-        const Nanoseconds since = thread.seenAt == 0 ? time : std::midpoint(thread.seenAt, time);
+    if (activity == Activity::Running || activity != thread.activity || stack != thread.stack) {
         frames_.add(capture::ThreadState{
-            .since = since, .thread = thread.number, .activity = activity, .stack = stack});
+            .since = time, .thread = thread.number, .activity = activity, .stack = stack});
     }
     thread.activity = activity;
     thread.stack = stack;

@@ -110,7 +110,8 @@ struct SampledThread {
     TextId name = 0;
 };
 
-/// Holds until the thread's next, or else until the last SampledUntil.
+/// One look at a thread, or the first of several that find it asleep in one place. It stands for
+/// the time until the thread's next, or else until the last SampledUntil.
 struct ThreadState {
     static constexpr Type type = Type::ThreadState;
     enum Activity : std::uint32_t { Ended, Running, Sleeping };

@@ -89,15 +89,25 @@ struct HostThread {
     std::int64_t parentPid = 0; ///< 0 if it is unknown.
     std::uint32_t number = 0;   ///< The system's, which is the `lane` of its Track if it has one.
     std::string name;
+
+    /// Whether its samples come from looks at it. Those of an imported trace, which names no
+    /// parents, have exact times at both ends.
+    bool isSampled() const { return parentPid != 0; }
 };
 
 /// A stretch in which a thread was found in one place. Those of a thread do not overlap. Where
 /// nothing is known of it, there is a gap.
+///
+/// In a sampled thread it starts with a look, and the rest is assumed. Each look at a running
+/// thread has its own, while a sleep goes on over many.
 struct HostSample {
     Interval time;
     HostStackId stack = 0;
     bool isRunning = false; ///< Otherwise it slept: in a system call, on a lock, or for the GIL.
 
+    /// Whether it may rest on the one look at its start. Ticks of the kernel are at most 10 ms
+    /// apart, and a sleeping thread is looked at every 2 ms.
+    bool isOneLook() const { return time.duration() < (isRunning ? 12'000'000 : 3'000'000); }
     bool operator==(const HostSample&) const = default;
 };
 

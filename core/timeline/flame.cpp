@@ -54,7 +54,13 @@ TimeByStack timeOfThread(const Trace& trace, HostThreadId thread, const FlameSco
         throwIfCancelled(stop);
         const Interval part{std::max(sample.time.start, wanted.start),
                             std::min(sample.time.end, wanted.end)};
-        const Nanoseconds time = part.duration() - (busy ? busy->within(part) : 0);
+        Nanoseconds time = part.duration();
+        if (busy && host.threads[thread].isSampled() && sample.isOneLook()) {
+            // Where the thread went after that look is not known, so the look decides for it all.
+            time = busy->within({part.start, part.start + 1}) > 0 ? 0 : time;
+        } else if (busy && time > 0) {
+            time -= busy->within(part);
+        }
         if (time > 0) {
             times[sample.stack].all += time;
             times[sample.stack].running += sample.isRunning ? time : 0;

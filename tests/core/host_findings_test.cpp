@@ -162,7 +162,8 @@ TEST(Flames, OfIdleTimeAddUpToTheGpusIdleTime) {
     const GpuUse& use = trace.gpuUses.at(0);
     const Flame flame = buildFlame(trace, {.onlyIdle = true});
     const FlameNode& main = flame.at(flame[0].children.at(0));
-    EXPECT_NEAR(main.time, use.span.duration() - use.busy, 0.01 * main.time);
+    EXPECT_NEAR(main.time, use.span.duration() - use.busy, 0.2 * main.time)
+        << "from about 80 looks";
     for (const FlameNode& node : flame) {
         Nanoseconds ofChildren = 0;
         for (const std::uint32_t child : node.children) {
@@ -170,7 +171,7 @@ TEST(Flames, OfIdleTimeAddUpToTheGpusIdleTime) {
         }
         EXPECT_LE(ofChildren, node.time) << node.label;
         if (node.label.starts_with("writeSnapshot")) { // it sleeps for 60 ms
-            EXPECT_NEAR(node.time, 60e6, 4e6);
+            EXPECT_NEAR(node.time, 60e6, 5e6);
             EXPECT_LT(node.running, 4e6);
         }
     }

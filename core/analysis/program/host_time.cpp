@@ -30,7 +30,7 @@ std::vector<ExplainedGap> GapCauses::of(Interval gap) {
         return {{{GapCause::NotTheHost}, gap}};
     }
     const ExplainedGap main = mainCauseOf(gap);
-    const bool isAllInCalls = main.cause.kind == GapCause::Call && !SampledGaps::isLong(gap);
+    const bool isAllInCalls = main.cause.kind == GapCause::Call && !samples_.isLong(gap);
     if (!bounds || hostTraceOf(activity_.trace).threads.empty() || isAllInCalls) {
         return {main};
     }

@@ -2,38 +2,17 @@
 
 #include "core/analysis/program/host_places.h"
 #include "core/analysis/program/timed_causes.h"
+#include "core/base/text.h"
 #include "core/timeline/flame.h"
 
+#include <cmath>
 #include <ranges>
 
 namespace wg {
 namespace {
 
-/// As the collector takes them.
-constexpr Nanoseconds hostSamplingPeriod = 2'000'000;
 /// With fewer, the proportions are those of chance.
 constexpr std::uint64_t fewestSightings = 12;
-
-/// When the thread was really seen there. A stretch reaches half-way to the looks on both sides,
-/// and so into gaps in which the thread was elsewhere.
-std::vector<Nanoseconds> looksWithin(Interval gap, const HostSample& sample,
-                                     const HostCatalogue& host) {
-    constexpr Nanoseconds usualTick = 4'000'000; // on which running native code gives its stack
-    const bool isNative = host.frames[host.stacks[sample.stack].line].language == HostFrame::Native;
-    const Nanoseconds period = isNative && sample.isRunning ? usualTick : hostSamplingPeriod;
-    const Nanoseconds count =
-        std::max<Nanoseconds>(1, (sample.time.duration() + period / 2) / period);
-    const Nanoseconds spacing = std::max<Nanoseconds>(1, sample.time.duration() / count);
-    const Nanoseconds passed = std::max<Nanoseconds>(0, gap.start - sample.time.start) / spacing;
-    std::vector<Nanoseconds> looks;
-    for (Nanoseconds look = sample.time.start + passed * spacing + spacing / 2;
-         look < std::min(gap.end, sample.time.end); look += spacing) {
-        if (look >= gap.start) {
-            looks.push_back(look);
-        }
-    }
-    return looks;
-}
 
 bool isInFile(const HostFrame& frame, std::string_view file) {
     return frame.file.ends_with(file);
@@ -99,8 +78,9 @@ std::optional<SampledGaps::Bounds> GapBounds::of(Interval gap) {
 }
 
 SampledGaps::SampledGaps(const Activity& activity)
-    : trace_(activity.trace), host_(hostTraceOf(trace_)), process_(activity.use.process) {
-    if (host_.threads.empty()) {
+    : trace_(activity.trace), host_(hostTraceOf(trace_)), process_(activity.use.process),
+      hasExactTimes_(std::ranges::none_of(host_.threads, &HostThread::isSampled)) {
+    if (hasExactTimes_) {
         return;
     }
     GapBounds bounds(activity);
@@ -114,8 +94,9 @@ SampledGaps::SampledGaps(const Activity& activity)
     }
 }
 
-bool SampledGaps::isLong(Interval gap) {
-    return gap.duration() >= 3 * hostSamplingPeriod;
+bool SampledGaps::isLong(Interval gap) const {
+    constexpr Nanoseconds aFewLooks = 8'000'000;
+    return hasExactTimes_ || gap.duration() >= aFewLooks;
 }
 
 HostFrameId SampledGaps::lineOfLaunch(const Bounds& bounds) const {
@@ -125,19 +106,18 @@ HostFrameId SampledGaps::lineOfLaunch(const Bounds& bounds) const {
 void SampledGaps::sight(Interval gap, const Bounds& bounds,
                         const std::vector<ExplainedGap>& timed) {
     for (const HostSample& sample : samplesIn(gap, bounds)) {
-        for (const Nanoseconds look : looksWithin(gap, sample, host_)) {
-            const auto holdsLook = [look](const ExplainedGap& part) {
-                return part.time.touches({look, look});
-            };
-            if (std::ranges::any_of(timed, holdsLook)) {
-                continue;
-            }
-            Sightings& sightings = sightings_[lineOfLaunch(bounds)];
-            ++sightings.all;
-            ExplainedGap seen = explainSample(sample, bounds);
-            seen.time = {};
-            ++sightings.byPlace.try_emplace({seen.cause, seen.line}, seen).first->second.time.end;
+        const Interval look{sample.time.start, sample.time.start};
+        const auto holdsLook = [look](const ExplainedGap& part) { return part.time.touches(look); };
+        if (!gap.touches(look) || std::ranges::any_of(timed, holdsLook)) {
+            continue;
         }
+        Sightings& sightings = sightings_[lineOfLaunch(bounds)];
+        ++sightings.count;
+        sightings.all += sample.time.duration();
+        ExplainedGap seen = explainSample(sample, bounds);
+        seen.time = {};
+        sightings.byPlace.try_emplace({seen.cause, seen.line}, seen).first->second.time.end +=
+            sample.time.duration();
     }
 }
 
@@ -212,17 +192,20 @@ ExplainedGap SampledGaps::explainSample(const HostSample& sample, const Bounds& 
 
 std::vector<ExplainedGap> SampledGaps::shareOut(Interval part, const Bounds& bounds) const {
     const auto sightings = sightings_.find(lineOfLaunch(bounds));
-    if (sightings == sightings_.end() || sightings->second.all < fewestSightings) {
+    if (sightings == sightings_.end() || sightings->second.count < fewestSightings) {
         return {};
     }
     std::vector<ExplainedGap> pieces;
     Nanoseconds seen = 0;
-    const auto all = static_cast<Nanoseconds>(sightings->second.all);
+    const auto timeAt = [&](Nanoseconds weight) {
+        return part.start + std::llround(ratio(weight, sightings->second.all) *
+                                         static_cast<double>(part.duration()));
+    };
     for (const auto& [place, tally] : sightings->second.byPlace) {
         ExplainedGap& piece = pieces.emplace_back(tally);
-        piece.time.start = part.start + part.duration() * seen / all;
+        piece.time.start = timeAt(seen);
         seen += tally.time.end;
-        piece.time.end = part.start + part.duration() * seen / all;
+        piece.time.end = timeAt(seen);
     }
     return pieces;
 }
@@ -234,11 +217,19 @@ std::vector<ExplainedGap> SampledGaps::explain(Interval part, Interval gap,
     }
     std::vector<ExplainedGap> pieces;
     for (const HostSample& sample : samplesIn(part, bounds)) {
-        if (overlap(sample.time, part) > 0) {
-            ExplainedGap& piece = pieces.emplace_back(explainSample(sample, bounds));
-            piece.time = {std::max(sample.time.start, part.start),
-                          std::min(sample.time.end, part.end)};
+        // A look before the gap says nothing about it, so the first one inside stands for its
+        // start.
+        const bool isStale =
+            !hasExactTimes_ && sample.isOneLook() && sample.time.start < part.start;
+        if (isStale || overlap(sample.time, part) == 0) {
+            continue;
         }
+        ExplainedGap piece = explainSample(sample, bounds);
+        piece.time = partWithin(sample.time, part);
+        if (pieces.empty() && !hasExactTimes_) {
+            piece.time.start = part.start;
+        }
+        pieces.push_back(piece);
     }
     return pieces;
 }

@@ -22,7 +22,7 @@ public:
     };
 
     /// Whether its own samples can tell what happened when.
-    static bool isLong(Interval gap);
+    bool isLong(Interval gap) const;
     /// The pieces of `part` of a gap that have a cause, in order.
     std::vector<ExplainedGap> explain(Interval part, Interval gap, const Bounds& bounds) const;
 
@@ -32,8 +32,9 @@ public:
 private:
     /// The samples that fell into short gaps of one kind.
     struct Sightings {
-        std::uint64_t all = 0;
-        /// By the cause and the line. Each one's time is as long as it has samples.
+        std::uint64_t count = 0;
+        Nanoseconds all = 0; ///< The time that they stand for.
+        /// By the cause and the line. Each one's time is as long as its samples stand for.
         std::map<std::pair<GapCause, HostFrameId>, ExplainedGap> byPlace;
     };
 
@@ -49,6 +50,7 @@ private:
     const Trace& trace_;
     const HostTrace& host_;
     std::uint32_t process_;
+    bool hasExactTimes_;
     std::map<HostFrameId, Sightings> sightings_; ///< By the line whose launch ends the gaps.
 };
 

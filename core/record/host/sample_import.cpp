@@ -92,14 +92,8 @@ private:
         return Interval{start - origin_, end - origin_};
     }
 
-    void change(Thread& thread, capture::ThreadState next) {
+    void change(Thread& thread, const capture::ThreadState& next) {
         const capture::ThreadState& last = thread.state;
-        // A native thread is found running a few milliseconds before it tells where.
-        const bool isExplained = last.activity == Activity::Running && last.stack == 0 &&
-                                 next.activity == Activity::Running;
-        if (isExplained) {
-            next.since = last.since;
-        }
         const auto time = inSession(last.since, next.since);
         if (time && last.activity != Activity::Ended) {
             addOutsidePauses(last, *time);

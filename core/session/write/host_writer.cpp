@@ -182,6 +182,7 @@ void HostWriter::writeSamples(sql::Database& database) {
         }
         const bool goesOn = isSameThread && open->end == next.start && open->stack == next.stack &&
                             open->isRunning == next.isRunning &&
+                            !(next.isRunning != 0 && catalogue_.threads[next.thread].isSampled()) &&
                             isPossible(Interval{open->start, next.end});
         if (goesOn) {
             open->end = next.end;
