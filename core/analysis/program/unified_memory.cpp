@@ -1,13 +1,11 @@
 // Page faults and migrations of managed memory.
+#include "core/analysis/program/copies.h"
 #include "core/analysis/program/thresholds.h"
 #include "core/analysis/rules.h"
 #include "core/base/plural.h"
 
 namespace wg {
 namespace {
-
-/// The data still has to move.
-constexpr double savedShareOfFaults = 0.5;
 
 struct Paging {
     std::map<std::string, double> timeByName;
@@ -35,6 +33,22 @@ Paging tallyPaging(const Activity& activity) {
     return paging;
 }
 
+/// Each kernel loses its time in page faults, but for the share that moving the data still takes.
+ProgramCure prefetchInstead(const Activity& activity, const Paging& paging, const PinnedRate& rate) {
+    const double moving = 1e9 * paging.bytes / rate.bytesPerSecond;
+    const double needless = std::max(0.0, 1 - ratio(moving, paging.stalled));
+    const auto isFault = [&](const Series& series) { return series.kind == EventKind::PageFault && activity.isOnTheGpu(series); };
+    Coverage faults(timeOf(activity.eventsWhere(isFault)));
+    Union running;
+    ProgramCure cure(activity, ProgramCure::Plain);
+    for (const Event& kernel : activity.kernels().inOrder(paperSpanOf(activity))) {
+        if (const Nanoseconds stalled = faults.within(running.add(kernel.time())); stalled > 0) {
+            cure.shorten(kernel, 1 - needless * ratio(stalled, kernel.duration()));
+        }
+    }
+    return cure;
+}
+
 } // namespace
 
 Findings findUnifiedMemory(const Activity& activity) {
@@ -54,12 +68,12 @@ Findings findUnifiedMemory(const Activity& activity) {
         .values = {{"migrated_bytes", paging.bytes}, {"fault_ns", paging.stalled}},
     };
     if (paging.stalled > 0 && paging.stalled >= shareOf(activity.kernelTime(), Share::Twentieth)) {
-        finding.severity = Severity::Problem;
         finding.title = "Kernels wait for managed memory to migrate";
         finding.advice = "Move the data ahead of the kernel with cudaMemPrefetchAsync, and mark "
                          "data that both sides only read with cudaMemAdvise.";
-        finding.savedTime = savedShareOfFaults * static_cast<double>(paging.stalled);
-        finding.estimate = "Half of the time in page faults, because the data still has to move.";
+        const PinnedRate rate = PinnedRate::of(activity);
+        finding.programCure = finished(prefetchInstead(activity, paging, rate));
+        finding.paperChange = "without the page faults, and with the data moving " + rate.describe();
     }
     return {finding};
 }
