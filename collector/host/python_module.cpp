@@ -123,11 +123,6 @@ bool resumeInParent(PythonObject* /*arguments*/) {
     return sampler != nullptr;
 }
 
-bool startInChild(PythonObject* arguments) {
-    PythonRuntime::ofProcess().forgetOtherThreads();
-    return startSampling(arguments);
-}
-
 /// Takes the calling thread's name, in UTF-8.
 bool nameCallingThread(PythonObject* arguments) {
     const char* name = nullptr;
@@ -170,9 +165,8 @@ constexpr std::array pythonMethods{
     PythonMethod{"attach", calledByPython<attachToPython>},
     PythonMethod{"start_sampling", calledByPython<startSampling>},
     PythonMethod{"end", calledByPython<endWithPython>},
-    PythonMethod{"before_fork", calledByPython<pauseForFork>},
-    PythonMethod{"after_fork_in_parent", calledByPython<resumeInParent>},
-    PythonMethod{"after_fork_in_child", calledByPython<startInChild>},
+    PythonMethod{"pause_sampling", calledByPython<pauseForFork>},
+    PythonMethod{"resume_sampling", calledByPython<resumeInParent>},
     PythonMethod{"name_thread", calledByPython<nameCallingThread>},
     PythonMethod{"note_collection", calledByPython<noteCollection>},
     PythonMethod{},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <thread>
 #include <unistd.h>
@@ -157,6 +158,12 @@ PythonRuntime::DirectAccess::DirectAccess(PythonRuntime& runtime) : runtime_(run
     ++runtime.directReaders_;
     // The first thread is the one that ends the interpreter.
     isGranted_ = !runtime.isEnding_ && (runtime.isEndAnnounced_ || isFirstThreadOfProcess());
+}
+
+void PythonRuntime::expectAnnouncement() {
+    // A forked child has lost the threads that were reading.
+    pthread_atfork(nullptr, nullptr, [] { ofProcess().directReaders_ = 0; });
+    isEndAnnounced_ = true;
 }
 
 void PythonRuntime::announceEnd() {

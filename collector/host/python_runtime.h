@@ -76,11 +76,9 @@ public:
     };
 
     /// A promise that announceEnd() will be called, so that all threads can have direct access.
-    void expectAnnouncement() { isEndAnnounced_ = true; }
+    void expectAnnouncement();
     /// Before the interpreter frees its threads. Returns when nobody reads them directly.
     void announceEnd();
-    /// In a forked child, which has lost the other threads.
-    void forgetOtherThreads() { directReaders_ = 0; }
 
 private:
     PythonRuntime();

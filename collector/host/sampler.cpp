@@ -16,6 +16,8 @@ namespace {
 /// unwritten.
 constexpr std::chrono::milliseconds samplingPeriod{2};
 constexpr int roundsBetweenSearches = 5, roundsBetweenWrites = 25;
+/// Of collections and of names, which nobody takes once the file is full.
+constexpr std::size_t mostWaitingRecords = 1 << 16;
 
 std::atomic<Sampler*> samplerOfProcess = nullptr;
 std::atomic_flag isSamplerStarting;
@@ -93,7 +95,8 @@ void Sampler::resume() {
 
 void Sampler::pause() {
     const std::scoped_lock control(controlMutex_);
-    if (!thread_.joinable()) {
+    // The last thread to end runs the exit handlers, and that may be ours.
+    if (!thread_.joinable() || thread_.get_id() == std::this_thread::get_id()) {
         return;
     }
     std::unique_lock lock(mutex_);
@@ -105,17 +108,17 @@ void Sampler::pause() {
 }
 
 void Sampler::add(const capture::Collection& collection) {
-    // Nobody takes them once the file is full.
-    constexpr std::size_t mostWaiting = 1 << 16;
     const std::scoped_lock lock(mutex_);
-    if (collections_.size() < mostWaiting) {
+    if (collections_.size() < mostWaitingRecords) {
         collections_.push_back(collection);
     }
 }
 
 void Sampler::nameThread(std::uint32_t thread, std::string name) {
     const std::scoped_lock lock(mutex_);
-    names_.emplace_back(thread, std::move(name));
+    if (names_.size() < mostWaitingRecords) {
+        names_.emplace_back(thread, std::move(name));
+    }
 }
 
 bool Sampler::awaitRound() {
@@ -150,10 +153,14 @@ void Sampler::run() {
     try {
         for (int round = 0; !isTorn_ && awaitRound(); ++round) {
             takeWhatWasAdded();
-            if (round % roundsBetweenSearches == 0) {
+            const bool searches = round % roundsBetweenSearches == 0;
+            if (searches) {
                 watch_.findThreads();
             }
             watch_.lookAtAll();
+            if (searches && watch_.isDeserted()) {
+                break;
+            }
             if (round % roundsBetweenWrites == 0) {
                 write();
             }

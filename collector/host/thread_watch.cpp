@@ -2,6 +2,8 @@
 
 #include "collector/process/quiet_thread.h"
 
+#include <algorithm>
+#include <ranges>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -64,6 +66,11 @@ void ThreadWatch::findThreads() {
             thread.asleepAt.reset();
         }
     }
+}
+
+bool ThreadWatch::isDeserted() const {
+    return !threads_.empty() &&
+           std::ranges::all_of(threads_ | std::views::values, &Watched::isOurs);
 }
 
 void ThreadWatch::name(std::uint32_t number, const std::string& name) {

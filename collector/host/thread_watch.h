@@ -23,6 +23,8 @@ public:
     void lookAtAll();
     /// Finds those that have started.
     void findThreads();
+    /// Whether the program's threads have all ended, so that only ours keep the process alive.
+    bool isDeserted() const;
     /// A name from the program, which then counts instead of the system's.
     void name(std::uint32_t thread, const std::string& name);
     /// Deletes the timers. They are made again when they are needed.

@@ -158,6 +158,17 @@ class Samples(RecordingTest):
         self.record("all", "--", all_pythons()[0], "-I", self.script)
         self.assertEqual(len(self.threads_at("spins", running=True)), 1)
 
+    def test_a_child_ends_with_its_last_thread(self) -> None:
+        self.write("""
+            import os, threading
+            children = []
+            thread = threading.Thread(target=lambda: children.append(os.fork()))
+            thread.start()
+            thread.join()
+            print(os.waitpid(children[0], 0)[1])
+        """)
+        self.assertEqual(self.record("all", "--", all_pythons()[0], self.script).stdout, "0\n")
+
     def test_only_the_chosen_part_is_kept(self) -> None:
         self.write("""
             import time

@@ -40,14 +40,15 @@ def attach_collector():
         return
     # As the first to be registered, these run after the program's own at an exit and before a fork.
     atexit.register(collector.end)
+    if not collector.start_sampling():
+        return
     os.register_at_fork(
-        before=collector.before_fork,
-        after_in_parent=collector.after_fork_in_parent,
-        after_in_child=collector.after_fork_in_child,
+        before=collector.pause_sampling,
+        after_in_parent=collector.resume_sampling,
+        after_in_child=collector.start_sampling,
     )
-    if collector.start_sampling():
-        gc.callbacks.append(collector.note_collection)
-        report_thread_names(collector)
+    gc.callbacks.append(collector.note_collection)
+    report_thread_names(collector)
 
 
 def leave_the_path():
