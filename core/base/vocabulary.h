@@ -37,9 +37,11 @@ enum class EventKind : std::uint32_t {
     GpuRange,    ///< The GPU work that a thread started within one of its ranges.
     GraphLaunch, ///< The GPU work of one launch of a graph.
     Counter,     ///< A quantity had one value for this long, such as the memory in use.
+    Sampled,     ///< Samples found a thread of the host in one line for this long.
+    Collection,  ///< A run of Python's garbage collector.
 };
-inline constexpr auto lastEventKind = EventKind::CallStack; ///< In a capture.
-inline constexpr auto lastStoredKind = EventKind::Counter;  ///< In a session.
+inline constexpr auto lastEventKind = EventKind::CallStack;   ///< In a capture.
+inline constexpr auto lastStoredKind = EventKind::Collection; ///< In a session.
 
 namespace event_flags {
 inline constexpr std::uint32_t pageable = 1; ///< A copy from or to pageable host memory.
@@ -63,6 +65,13 @@ inline constexpr std::uint32_t tracing = 128;
 /// The bits from here on number a kernel's codes: a process may have several of one name.
 inline constexpr int variantShift = 16;
 } // namespace event_flags
+
+/// Further flags, which only samples and collections have.
+namespace sample_flags {
+inline constexpr std::uint32_t asleep = 256;
+/// The thread is one of a process that never used CUDA, such as a data loader's worker.
+inline constexpr std::uint32_t ofOtherProcess = 512;
+} // namespace sample_flags
 
 /// The size of a grid or a block.
 struct Dim3 {

@@ -36,6 +36,8 @@ inline constexpr std::array chromeCategories{
     ChromeCategory{"page_fault", EventKind::PageFault},
     ChromeCategory{"pause", EventKind::Pause},
     ChromeCategory{"gpu_user_annotation", EventKind::GpuRange},
+    ChromeCategory{"host_sample", EventKind::Sampled},
+    ChromeCategory{"garbage_collection", EventKind::Collection},
 };
 
 } // namespace wg

@@ -71,7 +71,9 @@ std::string describeTrack(const Track& track) {
 std::string startOfEvents(const Series& series, const Track& track) {
     const auto* const category =
         std::ranges::find(chromeCategories, series.kind, &ChromeCategory::kind);
-    if (category == chromeCategories.end() || series.kind > lastEventKind || series.isDerived()) {
+    const bool followsFromOthers =
+        !isFromSampler(series.kind) && (series.kind > lastEventKind || series.isDerived());
+    if (category == chromeCategories.end() || followsFromOthers) {
         return "";
     }
     Json args{{track.device < 0 ? "thread" : "stream", track.lane}};
@@ -133,9 +135,12 @@ public:
 
     void writeAll(Nanoseconds origin) {
         std::vector<std::vector<SeriesId>> seriesOfTrack(trace_.tracks.size());
+        std::map<std::uint32_t, std::vector<SeriesId>> samplesOfTrack;
         for (const auto& series : trace_.series) {
             starts_.push_back(startOfEvents(series, trace_.tracks[series.track]));
-            if (!starts_.back().empty()) {
+            if (isFromSampler(series.kind)) {
+                samplesOfTrack[series.track].push_back(starts_.size() - 1);
+            } else if (!starts_.back().empty()) {
                 seriesOfTrack[series.track].push_back(starts_.size() - 1);
             }
         }
@@ -152,6 +157,14 @@ public:
             }
         }
         writeGpuMetrics();
+        // On threads of their own, as they do not nest with calls and ranges.
+        for (const auto& [id, samples] : samplesOfTrack) {
+            Track track = trace_.tracks[id];
+            track.name = fmt::format("Samples of {} {}", track.name.empty() ? "thread" : track.name,
+                                     track.lane);
+            track.lane = claim(tids_[pidOf(track)], track.lane);
+            writeTrack(track, EventSet(trace_, samples));
+        }
         file_.write("\n]}\n");
     }
 

@@ -29,6 +29,8 @@ const char* titleOf(EventKind kind) {
     case EventKind::GpuRange: return "NVTX range, on the GPU";
     case EventKind::GraphLaunch: return "Graph";
     case EventKind::Counter: return "Counter";
+    case EventKind::Sampled: return "Sampled line";
+    case EventKind::Collection: return "Python";
     }
     return "";
 }
@@ -98,7 +100,9 @@ private:
 
     void addPlace() {
         const Process& process = trace_.processes[track_.process];
-        add("Process", fmt::format("{} ({})", process.executable, process.pid));
+        if (!series_.hasFlag(sample_flags::ofOtherProcess) || !isFromSampler(series_.kind)) {
+            add("Process", fmt::format("{} ({})", process.executable, process.pid));
+        }
         if (track_.lane == 0) {
             return;
         }
@@ -123,6 +127,8 @@ private:
         } else if (isCall(event_.kind)) {
             add("Result",
                 event_.result() == 0 ? "Success" : fmt::format("Error {}", event_.result()));
+        } else if (event_.kind == EventKind::Sampled) {
+            add("The thread was", series_.hasFlag(sample_flags::asleep) ? "Asleep" : "Running");
         } else if (series_.isSavingPause()) {
             add("Why", "Warpglass held the program up to save a launch for replay. Recording went "
                        "on. Findings and totals leave this time out.");

@@ -29,6 +29,9 @@ palette::Rgb fillOfSeries(const Series& series) {
     case EventKind::Copy:
     case EventKind::Memset:
     case EventKind::Migration: return palette::transfer;
+    case EventKind::Sampled:
+        return series.hasFlag(sample_flags::asleep) ? palette::other : palette::ofName(series.name);
+    case EventKind::Collection: return palette::waiting;
     default: return palette::other;
     }
 }

@@ -39,6 +39,10 @@ std::optional<RowCandidate> candidateFor(const Trace& trace, const TimelineRow& 
         isInView = isInView || series.span.touches(view);
         candidate.busy += std::min(series.total, overlap(series.span, view));
     }
+    // Samples cover all of a thread's life, and would push out the rows of its calls.
+    if (isFromSampler(first.kind)) {
+        candidate.busy = 0;
+    }
     if (!isInView) {
         return std::nullopt;
     }

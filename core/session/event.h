@@ -79,6 +79,9 @@ constexpr bool isCall(EventKind kind) {
 constexpr bool isGpuWork(EventKind kind) {
     return kind == EventKind::Kernel || kind == EventKind::Copy || kind == EventKind::Memset;
 }
+constexpr bool isFromSampler(EventKind kind) {
+    return kind == EventKind::Sampled || kind == EventKind::Collection;
+}
 constexpr bool hasBytes(EventKind kind) {
     return kind == EventKind::Copy || kind == EventKind::Memset || kind == EventKind::Migration ||
            kind == EventKind::Allocation || kind == EventKind::Release;

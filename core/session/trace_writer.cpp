@@ -9,6 +9,7 @@
 #include "core/session/write/host_writer.h"
 #include "core/session/write/memory_counter.h"
 #include "core/session/write/rows.h"
+#include "core/session/write/sample_events.h"
 
 namespace wg {
 namespace {
@@ -118,9 +119,13 @@ private:
         if (isNew) {
             trace_.tracks.push_back({.process = gpu.process, .device = gpu.device});
         }
+        model.track = track->second;
+        return addSeries(std::move(model));
+    }
+
+    SeriesId addSeries(Series model) override {
         derivedNameBytes_ += model.name.size() + model.symbol.size();
         sql::checkNameBytes(derivedNameBytes_, nameForMessages(path_));
-        model.track = track->second;
         model.flags |= event_flags::derived;
         trace_.series.push_back(std::move(model));
         return trace_.series.size() - 1;
@@ -150,6 +155,7 @@ private:
         gpuRanges_.reset();
         memory_->finish(whole.end, *this);
         memory_.reset();
+        deriveSampleEvents(host_, trace_, *this);
     }
 
     void numberLaunch(Event& launch) {

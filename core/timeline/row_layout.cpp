@@ -120,6 +120,8 @@ void RowLayout::foldTheHost(const Trace& trace) {
             const Series& series = trace.series[id];
             if (isCall(series.kind) || series.kind == EventKind::Range) {
                 eventsOfThread[*row.group] += series.count;
+            } else if (isFromSampler(series.kind)) {
+                eventsOfThread.try_emplace(*row.group); // so those with only samples fold first
             }
         }
     }

@@ -18,6 +18,7 @@ enum class Section {
     GraphLaunches,
     TracingCost,
     Threads,
+    OtherProcesses,
     Streams,
     Copies,
     Paging,
@@ -72,6 +73,19 @@ Position onThread(const Track& track, int order, std::string label) {
             .heading = trackName(track, "Thread")};
 }
 
+Position positionOfSamples(const Series& series, const Track& track) {
+    if (series.hasFlag(sample_flags::ofOtherProcess)) {
+        return {.section = Section::OtherProcesses,
+                .number = track.lane,
+                .label = track.name,
+                .heading = "Other processes"};
+    }
+    if (series.kind == EventKind::Collection) {
+        return onThread(track, -1, "Garbage collection");
+    }
+    return onThread(track, -2, "Sampled line");
+}
+
 /// `series` is any of the row's.
 Position positionByPlace(const Series& series, const Track& track) {
     const auto in = [](Section section, std::string label) {
@@ -82,6 +96,8 @@ Position positionByPlace(const Series& series, const Track& track) {
         return in(Section::Pauses, series.isSavingPause() ? "Warpglass saving" : "Recording off");
     case EventKind::GpuRange: return in(Section::RangesOnTheGpu, rangeLabel(series, " on the GPU"));
     case EventKind::GraphLaunch: return in(Section::GraphLaunches, "Graph launches");
+    case EventKind::Sampled:
+    case EventKind::Collection: return positionOfSamples(series, track);
     case EventKind::Range: return onThread(track, 0, rangeLabel(series, ""));
     case EventKind::RuntimeCall: return onThread(track, 1, "Runtime API");
     case EventKind::DriverCall: return onThread(track, 2, "Driver API");

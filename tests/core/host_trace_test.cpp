@@ -1,7 +1,9 @@
 // Writing what the host did into a session, and reading it back.
 #include "core/base/error.h"
-#include "core/session/write/host_writer.h"
+#include "core/session/write/host_copy.h"
 #include "core/timeline/questions.h"
+#include "core/timeline/timeline.h"
+#include "tests/fuzz/damage.h"
 #include "tests/support/support.h"
 
 namespace wg::test {
@@ -22,6 +24,25 @@ protected:
         const HostFrame frame{
             .language = HostFrame::Python, .function = "f", .file = file, .line = line};
         return writer.host().stack(writer.host().frame(frame), caller);
+    }
+
+    /// One launch, a main thread, a worker, and a thread that is only ever in a library.
+    void writeSampledProgram() {
+        HostWriter& host = writer.host();
+        const HostStackId step = python("/work/train.py", 10);
+        const HostStackId inTorch = python("/env/site-packages/torch/optim/adam.py", 99, step);
+        const auto main = host.addThread({.process = 0, .pid = 77, .number = 77, .name = "main"});
+        host.addSample(main, {{0, 10}, step, true});
+        host.addSample(main, {{10, 20}, inTorch, true});
+        host.addSample(main, {{20, 30}, inTorch, false});
+        host.addCollection({.time = {2, 4}, .thread = main});
+        host.addSample(host.addThread({.pid = 78, .parentPid = 77, .number = 78, .name = "loader"}),
+                       {{5, 25}, python("/work/data.py", 5), true});
+        host.addSample(host.addThread({.process = 0, .pid = 77, .number = 79}),
+                       {{0, 30}, python("/usr/lib/python3.12/queue.py", 1), false});
+        host.addCall(0, 1, {.stack = step, .called = host.hostOperator({.name = "aten::mm"})});
+        host.addGraphNode(0, 5, {.stack = step});
+        writer.add({.start = 1, .end = 2, .series = Gemm, .correlation = 1});
     }
 
     const HostTrace& finish() {
@@ -116,6 +137,69 @@ TEST_F(HostTables, AlikeSamplesAreJoinedAndOverlapsCut) {
     EXPECT_EQ(query(path, "SELECT thread_name, end_ns - start_ns, running, line FROM host_samples"),
               (Rows{"w|20|1|1", "w|10|0|1"}));
     EXPECT_EQ(query(path, "SELECT * FROM garbage_collections"), Rows{"78|79|2|4|2|0"});
+}
+
+TEST_F(HostTables, SamplesAndCollectionsAreOnTheTimeline) {
+    writeSampledProgram();
+    finish();
+    Rows rows;
+    for (const TimelineRow& row : buildTimeline(session.trace).rows) {
+        if (row.label == "Copy HtoD") {
+            continue; // it has no events here
+        }
+        std::string& text = rows.emplace_back(row.label);
+        if (row.isHeading()) {
+            continue;
+        }
+        const EventSet events(session.trace, session.trace.rows[row.events].series);
+        for (const Event& event : events.inOrder()) {
+            const Series& series = session.trace.seriesOf(event);
+            text += fmt::format(" | {} {}-{}{}", series.name, event.start, event.end,
+                                series.hasFlag(sample_flags::asleep) ? " asleep" : "");
+        }
+    }
+    EXPECT_EQ(rows, (Rows{"main (Thread 77)",
+                          "Sampled line | f, train.py:10 0-20 | f, train.py:10 20-30 asleep",
+                          "Garbage collection | Garbage collection 2-4", "Other processes",
+                          "loader in process 78 | f, data.py:5 5-25", "GPU 0",
+                          "Stream 7 | gemm 1-2", "Kernels", "gemm | gemm 1-2"}));
+    EXPECT_EQ(session.trace.processes.size(), 1);
+    EXPECT_EQ(session.trace.recordedEvents(), 1);
+}
+
+TEST_F(HostTables, SamplesAreExportedOnThreadsOfTheirOwn) {
+    writeSampledProgram();
+    finish();
+    ASSERT_EQ(warpglass({"export", path, "-o", "trace.json"}).status, 0);
+    const std::string trace = readFile("trace.json").value();
+    EXPECT_TRUE(contains(trace, R"("cat":"host_sample","name":"f, data.py:5")"));
+    EXPECT_TRUE(contains(trace, "Samples of main 77"));
+    ASSERT_EQ(warpglass({"import", "trace.json", "-o", "again"}).status, 0);
+    EXPECT_EQ(loadSession("again").trace.recordedEvents(), 1);
+}
+
+TEST_F(HostTables, DamageIsRefusedOrHarmless) {
+    writeSampledProgram();
+    writer.finish();
+    const std::string sound = readFile(path).value();
+    std::mt19937 random(1);
+    int refused = 0;
+    constexpr int rounds = 300;
+    for (int round = 0; round < rounds; ++round) {
+        writeFile("damaged", damageTables(sound, random));
+        try {
+            // A copy follows every reference, and checks none.
+            const Session damaged = loadSession("damaged");
+            TraceWriter copy({});
+            copy.trace().processes = damaged.trace.processes;
+            copyHostTrace(hostTraceOf(damaged.trace), copy.host(), 0, 0);
+            copy.finish();
+        } catch (const Error&) {
+            ++refused;
+        }
+    }
+    EXPECT_GT(refused, 0);
+    EXPECT_LT(refused, rounds);
 }
 
 TEST_F(HostTables, AStackThatCallsItselfIsRefused) {

@@ -28,6 +28,9 @@ QColor colourOnTheTimeline(const Series& series) {
     case EventKind::Allocation:
     case EventKind::Release: return colour::globalMemory;
     case EventKind::PageFault: return colour::problem;
+    case EventKind::Sampled:
+        return series.hasFlag(sample_flags::asleep) ? colour::other : colour::ofName(series.name);
+    case EventKind::Collection: return colour::waiting;
     default: break;
     }
     if (series.hasFlag(event_flags::failed)) {

@@ -31,6 +31,8 @@ TipLines tipOfEvent(const Trace& trace, const Event& event) {
     } else if (isGpuWork(event.kind)) {
         lines.push_back(fmt::format("{} at {}", formatBytes(event.bytes()),
                                     formatRate(ratio(event.bytes() * 1e9, event.duration()))));
+    } else if (event.kind == EventKind::Sampled) {
+        lines.emplace_back(series.hasFlag(sample_flags::asleep) ? "Asleep" : "Running");
     } else if (series.hasFlag(event_flags::failed)) {
         lines.push_back(fmt::format("Failed with error {}", event.result()));
     }

@@ -33,6 +33,8 @@ public:
     /// A series like `model`, on the GPU's track for what belongs to no stream. It may move the
     /// trace's other series and tracks.
     virtual SeriesId addSeries(GpuPlace gpu, Series model) = 0;
+    /// The same on the model's own track.
+    virtual SeriesId addSeries(Series model) = 0;
     /// In any order.
     virtual void add(const Event& event) = 0;
 };

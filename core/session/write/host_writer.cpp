@@ -165,10 +165,20 @@ void HostWriter::writeCalls(sql::Database& database) {
 
 void HostWriter::writeSamples(sql::Database& database) {
     sql::Inserter insert(database, "host_thread_samples");
+    for (auto samples = settledSamples_.drain(); !samples.empty(); samples.pop()) {
+        const SpooledSample& sample = samples.front();
+        insert(sample.thread, sample.end, sample.start, sample.stack, sample.isRunning);
+    }
+}
+
+void HostWriter::settleSamples(const std::function<void(HostThreadId, const HostSample&)>& visit) {
     std::optional<SpooledSample> open;
     const auto close = [&] {
         if (open) {
-            insert(open->thread, open->end, open->start, open->stack, open->isRunning);
+            settledSamples_.add(*open);
+            visit(open->thread, {.time = {open->start, open->end},
+                                 .stack = static_cast<HostStackId>(open->stack),
+                                 .isRunning = open->isRunning != 0});
         }
     };
     for (auto samples = samples_.drain(); !samples.empty(); samples.pop()) {

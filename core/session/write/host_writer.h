@@ -19,7 +19,8 @@ namespace wg {
 class HostWriter {
 public:
     /// For `beside`, see Spool.
-    explicit HostWriter(const fs::path& beside) : calls_(beside), samples_(beside) {}
+    explicit HostWriter(const fs::path& beside)
+        : calls_(beside), samples_(beside), settledSamples_(beside) {}
 
     // Equal things get the same id. All ids that are passed in must come from here.
 
@@ -46,6 +47,8 @@ public:
 
     // For the TraceWriter, in this order.
 
+    /// Cuts and joins the samples, and shows each to `visit`: by thread, and then in order.
+    void settleSamples(const std::function<void(HostThreadId, const HostSample&)>& visit);
     void writeTables(sql::Database& database);
     /// The rows behind the public views, once the trace can be read.
     static void writeOriginsOfWork(sql::Database& database, const Trace& trace);
@@ -78,7 +81,7 @@ private:
     std::unordered_map<std::uint64_t, HostStackId> stackIds_; ///< By frame and caller.
     std::map<HostOperator, HostOperatorId> operatorIds_;
     Sorter<SpooledCall, ByKey> calls_;
-    Sorter<SpooledSample, ByThread> samples_;
+    Sorter<SpooledSample, ByThread> samples_, settledSamples_;
 };
 
 } // namespace wg

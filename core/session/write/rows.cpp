@@ -17,6 +17,7 @@ EventKind familyOf(EventKind kind) {
     case EventKind::Memset: return EventKind::Kernel;
     case EventKind::Release: return EventKind::Allocation;
     case EventKind::PageFault: return EventKind::Migration;
+    case EventKind::Collection: return EventKind::Sampled;
     default: return kind;
     }
 }
@@ -30,7 +31,8 @@ struct BandKey {
 };
 
 BandKey bandOf(const Series& series, const Track& track) {
-    const bool isOfAThread = isCall(series.kind) || series.kind == EventKind::Range;
+    const bool isOfAThread =
+        isCall(series.kind) || series.kind == EventKind::Range || isFromSampler(series.kind);
     return {.process = track.process,
             .device = track.device,
             .family = familyOf(series.kind),
@@ -57,6 +59,11 @@ RowKey ownRowOf(const Series& series, const Track& track) {
     case EventKind::Overhead: return {.band = band, .number = series.flags & event_flags::derived};
     case EventKind::Migration: return {.band = band, .name = series.name};
     case EventKind::Counter: return {.band = band, .kind = EventRow::Counter, .name = series.name};
+    case EventKind::Sampled:
+        // In the one row of another process's thread, collections lie under its samples.
+        return {.band = band,
+                .number = series.kind == EventKind::Collection &&
+                          !series.hasFlag(sample_flags::ofOtherProcess)};
     default: return {.band = band};
     }
 }
