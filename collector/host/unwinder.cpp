@@ -93,6 +93,7 @@ void Unwinder::start(Address endAt) {
     if (code_.unloads() != unloadsSeen_) {
         unloadsSeen_ = code_.unloads();
         rules_.clear();
+        std::ranges::fill(recent_, RecentRule{});
     }
     endsWalk_ = endAt != 0;
     if (endsWalk_ && !end_.holds(endAt)) {
@@ -102,13 +103,19 @@ void Unwinder::start(Address endAt) {
 }
 
 const UnwindRule& Unwinder::ruleAt(Address instruction) {
+    constexpr Address spread = 0x9E3779B97F4A7C15;
+    RecentRule& recent = recent_[instruction * spread >> (64 - recentBits)];
+    if (recent.instruction == instruction) {
+        return recent.rule;
+    }
     const auto [rule, isNew] = rules_.try_emplace(instruction);
     if (isNew) {
         if (const CodeRange* const range = code_.find(instruction)) {
             rule->second = readUnwindRule(*range, instruction);
         }
     }
-    return rule->second;
+    recent = {instruction, rule->second};
+    return recent.rule;
 }
 
 [[gnu::noinline]] std::span<const Address> Unwinder::ownStack(Address endAt) {

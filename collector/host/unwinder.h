@@ -44,6 +44,12 @@ private:
         std::optional<Address> framePointer;
     };
 
+    struct alignas(32) RecentRule {
+        Address instruction = 0;
+        UnwindRule rule;
+    };
+    static constexpr int recentBits = 12;
+
     /// Returns false if it had to give up before the stack's end.
     bool walk(Registers registers, const StackBytes& stack);
     static bool stepOut(Registers& registers, const UnwindRule& rule, const StackBytes& stack);
@@ -57,6 +63,9 @@ private:
     LoadedCode code_;
     std::uint32_t unloadsSeen_ = 0;
     std::unordered_map<Address, UnwindRule> rules_;
+    /// The same by a hash, where each pushes out the last. A program's own work empties the
+    /// processor's caches between two walks, and this costs one miss where the map costs several.
+    std::vector<RecentRule> recent_ = std::vector<RecentRule>(1 << recentBits);
     CodeRange end_;
     bool endsWalk_ = false;
     std::vector<Address> frames_;
