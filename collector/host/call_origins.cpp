@@ -1,5 +1,7 @@
 #include "collector/host/call_origins.h"
 
+#include <cupti.h>
+
 #include <algorithm>
 
 namespace wg::collector {

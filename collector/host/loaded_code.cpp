@@ -21,6 +21,7 @@ std::optional<MappedRange> parseMappedRange(const char* line) {
     MappedRange range;
     std::array<char, 5> rights{};
     int fileAt = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel wrote them
     const int fields = std::sscanf(line, "%" SCNxPTR "-%" SCNxPTR " %4s %" SCNxPTR " %*s %*s %n",
                                    &range.start, &range.end, rights.data(), &range.offset, &fileAt);
     if (fields != 4) {

@@ -21,6 +21,7 @@ bool findInPython(Pointer& pointer, const char* name) {
 /// have other structs, and say something else before or after that parenthesis.
 const PythonLayout* layoutOfPython(const char* version) {
     int minor = 0, end = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): these numbers are small
     if (std::sscanf(version, "3.%d.%*d%n", &minor, &end) != 1 || end == 0) {
         return nullptr;
     }

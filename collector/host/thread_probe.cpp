@@ -60,6 +60,7 @@ void onProbeSignal(int /*signal*/, siginfo_t* details, void* context) {
 bool servesTimersOnReturn() {
     utsname system{};
     int major = 0, minor = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): these numbers are small
     return uname(&system) == 0 && std::sscanf(system.release, "%d.%d", &major, &minor) == 2 &&
            std::pair(major, minor) >= std::pair(5, 11);
 }

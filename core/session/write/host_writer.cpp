@@ -99,7 +99,7 @@ void HostWriter::addCollection(const GarbageCollection& collection) {
 }
 
 void HostWriter::addSource(const std::string& path, std::string text) {
-    catalogue_.sources.try_emplace(path, std::move(text));
+    catalogue_.sources[path] = std::move(text);
 }
 
 void HostWriter::writeTables(sql::Database& database) {
