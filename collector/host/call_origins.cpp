@@ -26,9 +26,11 @@ bool needsOrigin(CUpti_CallbackDomain domain, std::string_view function) {
 
 CallOrigins::CallOrigins(const Cupti& cupti, HostEvents& events)
     : cupti_(cupti), events_(events),
-      finder_([&events](const HostRecord& record, std::string name) {
-          std::visit([&](const auto& each) { events.queue(each, std::move(name)); }, record);
-      }) {}
+      finder_(
+          [&events](const HostRecord& record, std::string name) {
+              std::visit([&](const auto& each) { events.queue(each, std::move(name)); }, record);
+          },
+          this) {}
 
 std::vector<bool> CallOrigins::enableByName(CUpti_SubscriberHandle subscriber,
                                             CUpti_CallbackDomain domain,
@@ -70,6 +72,19 @@ void CallOrigins::enterCall(CUpti_CallbackDomain domain, CUpti_CallbackId id,
     if (!gate.canShut() || gate.admits(correlation, 0)) {
         events_.queue(capture::CallOrigin{correlation, finder_.here()}, {});
     }
+}
+
+void CallOrigins::onTensorMemory(capture::TensorMemory change) noexcept try {
+    change.time = events_.now();
+    Gate& gate = events_.gate();
+    if (gate.canShut() && !gate.isOpen(change.time)) {
+        return;
+    }
+    if (change.bytes > 0) {
+        change.origin = finder_.roughlyHere();
+    }
+    events_.queue(change, {});
+} catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the totals show what is missing
 }
 
 /// Past the gate, because a graph is mostly captured long before the launches that are kept.

@@ -5,12 +5,12 @@
 //     loaded_code, unwind_rule, unwinder  native stacks
 //     python_layout, _runtime, _code      Python's stacks
 //     torch_layout, torch_observer        PyTorch's operators
+//     torch_allocator                     PyTorch's memory
 //     stack_table                         numbers for stacks
 //     origin_finder, call_origins         the origins of calls
 //     thread_status, _probe, _watch       where other threads are
 //     sampler                             the thread that asks, and its file
-//     python_module                       what Python calls: at its start and end, forks,
-//     collections
+//     python_module                       what Python calls: start, end, forks, collections
 #pragma once
 
 #include "collector/cuda/cuda_api.h"
@@ -22,7 +22,7 @@
 namespace wg::collector {
 
 /// Safe to call from any thread.
-class CallOrigins {
+class CallOrigins : AllocatorListener {
 public:
     CallOrigins(const Cupti& cupti, HostEvents& events);
 
@@ -33,6 +33,7 @@ public:
     void onResource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
 
 private:
+    void onTensorMemory(capture::TensorMemory change) noexcept override;
     /// Returns for each id whether it was enabled.
     std::vector<bool> enableByName(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
                                    CUpti_CallbackId count) const;

@@ -6,8 +6,8 @@
 
 namespace wg::collector {
 
-OriginFinder::OriginFinder(HostOutput output)
-    : output_(std::move(output)), stacks_(output_, isHiddenFromStacks) {
+OriginFinder::OriginFinder(HostOutput output, AllocatorListener* allocations)
+    : output_(std::move(output)), allocations_(allocations), stacks_(output_, isHiddenFromStacks) {
     if (!python_.whyUnreadable().empty()) {
         output_(capture::HostNote{}, python_.whyUnreadable());
     }
@@ -21,6 +21,8 @@ void OriginFinder::lookForTorch() {
     }
     if (!torch.whyUnobserved.empty()) {
         output_(capture::HostNote{}, torch.whyUnobserved);
+    } else if (torch.isLoaded && allocations_) {
+        observeTorchAllocator(*allocations_);
     }
 }
 
@@ -36,6 +38,20 @@ capture::Origin OriginFinder::here() {
         lookForTorch();
     }
     return origin;
+}
+
+capture::Origin OriginFinder::roughlyHere() {
+    const auto open = openOperators();
+    const std::scoped_lock lock(mutex_);
+    const capture::StackId forward = open.empty() ? 0 : open.back().forward;
+    return {.stack = forward == 0 ? pythonOrNativeStack() : 0,
+            .called = innermostOperator(),
+            .forward = forward};
+}
+
+capture::StackId OriginFinder::pythonOrNativeStack() {
+    const capture::StackId python = pythonStack();
+    return python == 0 ? stackWithNative(0) : python;
 }
 
 capture::StackId OriginFinder::pythonStack() {
@@ -119,11 +135,7 @@ OriginFinder::Forward& OriginFinder::forwardOf(AutogradStep step) {
 
 void OriginFinder::onForward(AutogradStep step) noexcept try {
     const std::scoped_lock lock(mutex_);
-    capture::StackId stack = pythonStack();
-    if (stack == 0) {
-        stack = stackWithNative(0);
-    }
-    forwardOf(step) = {step, stack};
+    forwardOf(step) = {step, pythonOrNativeStack()};
 } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): it only lacks its forward line
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/host/stack_table.h"
+#include "collector/host/torch_allocator.h"
 #include "collector/host/torch_observer.h"
 #include "collector/host/unwinder.h"
 
@@ -14,9 +15,11 @@ namespace wg::collector {
 class OriginFinder : AutogradListener {
 public:
     /// Looks for Python and PyTorch, and notes what it cannot read of them.
-    explicit OriginFinder(HostOutput output);
+    explicit OriginFinder(HostOutput output, AllocatorListener* allocations = nullptr);
 
     capture::Origin here();
+    /// Cheaper under Python, where it leaves out the native frames.
+    capture::Origin roughlyHere();
 
 private:
     struct Forward {
@@ -30,12 +33,14 @@ private:
 
     // For these, the caller holds the mutex.
     capture::StackId pythonStack();
+    capture::StackId pythonOrNativeStack();
     capture::StackId stackWithNative(capture::StackId python);
     capture::OperatorId innermostOperator();
     capture::OperatorId numberOperator(const OpenOperator& open, capture::OperatorId caller);
     Forward& forwardOf(AutogradStep step);
 
     HostOutput output_;
+    AllocatorListener* allocations_;
     PythonRuntime& python_ = PythonRuntime::ofProcess();
     /// A stack has had a frame of PyTorch's, and whether we have acted on that.
     std::atomic<bool> hasMetTorch_ = false, hasLookedAgain_ = false;

@@ -1,6 +1,6 @@
 #include "collector/process/exit_hook.h"
 
-#include "collector/process/exit_imports.h"
+#include "collector/process/imports.h"
 #include "collector/process/quiet_thread.h"
 
 #include <atomic>
@@ -88,7 +88,11 @@ void saveAtExit(std::function<void(Ending)> save) {
     owner = getpid();
     sem_init(&savingWanted, 0, 0);
     startQuietThread(saveWhenWanted).detach();
-    redirectExitImports(saveAndExit);
+    // These two run no exit handlers.
+    for (const std::string_view symbol : {"_exit", "_Exit"}) {
+        redirectImport("", symbol, reinterpret_cast<void*>(saveAndExit));
+        redirectImport("/libpython", symbol, reinterpret_cast<void*>(saveAndExit));
+    }
 }
 
 void saveAtFatalSignals() {

@@ -45,7 +45,7 @@ public:
     using Record = std::variant<capture::Marker, capture::Naming, capture::Event,
                                 capture::PythonPlace, capture::NativePlace, capture::StackNode,
                                 capture::HostNote, capture::OperatorNode, capture::CallOrigin,
-                                capture::NodeOrigin, capture::NodeClone>;
+                                capture::NodeOrigin, capture::NodeClone, capture::TensorMemory>;
     void queue(const Record& record, std::string name);
 
     /// Writes the queue, and the pauses that have ended.

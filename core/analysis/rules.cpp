@@ -65,6 +65,7 @@ Findings findPageableAsync(const Activity& activity);
 Findings findUnifiedMemory(const Activity& activity);
 Findings findCommunication(const Activity& activity);
 Findings findThrottling(const Activity& activity);
+Findings findTorchMemory(const Activity& activity);
 Findings findTracingCost(const Activity& activity);
 Findings findLateRank(std::span<const Activity> gpus);
 Findings findUsualStep(const Activity& whole, const Steps& steps);
@@ -230,6 +231,11 @@ const std::vector<ProgramRule>& programRules() {
          .runOnGpu = findThrottling,
          .onlyDescribes = true,
          .needsGpuMetrics = true},
+        {.id = "torch-memory",
+         .stage = "PyTorch's memory",
+         .runOnGpu = findTorchMemory,
+         .onlyDescribes = true,
+         .needsTensorMemory = true},
         {.id = "tracing-cost",
          .stage = "Cost of tracing",
          .runOnGpu = findTracingCost,

@@ -57,6 +57,7 @@ struct ProgramRule {
     bool needsCalls = false;         ///< It reads the host's calls, which some imported files lack.
     bool needsLaunchFigures = false; ///< It reads only analysed launches.
     bool needsGpuMetrics = false;
+    bool needsTensorMemory = false;
 };
 
 const std::vector<KernelRule>& kernelRules();

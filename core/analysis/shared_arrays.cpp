@@ -228,8 +228,8 @@ private:
         }
         if (identity.declaration) {
             named.declaration = identity.declaration;
-            named.declaredAt =
-                describe({.file = identity.seenFrom->file, .line = identity.declaration->line});
+            named.declaredAt = describe(
+                Location{.file = identity.seenFrom->file, .line = identity.declaration->line});
             adoptShape(named, identity);
         }
         return named;

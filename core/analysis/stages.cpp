@@ -3,6 +3,7 @@
 #include "core/analysis/occupancy.h"
 #include "core/analysis/rules.h"
 #include "core/session/gpu_metric_series.h"
+#include "core/session/host_trace.h"
 
 namespace wg {
 namespace {
@@ -73,6 +74,8 @@ void explainSilence(Stage& stage, const ProgramRule& rule, const Session& sessio
         leaveUndecided(stage, "The session does not have the host's CUDA calls.");
     } else if (rule.needsGpuMetrics && !hasGpuMetrics(session.trace)) {
         leaveUndecided(stage, "The session was recorded without GPU metrics.");
+    } else if (rule.needsTensorMemory && hostTraceOf(session.trace).tensorPeaks.empty()) {
+        leaveUndecided(stage, "It needs a PyTorch program that was recorded with its stacks.");
     }
 }
 

@@ -62,6 +62,7 @@ inline constexpr std::uint32_t saving = 128;
 inline constexpr std::uint32_t wholeGraph = 128;
 /// Overhead that the program would not have without the tracing, unlike loading or compiling.
 inline constexpr std::uint32_t tracing = 128;
+// Bits 8 to 15 of a launch are those of partial_gpu.h.
 /// The bits from here on number a kernel's codes: a process may have several of one name.
 inline constexpr int variantShift = 16;
 } // namespace event_flags

@@ -94,6 +94,17 @@ struct NodeClone {
     std::uint64_t node, original;
 };
 
+/// PyTorch's caching allocator handed out a block, or took one back.
+struct TensorMemory {
+    static constexpr Type type = Type::TensorMemory;
+    Nanoseconds time = 0;
+    std::uint64_t address = 0;
+    std::int64_t bytes = 0;              ///< Negative for one that it took back.
+    std::int64_t live = 0, reserved = 0; ///< Its totals on this GPU afterwards.
+    std::int32_t device = 0;
+    Origin origin; ///< Of one that it handed out. Under Python it has no native frames.
+};
+
 // Samples, in a .host file. Times are by the system's clock, which is CUPTI's too.
 
 /// The first record.

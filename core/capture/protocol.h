@@ -153,6 +153,7 @@ enum class Type : std::uint32_t {
     SampledUntil,
     Collection,
     HostNote,
+    TensorMemory,
     WholeGraphs = 60,
     // These are in gpu_sampling.h.
     DeviceIdentity,

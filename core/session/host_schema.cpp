@@ -74,6 +74,10 @@ void createHostSchema(Database& database) {
     for (const HostTable& table : hostTables) {
         database.exec(fmt::format("CREATE TABLE {}{}", table.name, table.definition));
     }
+    // A session may have the others without this one.
+    database.exec("CREATE TABLE host_tensor_holders(process INTEGER, device INTEGER, peak_ns "
+                  "INTEGER, reserved INTEGER, stack INTEGER, operator INTEGER, forward INTEGER, "
+                  "bytes INTEGER, blocks INTEGER)");
     database.exec(fmt::format(originsView, "kernel_origins", "kernel_id", "host_launches"));
     database.exec(fmt::format(originsView, "copy_origins", "copy_id", "host_copies"));
     database.exec(std::string(otherHostViews));

@@ -119,6 +119,30 @@ struct GarbageCollection {
     std::int64_t collected = 0; ///< Objects.
 };
 
+/// The blocks of PyTorch's allocator that one place asked for.
+struct TensorHolder {
+    HostOrigin origin;
+    std::int64_t bytes = 0;
+    std::int64_t blocks = 0; ///< Not counting those from before the recording.
+};
+
+/// The moment at which most of PyTorch's memory on one GPU was live.
+struct TensorPeak {
+    Nanoseconds time = 0;
+    std::int64_t reserved = 0;
+    std::vector<TensorHolder> holders; ///< Together they hold all that was live.
+};
+
+/// More than any GPU has, and little enough to add up.
+inline constexpr std::int64_t mostTensorBytes = std::int64_t{1} << 44;
+
+/// A counter of PyTorch's allocator, in bytes. The key is its Series::symbol.
+struct TensorCounter {
+    std::string_view key, title;
+};
+inline constexpr TensorCounter liveTensors{"torch_live_bytes", "PyTorch: live"};
+inline constexpr TensorCounter reservedForTensors{"torch_reserved_bytes", "PyTorch: reserved"};
+
 /// The part that is in memory.
 struct HostCatalogue {
     std::vector<HostFrame> frames{1};
@@ -130,6 +154,7 @@ struct HostCatalogue {
     std::map<std::string, std::string, std::less<>> sources;
     /// Where each node of a graph was captured or added, by process and Event::graphNode().
     std::map<std::pair<std::uint32_t, std::int64_t>, HostOrigin> graphNodes;
+    std::map<GpuPlace, TensorPeak> tensorPeaks;
 
     /// Innermost first.
     std::vector<HostFrameId> framesOf(HostStackId stack) const;

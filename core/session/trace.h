@@ -35,6 +35,13 @@ void withDeviceColumns(Properties& p, Visit visit) {
           p.registersPerBlock, p.sharedPerBlock);
 }
 
+/// One GPU as one process sees it.
+struct GpuPlace {
+    std::uint32_t process = 0;
+    int device = 0;
+    auto operator<=>(const GpuPlace&) const = default;
+};
+
 /// Where events happen: a host thread (device -1) or a stream.
 struct Track {
     std::uint32_t process = 0;

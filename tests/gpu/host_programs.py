@@ -47,13 +47,26 @@ def replay():
     torch.cuda.synchronize()
 
 
+def hold():
+    kept = torch.ones(64 << 20, device="cuda")  # keeps 256 MiB
+    early = torch.ones(16 << 20, device="cuda")  # is gone before the peak
+    del early
+    doubled = [kept * 2 for _ in range(2)]  # makes the peak
+    return doubled[0][0].item()
+
+
 def checked():
     train()
     replay()
+    hold()
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], record_shapes=True) as profile:
         torch.ones(7, 9, device="cuda").exp()  # under the profiler
     shapes = [event.input_shapes for event in profile.events() if event.name == "aten::exp"]
-    print(json.dumps({"pid": os.getpid(), "shapes": shapes}))
+    memory = {
+        "peak_live_bytes": torch.cuda.max_memory_allocated(),
+        "peak_reserved_bytes": torch.cuda.max_memory_reserved(),
+    }
+    print(json.dumps({"pid": os.getpid(), "shapes": shapes, "memory": memory}))
 
 
 def median_step(model, optimizer, batch, length, steps):

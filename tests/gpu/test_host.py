@@ -5,9 +5,13 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from harness import ROOT, build, line_of, needs, needs_gpu, query, warpglass, work_folder
+from harness import ROOT, build, line_of, needs, needs_gpu, query, report, warpglass, work_folder
 
 PROGRAMS = ROOT / "tests/gpu/host_programs.py"
+HELD_BY_LINE = (
+    "SELECT p.line, sum(bytes) FROM host_tensor_holders h"
+    " JOIN host_tree s ON s.id = h.stack JOIN host_places p ON p.id = s.line GROUP BY 1"
+)
 # What a failure needs to be understood without the machine.
 DIAGNOSTICS = (
     "SELECT substr(name, 1, 40), substr(file, -24), line, operator, shapes, forward_stack_id, count(*)"
@@ -125,6 +129,14 @@ class Torch(HostTest):
     def test_the_programs_own_profiler_works_beside_us(self) -> None:
         self.assertEqual(json.loads(self.output)["shapes"], [[[7, 9]]])
         self.assertEqual(self.kernels("shapes", "operator = 'aten::exp'"), [("[[7, 9]]",)])
+
+    def test_its_memory_is_what_pytorch_counts(self) -> None:
+        (finding,) = (each for each in report(self.session)["findings"] if each["rule"] == "torch-memory")
+        self.assertEqual(finding["values"], json.loads(self.output)["memory"])
+        held = dict(self.rows(HELD_BY_LINE))
+        self.assertEqual(held[self.line("keeps 256 MiB")], 256 << 20)
+        self.assertEqual(held[self.line("makes the peak")], 512 << 20)
+        self.assertNotIn(self.line("is gone before the peak"), held)
 
     def test_the_program_and_its_workers_are_sampled(self) -> None:
         pid = json.loads(self.output)["pid"]

@@ -2,6 +2,7 @@
 
 #include "core/report/tables.h"
 #include "core/session/gpu_metric_series.h"
+#include "core/session/host_trace.h"
 #include "ui/common/widgets.h"
 
 #include <algorithm>
@@ -45,7 +46,9 @@ std::string tipOfCounter(Extremes values, const Series& counter) {
         if (const GpuMetricKind* metric = gpuMetricOf(counter)) {
             return formatLevel(*metric, static_cast<double>(value));
         }
-        return counter.isDerived() ? formatBytes(value) : formatNumber(value);
+        const bool isMemory = counter.isDerived() || counter.symbol == liveTensors.key ||
+                              counter.symbol == reservedForTensors.key;
+        return isMemory ? formatBytes(value) : formatNumber(value);
     };
     std::string text = format(values.lowest);
     if (values.highest != values.lowest) {

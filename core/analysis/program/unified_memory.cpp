@@ -34,10 +34,13 @@ Paging tallyPaging(const Activity& activity) {
 }
 
 /// Each kernel loses its time in page faults, but for the share that moving the data still takes.
-ProgramCure prefetchInstead(const Activity& activity, const Paging& paging, const PinnedRate& rate) {
+ProgramCure prefetchInstead(const Activity& activity, const Paging& paging,
+                            const PinnedRate& rate) {
     const double moving = 1e9 * paging.bytes / rate.bytesPerSecond;
     const double needless = std::max(0.0, 1 - ratio(moving, paging.stalled));
-    const auto isFault = [&](const Series& series) { return series.kind == EventKind::PageFault && activity.isOnTheGpu(series); };
+    const auto isFault = [&](const Series& series) {
+        return series.kind == EventKind::PageFault && activity.isOnTheGpu(series);
+    };
     Coverage faults(timeOf(activity.eventsWhere(isFault)));
     Union running;
     ProgramCure cure(activity, ProgramCure::Plain);
@@ -73,7 +76,8 @@ Findings findUnifiedMemory(const Activity& activity) {
                          "data that both sides only read with cudaMemAdvise.";
         const PinnedRate rate = PinnedRate::of(activity);
         finding.programCure = finished(prefetchInstead(activity, paging, rate));
-        finding.paperChange = "without the page faults, and with the data moving " + rate.describe();
+        finding.paperChange =
+            "without the page faults, and with the data moving " + rate.describe();
     }
     return {finding};
 }

@@ -18,11 +18,12 @@ public:
     void noteLaunchedNode(std::uint64_t node) { launchedNodes_.insert(node); }
     void finish();
 
+    HostOrigin translate(const capture::Origin& origin) const;
+
 private:
     HostOperatorId idOf(capture::OperatorId called) const {
         return called < operators_.size() ? operators_[called] : 0;
     }
-    HostOrigin translate(const capture::Origin& origin) const;
     HostOrigin originOfNode(std::uint64_t node) const;
 
     HostWriter& writer_;

@@ -4,6 +4,7 @@
 #include "core/record/host/host_sources.h"
 #include "core/record/host/origin_import.h"
 #include "core/record/host/sample_import.h"
+#include "core/record/host/tensor_import.h"
 #include "core/record/metrics/metrics_import.h"
 #include "core/record/metrics/sampler_process.h"
 #include "core/record/problems.h"
@@ -31,7 +32,8 @@ public:
     ProcessImporter(TraceWriter& writer, capture::Reader& reader, Nanoseconds origin,
                     const HostImport& host)
         : writer_(writer), trace_(writer.trace()), reader_(reader), origin_(origin),
-          process_(trace_.processes.size()), origins_(host, reader, process_) {
+          process_(trace_.processes.size()), origins_(host, reader, process_),
+          tensors_(writer, process_) {
         trace_.processes.push_back({.key = reader.processKey()});
     }
 
@@ -42,6 +44,8 @@ public:
             addEvent(kernel->event, kernel->shape);
         } else if (const auto marker = frame.as<capture::Marker>()) {
             addMarker(*marker);
+        } else if (const auto change = frame.as<capture::TensorMemory>()) {
+            addTensorMemory(*change);
         } else if (const auto backlog = frame.as<capture::Backlog>()) {
             backlog_ = *backlog;
         } else if (const auto stall = frame.as<capture::Stall>()) {
@@ -70,6 +74,7 @@ public:
     /// Ranges that were still open end with the process's last event.
     void finish() {
         origins_.finish();
+        tensors_.finish(lastTime_ - origin_);
         for (const auto& [id, marker] : loneEdges_) {
             if (marker.edge == capture::Marker::Begin) {
                 addRange(marker, std::max(lastTime_, marker.time), event_flags::unfinished);
@@ -181,6 +186,18 @@ private:
         }
     }
 
+    void addTensorMemory(const capture::TensorMemory& change) {
+        if (change.device < 0 || change.time < origin_) {
+            return;
+        }
+        tensors_.add(trackOf(change.device, 0), {.time = change.time - origin_,
+                                                 .address = change.address,
+                                                 .bytes = change.bytes,
+                                                 .live = change.live,
+                                                 .reserved = change.reserved,
+                                                 .origin = origins_.translate(change.origin)});
+    }
+
     Series startSeries(const capture::Event& event, const LaunchShape& shape) {
         const std::string& text = reader_.text(event.name);
         Series series{.track = trackOf(event.device, event.lane),
@@ -246,6 +263,7 @@ private:
     Nanoseconds origin_;
     std::uint32_t process_;
     OriginImport origins_;
+    TensorImport tensors_;
     Nanoseconds start_ = 0;
     std::vector<Interval> pauses_;
     std::map<std::pair<int, std::uint32_t>, std::uint32_t> tracks_;

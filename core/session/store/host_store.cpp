@@ -55,6 +55,9 @@ public:
         readThreads(database);
         readCollections(database);
         readGraphNodes(database);
+        if (database.hasPlainTable("host_tensor_holders")) {
+            readTensorPeaks(database);
+        }
         for (sql::Rows rows(database, "SELECT path, text FROM host_sources"); rows.next();) {
             rows.read(sources[rows.take<std::string>()]);
         }
@@ -183,6 +186,24 @@ private:
             const std::uint32_t process = rows.takeIndex(processCount_);
             const std::int64_t node = rows.take();
             graphNodes[{process, node}] = takeOrigin(rows);
+        }
+    }
+
+    void readTensorPeaks(const sql::Database& database) {
+        sql::Rows rows(database, "SELECT process, device, peak_ns, reserved, stack, operator, "
+                                 "forward, bytes, blocks FROM host_tensor_holders");
+        while (rows.next()) {
+            const std::uint32_t process = rows.takeIndex(processCount_);
+            TensorPeak& peak = tensorPeaks[{process, rows.take<int>()}];
+            rows.read(peak.time, peak.reserved);
+            TensorHolder holder{.origin = takeOrigin(rows)};
+            rows.read(holder.bytes, holder.blocks);
+            sql::expect(isPossible(Interval{peak.time, peak.time}) &&
+                            std::min({peak.reserved, holder.bytes, holder.blocks}) >= 0 &&
+                            std::max({peak.reserved, holder.bytes, holder.blocks}) <=
+                                mostTensorBytes,
+                        "a holder of PyTorch's memory has impossible figures");
+            peak.holders.push_back(holder);
         }
     }
 

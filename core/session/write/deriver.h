@@ -7,13 +7,6 @@
 
 namespace wg {
 
-/// One GPU as one process sees it.
-struct GpuPlace {
-    std::uint32_t process = 0;
-    int device = 0;
-    auto operator<=>(const GpuPlace&) const = default;
-};
-
 /// Some pieces of GPU work.
 struct WorkExtent {
     Interval time = noTime;

@@ -42,6 +42,14 @@ void copyHostTrace(const HostTrace& from, HostWriter& to, std::uint32_t firstPro
     for (const auto& [node, origin] : from.graphNodes) {
         to.addGraphNode(firstProcess + node.first, node.second, ids.of(origin));
     }
+    for (auto [gpu, peak] : from.tensorPeaks) {
+        const auto [process, device] = gpu;
+        peak.time += shift;
+        for (TensorHolder& holder : peak.holders) {
+            holder.origin = ids.of(holder.origin);
+        }
+        to.addTensorPeak({firstProcess + process, device}, std::move(peak));
+    }
     for (const auto& [path, text] : from.sources) {
         to.addSource(path, text);
     }

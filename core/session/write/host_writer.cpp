@@ -98,6 +98,10 @@ void HostWriter::addCollection(const GarbageCollection& collection) {
     }
 }
 
+void HostWriter::addTensorPeak(GpuPlace gpu, TensorPeak peak) {
+    catalogue_.tensorPeaks[gpu] = std::move(peak);
+}
+
 void HostWriter::addSource(const std::string& path, std::string text) {
     catalogue_.sources[path] = std::move(text);
 }
@@ -105,6 +109,7 @@ void HostWriter::addSource(const std::string& path, std::string text) {
 void HostWriter::writeTables(sql::Database& database) {
     writeStacks(database);
     writeThreads(database);
+    writeTensorPeaks(database);
     writeCalls(database);
     writeSamples(database);
 }
@@ -144,6 +149,17 @@ void HostWriter::writeThreads(sql::Database& database) const {
     for (const GarbageCollection& each : catalogue_.collections) {
         insertCollection(each.thread, each.time.start, each.time.end, each.generation,
                          each.collected);
+    }
+}
+
+void HostWriter::writeTensorPeaks(sql::Database& database) const {
+    sql::Inserter insert(database, "host_tensor_holders");
+    for (const auto& [gpu, peak] : catalogue_.tensorPeaks) {
+        const auto [process, device] = gpu;
+        for (const auto& [origin, bytes, blocks] : peak.holders) {
+            insert(process, device, peak.time, peak.reserved, origin.stack, origin.called,
+                   origin.forward, bytes, blocks);
+        }
     }
 }
 

@@ -41,6 +41,7 @@ public:
     /// neighbours are joined.
     void addSample(HostThreadId thread, const HostSample& sample);
     void addCollection(const GarbageCollection& collection);
+    void addTensorPeak(GpuPlace gpu, TensorPeak peak);
     void addSource(const std::string& path, std::string text);
 
     const HostCatalogue& catalogue() const { return catalogue_; }
@@ -73,6 +74,7 @@ private:
 
     void writeStacks(sql::Database& database) const;
     void writeThreads(sql::Database& database) const;
+    void writeTensorPeaks(sql::Database& database) const;
     void writeCalls(sql::Database& database);
     void writeSamples(sql::Database& database);
 

@@ -1,4 +1,4 @@
-#include "collector/process/exit_imports.h"
+#include "collector/process/imports.h"
 
 #include <link.h>
 #include <map>
@@ -37,11 +37,11 @@ public:
         }
     }
 
-    void redirectExit(ExitFunction replacement) {
+    void redirect(std::string_view symbol, void* replacement) {
         for (const auto table :
              {relocations(DT_JMPREL, DT_PLTRELSZ), relocations(DT_RELA, DT_RELASZ)}) {
             for (const Elf64_Rela& relocation : table) {
-                if (importsExit(relocation)) {
+                if (importedBy(relocation) == symbol) {
                     overwrite(base_ + relocation.r_offset, replacement);
                 }
             }
@@ -59,27 +59,26 @@ private:
         return {at<Elf64_Rela>(dynamic_[addressTag]), dynamic_[sizeTag] / sizeof(Elf64_Rela)};
     }
 
-    bool importsExit(const Elf64_Rela& relocation) {
+    std::string_view importedBy(const Elf64_Rela& relocation) {
         const auto type = ELF64_R_TYPE(relocation.r_info);
         if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) {
-            return false;
+            return {};
         }
         const Elf64_Sym& symbol =
             at<Elf64_Sym>(dynamic_[DT_SYMTAB])[ELF64_R_SYM(relocation.r_info)];
-        const std::string_view name = at<char>(dynamic_[DT_STRTAB] + symbol.st_name);
-        return name == "_exit" || name == "_Exit";
+        return at<char>(dynamic_[DT_STRTAB] + symbol.st_name);
     }
 
-    void overwrite(Elf64_Addr slot, ExitFunction replacement) const {
+    void overwrite(Elf64_Addr slot, void* replacement) const {
         const bool isReadOnly = slot >= readOnlyFrom_ && slot < readOnlyTo_;
         if (!isReadOnly) {
-            *at<ExitFunction>(slot) = replacement;
+            *at<void*>(slot) = replacement;
             return;
         }
         void* const page = at<void>(pageOf(slot));
         const bool isOpened = mprotect(page, 1, PROT_READ | PROT_WRITE) == 0;
         if (isOpened) {
-            *at<ExitFunction>(slot) = replacement;
+            *at<void*>(slot) = replacement;
             mprotect(page, 1, PROT_READ);
         }
     }
@@ -91,19 +90,25 @@ private:
     std::map<Elf64_Sxword, Elf64_Xword> dynamic_; ///< By tag. A missing tag reads as 0.
 };
 
-int visitObject(dl_phdr_info* object, std::size_t /*size*/, void* replacement) {
+struct Redirection {
+    std::string_view file, symbol;
+    void* replacement;
+};
+
+int visitObject(dl_phdr_info* object, std::size_t /*size*/, void* data) {
+    const auto& [file, symbol, replacement] = *static_cast<const Redirection*>(data);
     const std::string_view name = object->dlpi_name;
-    const bool isProgram = name.empty();
-    if (isProgram || name.find("/libpython") != std::string_view::npos) {
-        Imports(*object).redirectExit(*static_cast<ExitFunction*>(replacement));
+    if (file.empty() ? name.empty() : name.find(file) != std::string_view::npos) {
+        Imports(*object).redirect(symbol, replacement);
     }
     return 0;
 }
 
 } // namespace
 
-void redirectExitImports(ExitFunction replacement) {
-    dl_iterate_phdr(visitObject, static_cast<void*>(&replacement));
+void redirectImport(std::string_view file, std::string_view symbol, void* replacement) {
+    Redirection redirection{file, symbol, replacement};
+    dl_iterate_phdr(visitObject, &redirection);
 }
 
 } // namespace wg::collector
