@@ -52,8 +52,8 @@ bool leadsTo(GuardedMemory& memory, Address target, Address function) {
     return false;
 }
 
-/// Whether the instruction before `address` is a call that can have led to `function`.
-bool mayReturnFrom(Address function, Address address) {
+/// Whether the instruction before `address` is a call of `function`, and of no other.
+bool returnsFrom(Address function, Address address) {
     GuardedMemory memory;
     const auto before = valueAt<std::array<std::uint8_t, 7>>(memory, address - 7);
     if (!before) {
@@ -67,10 +67,7 @@ bool mayReturnFrom(Address function, Address address) {
     if (byteAt(6) == 0xFF && byteAt(5) == 0x15) {
         return targetThroughTable(memory, address) == function;
     }
-    // A call through a register is FF and a byte with 2 in its middle bits, and may go anywhere.
-    return std::ranges::any_of(std::array{2, 3, 4, 6, 7}, [&](int length) {
-        return byteAt(length) == 0xFF && (byteAt(length - 1) & 0x38) == 0x10;
-    });
+    return false;
 }
 
 } // namespace
@@ -190,7 +187,8 @@ bool Unwinder::stepOut(Registers& registers, const UnwindRule& rule, const Stack
 }
 
 /// Such a function's return address lies just above where its frame pointer points. So this looks
-/// for the nearest word that follows a call of it.
+/// for the nearest word that follows a call of it. A call through a register will not do: earlier
+/// ones have left their addresses in the frame too, and a short stack is better than a wrong one.
 std::optional<Address> Unwinder::guessFramePointer(const Registers& registers,
                                                    const UnwindRule& rule,
                                                    const StackBytes& stack) {
@@ -198,7 +196,7 @@ std::optional<Address> Unwinder::guessFramePointer(const Registers& registers,
     const Address first = (registers.stackPointer + alignment - 1) / alignment * alignment;
     for (Address candidate = first; candidate < first + largestFrame; candidate += alignment) {
         const auto word = stack.wordAt(candidate + rule.offset - sizeof(Address));
-        if (word && *word >= lowestCode && mayReturnFrom(rule.function, *word)) {
+        if (word && *word >= lowestCode && returnsFrom(rule.function, *word)) {
             return candidate;
         }
     }

@@ -75,6 +75,8 @@ void runFiber() {
     return result != 0;
 }
 
+bool (*volatile dozeThroughPointer)(int) = doze;
+
 } // namespace
 
 int main() {
@@ -90,9 +92,11 @@ int main() {
         pthread_setname_np(pthread_self(), "assembler");
         compute(0.3);                       // computes
         interruptions += doze(300) ? 1 : 0; // dozes
+        compute(0.001);
+        interruptions += dozeThroughPointer(300) ? 1 : 0; // dozes through a pointer
         for (int round = 0; round < 300; ++round) {
             compute(0.001);
-            interruptions += doze(1) ? 1 : 0;
+            interruptions += doze(1) ? 1 : 0; // dozes briefly
         }
     });
     worker.join();

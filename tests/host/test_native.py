@@ -71,7 +71,9 @@ class Native(RecordingTest):
         self.assertEqual(result.stdout, "0 interruptions\n")
         rows = self.query("SELECT DISTINCT running, stack_id FROM host_samples WHERE thread_name = 'assembler'")
         stacks = [(running, self.lines_in(stack)) for running, stack in rows]
-        self.assertIn((0, lines("sleeps", "dozes")), [(running, found[:2]) for running, found in stacks])
+        callers = {line for _, found in stacks if found[:1] == lines("sleeps") for line in found[1:2]}
+        self.assertLessEqual(set(lines("dozes")), callers)
+        self.assertLessEqual(callers, set(lines("dozes", "dozes through a pointer", "dozes briefly")))
         if "before Linux 5.11" in result.stderr:
             self.skipTest("this kernel cannot probe running threads")
         self.assertIn((1, lines("computes")), [(running, found[1:2]) for running, found in stacks])
