@@ -9,6 +9,7 @@ from recording import ROOT, RecordingTest, all_pythons, ask, has_torch
 PYTHON = """
 #define Py_BUILD_CORE 1
 #include <Python.h>
+#include <cstddef>
 #include <frameobject.h>
 #if PY_MINOR_VERSION >= 14
 #include <internal/pycore_interpframe_structs.h>
