@@ -17,6 +17,10 @@ constexpr int replaysToShowVariation = 6;
 /// Throws a Refusal if the output is wrong. Returns whether it varies.
 bool checkOutput(Subject& subject) {
     Stage& stage = subject.bench.stage;
+    if (stage.hasMovedFunctions()) {
+        throw Refusal("It calls through function pointers that the program may have changed, and "
+                      "that hold only in its own process.");
+    }
     subject.run();
     const Stage::Hashes first = stage.hash();
     if (first == stage.originalOutput()) {

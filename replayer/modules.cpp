@@ -65,14 +65,12 @@ void Runnable::launch(CUstream stream) {
 CUmodule Modules::moduleOf(saved::CodeId code) try {
     if (!modules_.contains(code)) {
         std::string cubin = saved::readBytes(folder_.codeFile(code));
-        const std::size_t savedBytes = cubin.size();
         if (editor_) {
             editor_(cubin);
         }
         CUmodule module = nullptr;
         driver_.moduleLoadData(&module, cubin.data());
         add(code, module, cubin);
-        modules_.at(code).functionTable.isAsSaved = cubin.size() == savedBytes;
     }
     return modules_.at(code).handle;
 } catch (const std::runtime_error& failure) {
@@ -97,7 +95,7 @@ void Modules::add(saved::CodeId code, CUmodule module, std::string_view cubin) {
         std::size_t bytes = 0;
         if (driver_.moduleGetGlobal.succeeds(&address, &bytes, module,
                                              std::string(slot.variable).c_str())) {
-            entry.functionTable.slots.push_back(address + slot.offset);
+            entry.functionTable.push_back(address + slot.offset);
         }
     }
     for (const auto& variable : contents.variables) {

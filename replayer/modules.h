@@ -57,11 +57,8 @@ public:
     /// Nothing if the module has none of that name.
     std::optional<Variable> variable(saved::CodeId code, const std::string& symbol);
 
-    /// The table from which a kernel gets its function pointers.
-    struct FunctionTable {
-        std::vector<saved::Address> slots; ///< Empty if it calls through none.
-        bool isAsSaved = true;             ///< The editor has not moved its functions.
-    };
+    /// The slots from which a kernel gets its function pointers. Empty if it calls through none.
+    using FunctionTable = std::vector<saved::Address>;
     FunctionTable functionTableOf(const saved::Kernel& kernel);
 
 private:

@@ -58,6 +58,7 @@ void Stage::load(saved::Launch& launch) {
     if (!findChanged().empty()) {
         throw Refusal("Its saved memory is damaged.");
     }
+    hasMovedFunctions_ = false;
     for (saved::Step& step : launch.steps) {
         if (auto* const kernel = std::get_if<saved::Kernel>(&step)) {
             relocateFunctions(*kernel);
@@ -97,10 +98,9 @@ void Stage::relocateVariables(saved::Launch& launch) {
 /// The replay calls what the loader has put into the table. That is what the program called if all
 /// its pointers lie the same way from ours: one that it had set to another function would not.
 void Stage::relocateFunctions(saved::Kernel& kernel) {
-    const Modules::FunctionTable table = modules_.functionTableOf(kernel);
     std::vector<MovedVariable> moved;
     std::set<std::uint64_t> distances;
-    for (const saved::Address slot : table.slots) {
+    for (const saved::Address slot : modules_.functionTableOf(kernel)) {
         const auto loaded = loadedWords_.find(slot);
         if (loaded == loadedWords_.end()) {
             throw Refusal("It calls through a function pointer that the driver has not filled in.");
@@ -110,10 +110,7 @@ void Stage::relocateFunctions(saved::Kernel& kernel) {
         moved.push_back({.old = {old, 1}, .address = loaded->second});
         distances.insert(loaded->second - old);
     }
-    if (table.isAsSaved && distances.size() > 1) {
-        throw Refusal("It calls through function pointers that the program may have changed, and "
-                      "that hold only in its own process.");
-    }
+    hasMovedFunctions_ = hasMovedFunctions_ || distances.size() > 1;
     relocate(kernel.arguments, moved);
 }
 

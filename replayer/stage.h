@@ -25,6 +25,10 @@ public:
     /// lacks, or has in another size, is dropped.
     void load(saved::Launch& launch);
 
+    /// Whether the program's function pointers lie otherwise to one another than ours. With the
+    /// code as it was saved, the program has then changed one. Instrumented code moves by itself.
+    bool hasMovedFunctions() const { return hasMovedFunctions_; }
+
     /// The launch's, by address.
     const std::vector<saved::Region>& regions() const { return regions_; }
 
@@ -65,6 +69,7 @@ private:
     saved::Folder folder_;
     AddressMap addresses_;
 
+    bool hasMovedFunctions_ = false;
     std::vector<saved::Region> regions_;
     // For each of their pages.
     std::vector<collector::Span> places_;

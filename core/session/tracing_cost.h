@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/session/event.h"
+#include "core/session/host_trace.h"
 
 namespace wg::tracing_cost {
 
@@ -10,8 +11,14 @@ namespace wg::tracing_cost {
 /// hosts take up to three times as much.
 inline constexpr Nanoseconds ofACall = 1'000;
 
-/// More for such a call where its stack and its operators are recorded. That time lies before it.
-inline constexpr Nanoseconds ofAStack = 4'000;
+/// More for such a call where its stack is recorded. That time lies before it. Under PyTorch it
+/// includes the operators and allocations between two calls, as tests/bench/host_cost.py measures.
+inline Nanoseconds ofAStack(const HostTrace& host) {
+    if (!host.hasOrigins()) {
+        return 0;
+    }
+    return host.operators.size() > 1 ? 10'000 : 2'000;
+}
 
 /// Without tracing, launching a graph took 1.4 to 3.6 µs, with 20 to 1,000 nodes.
 inline constexpr Nanoseconds untracedGraphLaunch = 3'000;

@@ -188,13 +188,13 @@ PaperRun::PaperRun(const Activity& activity) : counted_(activity.use.uncounted) 
     span_ = counted(span);
     std::set<std::uint32_t> launchingThreads;
     std::vector<Interval> tracing;
-    const bool hasStacks = hostTraceOf(activity.trace).hasOrigins();
+    const Nanoseconds ofAStack = tracing_cost::ofAStack(hostTraceOf(activity.trace));
     for (const Event& work : activity.work().inOrder(span)) {
         addPiece(activity.trace, work);
         if (const auto call = work.call()) {
             launchingThreads.insert(activity.trace.series[call->series].track);
             Interval cost = tracing_cost::withinCall(call->time);
-            cost.start -= hasStacks ? tracing_cost::ofAStack : 0;
+            cost.start -= ofAStack;
             if (tracing.empty() || tracing.back() != cost) { // the nodes of a graph share a call
                 tracing.push_back(cost);
             }

@@ -103,8 +103,9 @@ TEST_F(Activities, MigrationsAndFaultsGetRowsAndAFinding) {
     };
     addKernel(1, 2000, 102'000);
     page(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT, 5, 3000, 1, 0);
-    page(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD, 2 << 20, 4000, host, 1);
-    page(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH, 1 << 20, 200'000, 1, host);
+    page(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD, 256 << 10, 4000, host, 1);
+    page(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH, 128 << 10, 200'000, 1,
+         host);
     const Session session = finish();
     EXPECT_EQ(rowsOf(session),
               (std::vector<std::string>{"GPU 1", "Stream 7", "GPU page faults", "Migration DtoH",
@@ -112,7 +113,7 @@ TEST_F(Activities, MigrationsAndFaultsGetRowsAndAFinding) {
     const Finding first = analyzeSession(session).ranked.at(0);
     EXPECT_EQ(first.rule, "unified-memory");
     EXPECT_TRUE(
-        contains(first.arithmetic, "5 groups of page faults took 40 µs, and 3 MiB migrated"));
+        contains(first.arithmetic, "5 groups of page faults took 40 µs, and 384 KiB migrated"));
     EXPECT_TRUE(query("session", "SELECT * FROM memory_copies").empty());
 }
 

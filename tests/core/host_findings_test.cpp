@@ -70,7 +70,11 @@ TEST(PlantedFaults, OfATrainingLoopAreNamedOnTheirLines) {
     EXPECT_TRUE(contains(loader.advice, "num_workers=4"));
     EXPECT_EQ(train.commentAt(loader.hostCause), "decodes a batch");
     EXPECT_TRUE(contains(train.problemAt("uploads the noise").advice, "pin_memory=True"));
-    EXPECT_EQ(train.problemAt("reads the loss").rule, "round-trips");
+    EXPECT_EQ(train.commentAt(train.finding("round-trips").hostCode), "reads the loss");
+    const Finding statistics = train.problemAt("sorts the history");
+    EXPECT_EQ(train.commentAt(statistics.hostCause), "updates the statistics");
+    EXPECT_FALSE(contains(statistics.arithmetic, "Of the idle time"))
+        << "its lambda is on its line";
     EXPECT_EQ(train.commentAt(train.finding("slow-steps").hostCode), "saves");
     train.expectGain("loads", "loader");
     train.expectGain("uploads the noise", "upload");

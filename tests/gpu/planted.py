@@ -112,7 +112,9 @@ def main(name, *words):
     loop, cures = globals()[name], CURES[name]
     if words == ("times",):
         choices = {"none": (), **{cure: (cure,) for cure in cures}, "all": cures}
-        print(json.dumps({label: median_step_ms(loop, cured) for label, cured in choices.items()}))
+        # A shared host has slow spells, so each is timed in three rounds, and the best counts.
+        rounds = [{label: median_step_ms(loop, cured) for label, cured in choices.items()} for _ in range(3)]
+        print(json.dumps({label: min(each[label] for each in rounds) for label in choices}))
     else:
         print(median_step_ms(loop, cures if words == ("all",) else words))
 

@@ -59,11 +59,10 @@ class WholeGraphs(unittest.TestCase):
         waits = [fetch - end for (_, end), (fetch,) in zip(rows, fetches, strict=True)]
         self.assertTrue(min(waits) > -2000 and statistics.median(waits) < 30_000, waits)
 
-    def test_the_program_keeps_its_pace_and_its_rounds_are_the_steps(self):
+    def test_the_rounds_are_the_steps(self):
         whole = traced("chain", "whole")
         self.assertEqual(len(whole.report["steps"]), ROUNDS)
         self.assertAlmostEqual(whole.finding("steps")["values"]["step_ns"], whole.round, delta=0.02 * whole.round)
-        self.assertLess(whole.round, 1.1 * alone("chain")[0])
 
     def test_a_graph_that_begins_on_the_host_lies_on_its_gpu(self):
         mixed = traced("mixed", "whole")

@@ -30,10 +30,16 @@ void HostPlaces::include(const HostPlaces& other) {
 std::vector<std::pair<HostFrameId, double>> HostPlaces::ranked() const {
     std::vector<std::pair<HostFrameId, double>> lines;
     double total = 0;
+    // A lambda or a comprehension has a frame of its own, on the same line as its caller's.
+    std::map<std::pair<std::string_view, int>, std::pair<HostFrameId, double>> byPlace;
     for (const auto [line, weight] : weights_) {
-        if (weight > 0) {
-            lines.emplace_back(line, weight);
-            total += weight;
+        const HostFrame& frame = host_->frames[line];
+        byPlace.try_emplace({frame.file, frame.line}, line, 0).first->second.second += weight;
+    }
+    for (const auto& [place, line] : byPlace) {
+        if (line.second > 0) {
+            lines.push_back(line);
+            total += line.second;
         }
     }
     for (auto& [line, weight] : lines) {

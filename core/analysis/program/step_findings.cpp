@@ -85,6 +85,89 @@ std::string listSteps(const std::vector<std::size_t>& places) {
     return join(numbers, ", ") + (places.size() > mostListed ? " and more" : "");
 }
 
+/// Whether the samples show the same causes of idle time as usual, each grown in proportion.
+bool isEvenlySlower(const Activity& whole, const Step& usual, const Step& slow,
+                    const std::map<std::string, double>& usualParts,
+                    const std::map<std::string, double>& extra) {
+    if (hostTraceOf(whole.trace).threads.empty() || slow.usage.launches != usual.usage.launches) {
+        return false;
+    }
+    const auto excess = static_cast<double>(slow.duration - usual.duration);
+    const double growth = ratio(excess, usual.duration - usual.usage.busy);
+    double inProportion = 0;
+    int causes = 0;
+    for (const auto& [part, time] : usualParts) {
+        const double grown = std::min(extra.at(part), growth * time);
+        if (part.starts_with("Idle") && grown > 0) {
+            inProportion += grown;
+            causes += grown > shareOf(excess, Share::Tenth) ? 1 : 0;
+        }
+    }
+    constexpr double mostOfIt = 0.75;
+    return causes > 1 && inProportion > mostOfIt * excess;
+}
+
+/// By the slowest of them.
+Finding describeSlowSteps(const Activity& whole, const Steps& steps,
+                          const std::vector<std::size_t>& places, const SampledGaps& samples) {
+    const Step& usual = steps.usual();
+    Nanoseconds excess = 0;
+    for (const std::size_t place : places) {
+        excess += steps.all[place].duration - usual.duration;
+    }
+    const std::size_t worst =
+        std::ranges::max(places, {}, [&](std::size_t place) { return steps.all[place].duration; });
+    const Step& slowest = steps.all[worst];
+    const std::map<std::string, double> usualParts = partsOfStep(whole, usual, samples);
+    std::map<std::string, double> extra = partsOfStep(whole, slowest, samples);
+    for (const auto& [part, time] : usualParts) {
+        extra[part] -= time;
+    }
+    const Chart chart =
+        chartOfLargest(fmt::format("What step {} has more of than the median", worst), Chart::Time,
+                       extra, partsOfAStepShown);
+    Finding finding{
+        .title = fmt::format("Step {} takes {} instead of {}", worst, formatTime(slowest.duration),
+                             formatTime(usual.duration)),
+        .explanation = fmt::format("The largest difference is {} more of \"{}\".{}",
+                                   formatTime(chart.points.front().y), chart.points.front().label,
+                                   describeExtraWork(whole, usual, slowest)),
+        .arithmetic = fmt::format("It has {}, and the median step {}.",
+                                  counted(slowest.usage.launches, "launch", "launches"),
+                                  formatCount(usual.usage.launches)),
+        .interval = slowest.time,
+        .charts = {chart},
+        .values = {{"slow_steps", places.size()}, {"slowest_step", worst}, {"excess_ns", excess}}};
+    placesOfExtraTime(whole, usual, slowest, samples).attachTo(finding, "extra time");
+    if (places.size() == 1) {
+        return finding; // once is no habit
+    }
+    if (const Nanoseconds ofOthers = excess - (slowest.duration - usual.duration);
+        ofOthers < shareOf(excess, Share::Tenth)) {
+        finding.arithmetic += fmt::format(
+            " {} slow too, by {} in all.",
+            counted(places.size() - 1, "other step is", "other steps are"), formatTime(ofOthers));
+        return finding;
+    }
+    finding.title = fmt::format("{} steps are slow, by {} in all", formatCount(places.size()),
+                                formatTime(excess));
+    finding.explanation.insert(
+        0, fmt::format("They are steps {}. Step {} takes {} instead of {}. ", listSteps(places),
+                       worst, formatTime(slowest.duration), formatTime(usual.duration)));
+    if (isEvenlySlower(whole, usual, slowest, usualParts, extra)) {
+        finding.explanation += " It does what the median step does, only more slowly. The data "
+                               "does not say why: the host may have been busy with other work.";
+        finding.hostCode = finding.hostCause = std::nullopt;
+    } else if (excess >= shareOf(whole.countedWithin(steps.afterWarmUp()), Share::Twentieth)) {
+        finding.severity = Severity::Problem;
+        finding.advice = "If those steps log, test or save something, do that less often, or on "
+                         "another thread.";
+        finding.savedTime = finding.savedLow = finding.savedHigh = static_cast<double>(excess);
+        finding.estimate = "If they all took as long as the median step.";
+    }
+    return finding;
+}
+
 } // namespace
 
 Findings findUsualStep(const Activity& whole, const Steps& steps) {
@@ -118,65 +201,37 @@ Findings findUsualStep(const Activity& whole, const Steps& steps) {
 }
 
 Findings findSlowSteps(const Activity& whole, const Steps& steps) {
-    const Step& usual = steps.usual();
     std::vector<std::size_t> places;
-    Nanoseconds excess = 0;
     for (std::size_t place = 0; place < steps.all.size(); ++place) {
         if (steps.all[place].kind == Step::Slow) {
             places.push_back(place);
-            excess += steps.all[place].duration - usual.duration;
         }
     }
     if (places.empty()) {
         return {};
     }
-    const std::size_t worst =
-        std::ranges::max(places, {}, [&](std::size_t place) { return steps.all[place].duration; });
-    const Step& slowest = steps.all[worst];
+    const auto excessOf = [&](std::size_t place) {
+        return steps.all[place].duration - steps.usual().duration;
+    };
+    const std::size_t worst = std::ranges::max(places, {}, excessOf);
+    std::vector<std::size_t> others = places;
+    std::erase(others, worst);
+    Nanoseconds ofOthers = 0;
+    for (const std::size_t place : others) {
+        ofOthers += excessOf(place);
+    }
+    // A step that is far slower than all others has a cause of its own, which must not stand for
+    // theirs.
+    constexpr int farSlower = 5;
+    const bool standsApart =
+        others.size() > 1 && ofOthers >= shareOf(ofOthers + excessOf(worst), Share::Tenth) &&
+        excessOf(worst) > farSlower * excessOf(std::ranges::max(others, {}, excessOf));
     const SampledGaps samples(whole);
-    std::map<std::string, double> extra = partsOfStep(whole, slowest, samples);
-    for (const auto& [part, time] : partsOfStep(whole, usual, samples)) {
-        extra[part] -= time;
+    if (!standsApart) {
+        return {describeSlowSteps(whole, steps, places, samples)};
     }
-    const Chart chart =
-        chartOfLargest(fmt::format("What step {} has more of than the median", worst), Chart::Time,
-                       extra, partsOfAStepShown);
-    Finding finding{
-        .title = fmt::format("Step {} takes {} instead of {}", worst, formatTime(slowest.duration),
-                             formatTime(usual.duration)),
-        .explanation = fmt::format("The largest difference is {} more of \"{}\".{}",
-                                   formatTime(chart.points.front().y), chart.points.front().label,
-                                   describeExtraWork(whole, usual, slowest)),
-        .arithmetic = fmt::format("It has {}, and the median step {}.",
-                                  counted(slowest.usage.launches, "launch", "launches"),
-                                  formatCount(usual.usage.launches)),
-        .interval = slowest.time,
-        .charts = {chart},
-        .values = {{"slow_steps", places.size()}, {"slowest_step", worst}, {"excess_ns", excess}}};
-    placesOfExtraTime(whole, usual, slowest, samples).attachTo(finding, "extra time");
-    if (places.size() == 1) {
-        return {finding}; // once is no habit
-    }
-    if (const Nanoseconds ofOthers = excess - (slowest.duration - usual.duration);
-        ofOthers < shareOf(excess, Share::Tenth)) {
-        finding.arithmetic += fmt::format(
-            " {} slow too, by {} in all.",
-            counted(places.size() - 1, "other step is", "other steps are"), formatTime(ofOthers));
-        return {finding};
-    }
-    finding.title = fmt::format("{} steps are slow, by {} in all", formatCount(places.size()),
-                                formatTime(excess));
-    finding.explanation.insert(
-        0, fmt::format("They are steps {}. Step {} takes {} instead of {}. ", listSteps(places),
-                       worst, formatTime(slowest.duration), formatTime(usual.duration)));
-    if (excess >= shareOf(whole.countedWithin(steps.afterWarmUp()), Share::Twentieth)) {
-        finding.severity = Severity::Problem;
-        finding.advice = "If those steps log, test or save something, do that less often, or on "
-                         "another thread.";
-        finding.savedTime = finding.savedLow = finding.savedHigh = static_cast<double>(excess);
-        finding.estimate = "If they all took as long as the median step.";
-    }
-    return {finding};
+    return {describeSlowSteps(whole, steps, {worst}, samples),
+            describeSlowSteps(whole, steps, others, samples)};
 }
 
 } // namespace wg

@@ -7,13 +7,18 @@ constexpr Nanoseconds longestUsualCall = 20'000;
 
 /// The line that its thread was in for most of it, or 0.
 HostFrameId lineOfCollection(const HostTrace& host, const GarbageCollection& collection) {
-    HostFrameId line = 0;
+    std::map<HostFrameId, Nanoseconds> timeByLine;
     host.forEachSample(collection.thread, collection.time, [&](const HostSample& sample) {
-        if (2 * overlap(sample.time, collection.time) > collection.time.duration()) {
-            line = host.stacks[sample.stack].line;
+        if (sample.time.start >= collection.time.start || !sample.isOneLook()) {
+            timeByLine[host.stacks[sample.stack].line] += overlap(sample.time, collection.time);
         }
     });
-    return line;
+    for (const auto [line, time] : timeByLine) {
+        if (2 * time > collection.time.duration()) {
+            return line;
+        }
+    }
+    return 0;
 }
 
 } // namespace

@@ -33,14 +33,13 @@ HiddenIdle hiddenIdleOf(const Activity& activity) {
     return idle;
 }
 
-std::string describeEstimate(const HiddenIdle& hidden, bool hasStacks) {
+std::string describeEstimate(const HiddenIdle& hidden, Nanoseconds ofAStack) {
     std::string text = fmt::format(
         "This is an estimate: the run was replayed on paper without {} of each call that starts "
         "work.",
         formatTime(tracing_cost::ofACall));
-    if (hasStacks) {
-        text +=
-            fmt::format(" Its stack is taken to cost {} more.", formatTime(tracing_cost::ofAStack));
+    if (ofAStack > 0) {
+        text += fmt::format(" Its stack is taken to cost {} more.", formatTime(ofAStack));
     }
     if (hidden.all > hidden.forGraphs) {
         text += " The time that CUPTI reports as its own was taken out too.";
@@ -69,7 +68,8 @@ Findings findTracingCost(const Activity& activity) {
     Finding finding{
         .title = fmt::format("Tracing takes an estimated {} of the time",
                              formatPercent(cost / recorded)),
-        .explanation = describeEstimate(hidden, hostTraceOf(activity.trace).hasOrigins()),
+        .explanation =
+            describeEstimate(hidden, tracing_cost::ofAStack(hostTraceOf(activity.trace))),
         .arithmetic = fmt::format("{} of the recorded {}.", formatTime(cost), formatTime(recorded)),
         .interval = activity.use.span,
         .values = {{"tracing_ns", cost}, {"graphs_ns", ofGraphs}, {"recorded_ns", recorded}}};
