@@ -77,7 +77,7 @@ TEST(PlantedFaults, OfATrainingLoopAreNamedOnTheirLines) {
         << "its lambda is on its line";
     EXPECT_EQ(train.commentAt(train.finding("slow-steps").hostCode), "saves");
     train.expectGain("loads", "loader");
-    train.expectGain("uploads the noise", "upload");
+    train.expectGain("sorts the history", "statistics");
 }
 
 TEST(PlantedFaults, OfADecodeLoopAreNamedOnTheirLines) {
@@ -91,6 +91,18 @@ TEST(PlantedFaults, OfADecodeLoopAreNamedOnTheirLines) {
     EXPECT_TRUE(contains(odd.explanation, "garbage collector"));
     EXPECT_EQ(decode.commentAt(odd.hostCode), "collects");
     decode.expectGain("builds the text", "text");
+    decode.expectGain("runs a layer", "launches");
+}
+
+// The host of this recording ran at half its speed for some stretches of steps.
+TEST(PlantedFaults, DoNotGetTheBlameForStepsThatAreOnlySlower) {
+    const Planted decode("decode");
+    Findings slow = decode.analysis.program;
+    std::erase_if(slow, [](const Finding& finding) { return finding.rule != "slow-steps"; });
+    ASSERT_EQ(slow.size(), 2U);
+    EXPECT_TRUE(contains(slow[1].explanation, "The data does not say why"));
+    EXPECT_EQ(slow[1].severity, Severity::Note);
+    EXPECT_FALSE(slow[1].hostCode);
 }
 
 TEST(PlantedFaults, OfASolverAreNamedOnTheirLines) {

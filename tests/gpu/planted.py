@@ -112,9 +112,7 @@ def main(name, *words):
     loop, cures = globals()[name], CURES[name]
     if words == ("times",):
         choices = {"none": (), **{cure: (cure,) for cure in cures}, "all": cures}
-        # A shared host has slow spells, so each is timed in three rounds, and the best counts.
-        rounds = [{label: median_step_ms(loop, cured) for label, cured in choices.items()} for _ in range(3)]
-        print(json.dumps({label: min(each[label] for each in rounds) for label in choices}))
+        print(json.dumps({label: median_step_ms(loop, cured) for label, cured in choices.items()}))
     else:
         print(median_step_ms(loop, cures if words == ("all",) else words))
 
