@@ -135,6 +135,25 @@ TEST(PlantedFaults, AreGoneFromTheCuredPrograms) {
     }
 }
 
+TEST(TorchMemory, IsHeldByTheLinesThatAskedForIt) {
+    const Planted train("train");
+    const Finding memory = train.finding("torch-memory");
+    EXPECT_EQ(train.commentAt(memory.hostCode), "runs the model");
+    const auto& rows = memory.tables.at(0).rows;
+    // Three layers, each with its weights and its bias.
+    EXPECT_EQ(rows.at(1).label, "planted.py:43");
+    EXPECT_EQ(rows.at(1).cells.at(0), 3.0 * (4096 * 4096 + 4096) * sizeof(float));
+    EXPECT_EQ(rows.at(1).cells.at(2), 6.0);
+
+    const EventSet levels(train.session.trace,
+                          [](const Series& series) { return series.symbol == liveTensors.key; });
+    std::int64_t most = 0;
+    for (const Event& level : levels.inOrder()) {
+        most = std::max(most, level.level());
+    }
+    EXPECT_EQ(memory.values.at(0).second, static_cast<double>(most));
+}
+
 TEST(HostLines, HoldAllOfTheGpusWork) {
     const Planted solver("solver");
     Nanoseconds all = 0;

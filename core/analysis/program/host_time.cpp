@@ -34,7 +34,7 @@ std::vector<ExplainedGap> GapCauses::of(Interval gap) {
     if (!bounds || hostTraceOf(activity_.trace).threads.empty() || isAllInCalls) {
         return {main};
     }
-    const std::vector<ExplainedGap> parts = cutUp(gap, *bounds);
+    std::vector<ExplainedGap> parts = cutUp(gap, *bounds);
     Nanoseconds explained = 0;
     for (const ExplainedGap& part : parts) {
         explained += part.cause.kind == GapCause::OwnCode ? 0 : part.time.duration();
