@@ -50,6 +50,10 @@ std::set<Measurement> OpenLaunch::missing(std::span<const Measurement> measureme
 }
 
 QString OpenLaunch::whyMissing(std::span<const Measurement> measurements) const {
+    if (facts.series.isWholeGraph()) {
+        return "This is a graph that was timed as one. To look into its kernels, record it node by "
+               "node.";
+    }
     for (const Measurement measurement : missing(measurements)) {
         if (const auto outcome = facts.profile.outcomes.find(measurement);
             outcome != facts.profile.outcomes.end()) {

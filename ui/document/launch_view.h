@@ -39,7 +39,7 @@ protected:
                        std::span<const Measurement> measurements) {
         const auto launch = document_.launch();
         const QString why = launch->whyMissing(measurements);
-        if (!document_.whyNoRuns().isEmpty()) {
+        if (!document_.whyNoRuns().isEmpty() || launch->facts.series.isWholeGraph()) {
             return showReason(title, (why.isEmpty() ? purpose : why) + " " + document_.whyNoRuns(),
                               "Profile a Program…", [this] { Q_EMIT document_.programWanted(); });
         }

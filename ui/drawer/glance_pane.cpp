@@ -199,7 +199,7 @@ Card* GlancePane::makeAnalysisCard() {
     const bool hasNothing = missing.size() == launchMeasurements.size();
     auto* card = new Card(hasNothing ? "Not analysed" : "No hottest line");
     card->setObjectName("Analysis offer");
-    const bool canRun = document_.whyNoRuns().isEmpty();
+    const bool canRun = document_.whyNoRuns().isEmpty() && !launch->facts.series.isWholeGraph();
     QString text = launch->whyMissing(std::array{Measurement::Samples});
     if (!missing.contains(Measurement::Samples)) {
         text = "No sample was taken while it ran.";

@@ -85,7 +85,8 @@ void MetricsView::rebuild() {
     }
     const OpenLaunch& launch = *document_.launch();
     tree_->showValues(launch.facts);
-    collect_->setVisible(!launch.missing().empty() && document_.whyNoRuns().isEmpty());
+    collect_->setVisible(!launch.missing().empty() && document_.whyNoRuns().isEmpty() &&
+                         !launch.facts.series.isWholeGraph());
     if (hasFigures(launch.facts.profile)) {
         count_->setText("Counts cover all multiprocessors.");
     } else {

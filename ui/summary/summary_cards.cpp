@@ -114,7 +114,7 @@ Card* makeNoProblemCard(const OpenLaunch& launch) {
 
 Card* makeMissingCard(const QString& lack, Document& document) {
     const LaunchPointer launch = document.launch();
-    const bool canRun = document.whyNoRuns().isEmpty();
+    const bool canRun = document.whyNoRuns().isEmpty() && !launch->facts.series.isWholeGraph();
     QStringList sentences{lack, launch->whyMissing(launchMeasurements),
                           canRun ? qs(launch->whatAnalysisDoes()) : document.whyNoRuns()};
     sentences.removeAll("");
